@@ -1,0 +1,1 @@
+"""Scored tables turned into article data."""

@@ -1,0 +1,1 @@
+"""Fitting, certifying and applying routing policies."""

@@ -1,0 +1,1 @@
+"""Tables turned into labelled, sampled cases."""

@@ -1,0 +1,1 @@
+"""What every step shares: errors, hashes, files and limits."""

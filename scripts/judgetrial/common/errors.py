@@ -1,0 +1,35 @@
+"""Mistakes that a user can mend. They are shown as a few lines, never as a traceback."""
+
+from collections.abc import Iterable, Sequence
+from difflib import get_close_matches
+
+SHOWN = 25
+
+
+class UserError(Exception):
+    """The message names the file, the place and the remedy."""
+
+
+def refuse(heading: str, problems: Sequence[str], remedy: str = "") -> None:
+    """Raise all of a file's problems together. With none, do nothing."""
+    if not problems:
+        return
+    lines = [heading, *(f"  {problem}" for problem in problems[:SHOWN])]
+    if len(problems) > SHOWN:
+        lines.append(f"  ... and {len(problems) - SHOWN:,} more")
+    raise UserError("\n".join([*lines, remedy] if remedy else lines))
+
+
+def suggest(word: str, known: Iterable[str]) -> str:
+    """The likely spelling of a word, or else what there is to choose from."""
+    by_folded = {name.casefold(): name for name in known}
+    if close := get_close_matches(word.casefold(), by_folded, n=1):
+        return f"Did you mean {by_folded[close[0]]!r}?"
+    names = [brief(name) for name in by_folded.values()]
+    return f"Known: {', '.join(names[:12]) or 'none'}{', ...' if len(names) > 12 else ''}."
+
+
+def brief(value: object, width: int = 60) -> str:
+    """A user's value, short and quoted, for a message."""
+    text = str(value)
+    return repr(text if len(text) <= width else text[: width - 3] + "...")

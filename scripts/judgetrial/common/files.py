@@ -1,0 +1,68 @@
+"""Reading users' text, and writing files whole or not at all."""
+
+import json
+import os
+import sys
+from pathlib import Path
+
+import msgspec
+
+from judgetrial.common import limits
+from judgetrial.common.errors import UserError
+from judgetrial.common.hashing import encode
+
+
+def check_size(path: Path, name: str, limit: int = limits.FILE_BYTES) -> None:
+    if not path.is_file():
+        raise UserError(f"{name}: no such file. Check its name and folder.")
+    if path.stat().st_size > limit:
+        raise UserError(f"{name}: larger than the limit of {limit >> 20:,} MiB. Split it.")
+
+
+def read_text(
+    path: Path,
+    name: str,
+    *,
+    encoding: str | None = None,
+    limit: int = limits.FILE_BYTES,
+    remedy: str = "Save it as UTF-8.",
+) -> str:
+    """Decode as told, or else as Unicode. `name` is what messages call the file."""
+    check_size(path, name, limit)
+    data = path.read_bytes()
+    try:
+        return data.decode(encoding or json.detect_encoding(data)).removeprefix("\ufeff")
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise UserError(f"{name}, line {line}: the encoding is not {error.encoding}. {remedy}") from None
+
+
+def write_whole(path: Path, data: bytes, *, durable: bool = False) -> None:
+    """Replace a file in one step, so that no reader sees a part of it."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{path.name}.{os.getpid()}.part")
+    try:
+        with partial.open("wb") as stream:
+            stream.write(data)
+            if durable:
+                stream.flush()
+                os.fsync(stream.fileno())
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+    if durable:
+        sync_folder(path.parent)
+
+
+def write_json(path: Path, value: object, *, durable: bool = False) -> None:
+    write_whole(path, msgspec.json.format(encode(value), indent=1) + b"\n", durable=durable)
+
+
+def sync_folder(folder: Path) -> None:
+    """Make a new file's name survive a power cut. Windows has no such call and needs none."""
+    if sys.platform != "win32":
+        handle = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(handle)
+        finally:
+            os.close(handle)

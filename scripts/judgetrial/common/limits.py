@@ -1,0 +1,11 @@
+"""The stated limits. Input past one is refused before it is parsed or sent."""
+
+FILE_BYTES = 1 << 30
+SETTINGS_BYTES = 2 << 20
+CASE_BYTES = 4 << 20
+REPLY_BYTES = 16 << 20
+NESTING = 32
+OPTIONS = 255
+LEVELS = 10
+QUESTIONS = 400
+EVALUATIONS = 5_000_000

@@ -1,0 +1,1 @@
+"""The lock, the journal and the seal."""

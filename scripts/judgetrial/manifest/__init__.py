@@ -1,0 +1,1 @@
+"""Cases turned into planned evaluations and request files."""

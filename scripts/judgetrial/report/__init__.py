@@ -1,0 +1,1 @@
+"""Article data drawn as figures and pages. Nothing here computes a statistic."""

@@ -1,0 +1,1 @@
+"""Responses turned into scored tables."""

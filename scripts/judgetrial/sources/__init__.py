@@ -1,0 +1,1 @@
+"""Pinned files and the tables in them."""

@@ -1,0 +1,1 @@
+"""Agent execution records, turned into bounded evidence packets."""

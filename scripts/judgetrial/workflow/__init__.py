@@ -1,0 +1,1 @@
+"""What the Snakemake rules need to know and to call."""
