@@ -2,8 +2,8 @@
 
 import csv
 import re
-from collections.abc import Iterator
-from itertools import chain, islice
+from collections.abc import Callable, Iterator
+from itertools import islice
 from typing import NamedTuple
 
 from judgetrial.common import limits
@@ -20,7 +20,7 @@ from judgetrial.sources.grid import (
 
 _SEPARATORS = (",", ";", "\t", "|")
 _SEP_LINE = re.compile(r'"?sep=(.)"?[,;\t ]*', re.IGNORECASE)
-_QUOTED_CELL = re.compile(r'"(?:[^"]|"")*"')
+_QUOTED_CELL = re.compile(r'"[^"]*(?:""[^"]*)*"')
 
 
 class _Reading(NamedTuple):
@@ -61,7 +61,7 @@ def read_delimited(
 
     reading = read(quoting is not False)
     if quoting is None and separator == "\t" and '"' in text:
-        reading = _settle_quoting(name, reading, read(False))
+        reading = _settle_quoting(name, _sample(lines, separator, False, header_row), reading, read)
     problems: list[str] = []
     parsed = name_columns(reading.rows, problems) if reading.rows else ([], [], [])
     problems += [f"row {number}: {problem}" for number, problem in sorted(reading.problems)]
@@ -129,10 +129,7 @@ def _choose_separator(
         widths = [len(cells) for _, cells in sample[header.at :]]
         if not widths or widths[0] == 1:
             return header.hits, 0
-        # A header on the first row that rows do not fit is a likelier table than one further down.
-        return header.hits, widths.count(widths[0]) + (header.at == 0) * SAMPLE_ROWS * (
-            widths[0] in widths[1:]
-        )
+        return header.hits, widths.count(widths[0])
 
     merits = {separator: merit(separator, quoting is not False) for separator in _SEPARATORS}
     best = [separator for separator in _SEPARATORS if merits[separator] == max(merits.values())]
@@ -146,9 +143,11 @@ def _choose_separator(
 
 def _is_spaced(rows: list[Row]) -> bool:
     """Whether a space after each separator is the file's style. If not, it belongs to the text."""
-    header = [cell for cell in rows[0][1][1:] if cell]
-    seconds = [cells[1] for _, cells in rows[1:] if len(cells) > 1 and cells[1] and "," not in cells[0]]
-    return bool(header) and all(cell.startswith(" ") for cell in chain(header, seconds[:1]))
+
+    def spaced(cells: list[str]) -> bool:
+        return any(cells[1:]) and all(cell.startswith(" ") for cell in cells[1:] if cell)
+
+    return spaced(rows[0][1]) and any(spaced(cells) for _, cells in rows[1:])
 
 
 def _ragged(rows: list[Row]) -> list[tuple[int, str]]:
@@ -168,26 +167,36 @@ def _ragged(rows: list[Row]) -> list[tuple[int, str]]:
     ]
 
 
-def _settle_quoting(name: str, quoted: _Reading, bare: _Reading) -> _Reading:
+def _only_quoting_explains(cell: str) -> bool:
+    return '""' in cell and _QUOTED_CELL.fullmatch(cell) is not None
+
+
+def _settle_quoting(
+    name: str, sample: list[Row], quoted: _Reading, read: Callable[[bool], _Reading]
+) -> _Reading:
     """Spreadsheets quote cells of a TSV; most programs write quotes there as ordinary text."""
+    # The first rows usually settle it, which saves reading the file twice.
+    if not quoted.problems and any(_only_quoting_explains(cell) for _, cells in sample for cell in cells):
+        return quoted
+    bare = read(False)
     if bare.problems:
         return min(quoted, bare, key=lambda reading: len(reading.problems))
     if quoted == bare:
         return bare
     marked = [(number, cell) for number, cells in bare.rows for cell in cells if '"' in cell]
     wrapped = [(number, cell) for number, cell in marked if _QUOTED_CELL.fullmatch(cell)]
-    # Only a writer that quotes doubles a quote, or wraps a header or an empty cell.
-    escaped = any('""' in cell or number == bare.rows[0][0] for number, cell in wrapped)
+    escaped = any(_only_quoting_explains(cell) or number == bare.rows[0][0] for number, cell in wrapped)
+    # Excel wraps each cell that holds a comma.
+    like_excel = bool(wrapped) and all("," in cell for _, cell in wrapped)
     if quoted.problems:
-        if not escaped or 2 * len(wrapped) < len(marked):
+        if not (escaped or like_excel) or 2 * len(wrapped) < len(marked):
             return bare
     elif len(quoted.rows) == len(bare.rows):
-        # Excel also wraps each cell that holds a comma.
-        if escaped or (len(wrapped) == len(marked) and all("," in cell for _, cell in wrapped)):
+        if escaped or (like_excel and wrapped == marked):
             return quoted
-        if len(wrapped) < len(marked):
+        if wrapped != marked:
             return bare
-    number, cell = next((row for row in marked if row not in wrapped[:100]), marked[0])
+    number, cell = next((row for row in marked if not _QUOTED_CELL.fullmatch(row[1])), marked[0])
     raise UserError(
         f"{name}, row {number}: the quotes in {brief(cell)} may be text or may only wrap the cell. "
         "Set `quoting: false` to keep them, or `quoting: true` if a spreadsheet saved the file."

@@ -1,5 +1,6 @@
 """From rows of text cells to named columns. Delimited text and workbooks share this."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import islice
@@ -15,6 +16,8 @@ Parsed = tuple[list[str], list[dict[str, Any]], list[str]]
 Row = tuple[int, list[str]]
 
 SAMPLE_ROWS = 60
+_TOTAL = re.compile(r"(?:grand )?totals?:?|sum|summe|gesamt|average|합계|총계|평균")
+_FIGURE = re.compile(r"[-+$€£₩]?[0-9][0-9.,\s]*%?")
 
 
 class Header(NamedTuple):
@@ -60,7 +63,7 @@ def too_large(name: str) -> UserError:
 
 
 def name_columns(rows: Sequence[Row], problems: list[str]) -> Parsed:
-    """Key the rows after the first by the first. Faults of the header are added to `problems`."""
+    """Key the rows after the first by the first. Faults are added to `problems`."""
     (header_number, header), body = rows[0], rows[1:]
     names = [cell.replace("\ufeff", "").strip() for cell in header]
     problems.extend(
@@ -74,6 +77,8 @@ def name_columns(rows: Sequence[Row], problems: list[str]) -> Parsed:
             for number, cells in body
             if cells[1:] == header[1:] and cells[0].lstrip("\ufeff") == header[0]
         )
+    if len(body) > 1 and _is_total(body[-1][1], body[-2][1]):
+        problems.append(f"row {body[-1][0]}: looks like a total, not a record; delete it")
     for at in [at for at, column in enumerate(names) if not column]:
         values = [cells[at] if at < len(cells) else "" for _, cells in body]
         if any(map(str.strip, values)) and not (at == 0 and _is_row_count(values)):
@@ -108,8 +113,23 @@ def _below_titles(sample: list[list[str]]) -> int:
         if 3 * (counts[at] + unnamed_index) > 2 * usual and counts[at] > 1:
             # In a table of one column, a stray separator does not make a header.
             below = [len(row) > 1 for row in islice(sample, at + 1, None)]
-            return at if 2 * sum(below) > len(below) else 0
+            if 2 * sum(below) <= len(below):
+                return 0
+            # A row with a figure in it is data, under a header that is too short for it.
+            if any(_FIGURE.fullmatch(cell.strip()) for cell in cells):
+                return next((above for above in reversed(range(at)) if counts[above] > 1), at)
+            return at
     return 0
+
+
+def _is_total(cells: list[str], above: list[str]) -> bool:
+    label, *figures = [fold(cell) for cell in cells if cell.strip()]
+    return bool(
+        _TOTAL.fullmatch(label)
+        and figures
+        and all(map(_FIGURE.fullmatch, figures))
+        and _filled(cells) < _filled(above)
+    )
 
 
 def _is_row_count(values: list[str]) -> bool:

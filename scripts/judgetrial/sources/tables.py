@@ -1,6 +1,8 @@
 """The one reader of users' tables: cases, recorded answers, reviews and later labels."""
 
-from collections.abc import Collection
+import gc
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path, PurePath
 from typing import Any
@@ -56,6 +58,19 @@ class Table:
         return found
 
 
+@contextmanager
+def _no_cycle_search() -> Iterator[None]:
+    """Rows hold no cycles, and searching them as they pile up takes a quarter of a large read."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
+@_no_cycle_search()
 def read_table(
     path: Path,
     name: str,

@@ -18,6 +18,7 @@ _PLAIN = re.compile(r"[-+]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
 _GROUPED = re.compile(r"[-+]?[1-9][0-9]{0,2}([,.' ])[0-9]{3}(?:\1[0-9]{3})*(?:(?!\1)[.,][0-9]+)?")
 _COMMA_EITHER_WAY = re.compile(r"[-+]?[1-9][0-9]{0,2},[0-9]{3}")
 _CURRENCY = re.compile(r"^([-+]?)(?:US\$|USD|[$€£¥₩]) *|(?:USD|[$€£¥₩원])$")
+_ASCII_FORMS = str.maketrans("−’０１２３４５６７８９．，％＋－￦", "-'0123456789.,%+-₩")
 _RETYPED = re.compile(r"(-?(?:0|[1-9][0-9]*))(?:[.,]([0-9]+))?")
 
 
@@ -71,7 +72,7 @@ def as_number(value: object) -> float | None:
 
 
 def as_count(value: object) -> int | None:
-    """A whole number from zero up, so both 1,234 and 1.234 can only mean 1234."""
+    """A whole number from zero up, so 1,234 and 1.234 can only mean 1234; 12.000 could be two."""
     text = as_text(value)
     if not text:
         return None
@@ -79,6 +80,8 @@ def as_count(value: object) -> int | None:
         return int(text)
     if isinstance(value, str):
         digits = _plain_signs(text)
+        if digits.endswith(".000") and _GROUPED.fullmatch(digits) and _PLAIN.fullmatch(digits):
+            raise _either(text, digits[:-4], digits.replace(".", ""))
         if (grouped := _GROUPED.fullmatch(digits)) and digits[-4] == grouped[1]:
             value = digits.replace(grouped[1], "")
     number = as_number(value)
@@ -115,9 +118,13 @@ def _number_key(text: str) -> str | None:
     return f"{match[1]}.{match[2] or ''}".rstrip("0").removesuffix(".")
 
 
+def _either(text: str, one: str, other: str) -> ValueError:
+    return ValueError(f"{brief(text)} could be {one} or {other}; write it as one of those")
+
+
 def _plain_signs(text: str) -> str:
-    """Typographic spaces, apostrophes and minus signs as their ASCII forms."""
-    return re.sub(r"\s", " ", text).replace("−", "-").replace("’", "'")
+    """Typographic and full-width signs, digits and spaces as their ASCII forms."""
+    return re.sub(r"\s", " ", text).translate(_ASCII_FORMS)
 
 
 def _plain_number(text: str) -> str:
@@ -126,8 +133,7 @@ def _plain_number(text: str) -> str:
     percent = digits.endswith("%")
     digits = digits.removesuffix("%").strip()
     if _COMMA_EITHER_WAY.fullmatch(digits):
-        whole, decimal = digits.replace(",", ""), digits.replace(",", ".")
-        raise ValueError(f"{brief(text)} could be {whole} or {decimal}; write it as one of those")
+        raise _either(text, digits.replace(",", ""), digits.replace(",", "."))
     if not _PLAIN.fullmatch(digits) and (grouped := _GROUPED.fullmatch(digits)):
         digits = digits.replace(grouped[1], "")
     digits = digits.replace(",", ".")

@@ -52,7 +52,7 @@ def read_workbook(
         sheets = _load(path.read_bytes(), name, sheet)
     except PasswordError:
         raise UserError(f"{name}: the workbook has a password. Save a copy without one.") from None
-    except (CalamineError, BadZipFile, ZlibError, ParseError, OSError) as error:
+    except (CalamineError, BadZipFile, ZlibError, ParseError, OSError, EOFError, RuntimeError) as error:
         raise UserError(
             f"{name}: not a readable workbook ({brief(error, 100)}). "
             "Save it again as .xlsx, or set `format: csv` if it is text."
