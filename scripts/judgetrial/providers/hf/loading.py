@@ -1,0 +1,66 @@
+"""Loading a model quietly, from the cache where possible, and never running code that comes with it."""
+
+from contextlib import suppress
+from typing import Any
+
+import huggingface_hub
+import torch
+import transformers
+
+from judgetrial.common.errors import UserError
+from judgetrial.providers.hf.causal import Causal
+from judgetrial.providers.hf.nli import Nli
+from judgetrial.providers.hf.scorer import Scorer
+from judgetrial.providers.hf.seq2seq import Seq2Seq
+from judgetrial.providers.hf.tokens import Reader
+
+FAMILIES: dict[str, tuple[Any, type[Scorer]]] = {
+    "seq2seq": (transformers.AutoModelForSeq2SeqLM, Seq2Seq),
+    "causal": (transformers.AutoModelForCausalLM, Causal),
+    "nli": (transformers.AutoModelForSequenceClassification, Nli),
+}
+
+
+def load(model: str, revision: str, kind: str | None) -> Scorer:
+    transformers.logging.set_verbosity(transformers.logging.CRITICAL)
+    transformers.logging.disable_progress_bar()
+    huggingface_hub.logging.set_verbosity_error()
+    try:
+        with suppress(OSError):  # Not in the cache, or not all of it.
+            return build(model, kind, revision=revision, trust_remote_code=False, local_files_only=True)
+        return build(model, kind, revision=revision, trust_remote_code=False)
+    except Exception as error:  # Each file format and architecture raises its own.
+        reason = str(error).strip().partition("\n")[0][:200].rstrip(".")
+        raise UserError(
+            f"Cannot load the local model {model}@{revision}: {reason}.\n"
+            "Check its name, revision and kind. Its first use needs a connection to huggingface.co."
+        ) from error
+
+
+def build(name: str, kind: str | None, **source: Any) -> Scorer:
+    config = transformers.AutoConfig.from_pretrained(name, **source)
+    auto, scorer = FAMILIES[kind or kind_of(config)]
+    device = torch.accelerator.current_accelerator(check_available=True)
+    # On a CPU, half precision makes an answer depend visibly on what shares its batch.
+    model, loaded = auto.from_pretrained(
+        name, dtype="auto" if device else torch.float32, output_loading_info=True, **source
+    )
+    if loaded["missing_keys"]:  # transformers would fill them with random numbers.
+        raise ValueError(f"it has no weights for {min(loaded['missing_keys'])}")
+    tokenizer = transformers.AutoTokenizer.from_pretrained(name, **source)
+    stated = (
+        getattr(config.get_text_config(), key, None) for key in ("max_position_embeddings", "n_positions")
+    )
+    limit = min([tokenizer.model_max_length, *filter(None, stated)])
+    return scorer(model.to(device or "cpu"), Reader(tokenizer, limit))
+
+
+def kind_of(config: Any) -> str:
+    architecture = (config.architectures or [""])[0]
+    if architecture.endswith("ForSequenceClassification"):
+        return "nli"
+    if config.is_encoder_decoder:
+        return "seq2seq"
+    if architecture.endswith(("ForCausalLM", "LMHeadModel", "ForConditionalGeneration")):
+        return "causal"
+    raise ValueError(f"its architecture {architecture!r} is not seq2seq, causal or nli")

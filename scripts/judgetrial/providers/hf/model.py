@@ -1,0 +1,99 @@
+"""A local model behind TypeSafe's wire format."""
+
+import math
+import os
+from collections.abc import Sequence
+from typing import Any
+
+from judgetrial.common.errors import UserError, suggest
+from judgetrial.providers.hf.prompts import Question, Refusal, read_request
+
+KINDS = ("seq2seq", "causal", "nli")
+GRID = 1_000_000
+
+Reply = tuple[int, dict[str, Any]]
+
+
+class LocalModel:
+    """`model` is a name on huggingface.co or a folder. Without `kind`, the model's config decides."""
+
+    def __init__(self, model: str, revision: str, kind: str | None = None) -> None:
+        if kind is not None and kind not in KINDS:
+            raise UserError(f"{kind!r} is not a kind of local model. {suggest(kind, KINDS)}")
+        # Read when torch is imported. Threads that spin while they wait crawl beside any other job.
+        os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+        try:
+            from judgetrial.providers.hf.loading import load
+        except ImportError as error:
+            raise UserError(
+                f"Local models need the extra `local` ({error}). "
+                "In the judgetrial folder, run: pip install -e '.[local]'"
+            ) from error
+        self.name = f"{model}@{revision}"
+        self.scorer = load(model, revision, kind)
+
+    def answer(self, requests: Sequence[dict[str, Any]]) -> list[Reply]:
+        """An HTTP-like status and a body for each request, in order."""
+        replies: dict[int, Reply] = {}
+        ready: dict[int, list[tuple[Question, Any]]] = {}
+        for index, request in enumerate(requests):
+            try:
+                ready[index] = [(each, self.scorer.encode(each)) for each in read_request(request)]
+            except Refusal as refusal:
+                replies[index] = failure(refusal.status, refusal.error_type, str(refusal))
+        replies.update(zip(ready, self._run(list(ready.values())), strict=True))
+        return [replies[index] for index in range(len(requests))]
+
+    def _run(self, batch: list[list[tuple[Question, Any]]]) -> list[Reply]:
+        if not batch:
+            return []
+        try:
+            scores = iter(self.scorer.score([encoded for request in batch for _, encoded in request]))
+            return [
+                (
+                    200,
+                    {
+                        "model": self.name,
+                        "answers": {each.id: wire_answer(each, next(scores)) for each, _ in request},
+                        "usage": {"input_tokens": sum(each.size for _, each in request), "output_tokens": 0},
+                    },
+                )
+                for request in batch
+            ]
+        except (RuntimeError, ValueError, IndexError, MemoryError) as error:
+            if len(batch) == 1:
+                return [failure(500, "model_error", f"{type(error).__name__}: {error}")]
+        # Out of memory, say. Halving finds the request at fault and spares the others.
+        half = len(batch) // 2
+        return self._run(batch[:half]) + self._run(batch[half:])
+
+
+def failure(status: int, error_type: str, message: str) -> Reply:
+    return status, {"detail": {"error_type": error_type, "message": message}}
+
+
+def wire_answer(question: Question, scores: Sequence[float]) -> dict[str, Any]:
+    shares = probabilities(scores)
+    if question.type == "noul":
+        return {"type": "noul", "noul": shares[0]}
+    by_label = dict(zip(question.options, shares, strict=True))
+    if question.type == "choice":
+        return {
+            "type": "choice",
+            "choice": max(by_label, key=by_label.__getitem__),
+            "probabilities": by_label,
+        }
+    mean = round(sum(level * share for level, share in enumerate(shares)), 6)
+    return {"type": "score", "score": mean, "legend": question.options, "probabilities": by_label}
+
+
+def probabilities(scores: Sequence[float]) -> list[float]:
+    """Softmax to six decimals. The largest remainders round up, so that the sum stays one."""
+    top = max(scores)
+    weights = [math.exp(score - top) for score in scores]
+    total = sum(weights)
+    exact = [GRID * weight / total for weight in weights]
+    units = [int(value) for value in exact]
+    for index in sorted(range(len(units)), key=lambda i: units[i] - exact[i])[: GRID - sum(units)]:
+        units[index] += 1
+    return [unit / GRID for unit in units]
