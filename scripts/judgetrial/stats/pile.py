@@ -1,7 +1,7 @@
 """An unlabelled pile, certified against the strong judge. docs/guarantees.md has the argument.
 
-Walk from the most confident case to the least, auditing each at random. The rate rises with the number
-of disagreements caught, and after the schedule's last catch the rest of the pile is escalated.
+Walk from the safest case to the riskiest, auditing each at random. The rate rises with the number of
+disagreements caught, and after the schedule's last catch the rest of the pile is escalated.
 """
 
 import math
@@ -10,9 +10,14 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from judgetrial.stats.pile_schedule import schedule
+
+# These three were chosen on synthetic piles, and affect cost alone.
+RISK_SLOPE = 0.6  # log risk per logit of the confidence rank
+PRIOR_CATCHES = 3  # weight of the belief that the predicted label makes no difference
+LEGS = 3  # times that the order is revised in a stage
 
 
 @dataclass(frozen=True)
@@ -38,31 +43,72 @@ def next_step(
     delta: float,
     seed: int,
 ) -> PileStep:
-    """Replay the audit from its seed, up to the first round that `agrees` does not fully answer."""
+    """Replay the audit from its seed, up to the first round that `agrees` does not fully answer.
+
+    A NaN confidence is a failed cheap answer, and escalates. `predicted` codes the cheap judge's labels.
+    """
     if not (0 < target <= 1 and 0 < delta < 1):
         raise ValueError(f"target must lie in (0, 1] and delta in (0, 1), not {target} and {delta}")
     scores = np.asarray(confidence, dtype=float)
     allowed = allowed_disagreements(len(scores), target)
-    random = np.random.RandomState(seed % 2**32)
-    shuffled = random.permutation(len(scores))
-    draws = random.random_sample(len(scores))
-    failed = np.isnan(scores)
-    answered = shuffled[~failed[shuffled]]
-    ahead = answered[np.argsort(-scores[answered], kind="stable")]
-    if len(ahead) <= allowed:
-        ahead = ahead[:0]
+    looks, stages = schedule(allowed, delta)
+    walk = _Walk(scores, np.asarray(predicted), seed)
+    if len(walk.ahead) <= allowed:
+        walk.accept_rest()
 
     audited = np.zeros(len(scores), dtype=bool)
-    for rate, catches in schedule(allowed, delta):
+    for number, (rate, catches) in enumerate([*looks, *stages]):
         # Rates only rise, so a case drawn beyond the end of this stage would be asked later anyway.
-        places = np.flatnonzero(draws[ahead] < rate)
-        sample = ahead[places].tolist()
-        audited[sample] = True
+        drawn = walk.ahead[walk.draws[walk.ahead] < rate]
+        sample = drawn.tolist()
+        audited[drawn] = True
         if ask := sorted(case for case in sample if case not in agrees):
             return PileStep(ask, np.flatnonzero(audited).tolist(), [], allowed)
-        caught = places[[not agrees[case] for case in sample]]
-        ahead = ahead[caught[catches - 1] + 1 :] if len(caught) >= catches else ahead[:0]
+        wrong = np.zeros(len(scores), dtype=bool)
+        wrong[drawn] = [not agrees[case] for case in sample]
+        if wrong.sum() < catches:
+            walk.accept_rest()
+        elif number >= len(looks):
+            for leg in np.array_split(np.arange(catches), min(LEGS, catches)):
+                walk.advance(rate, len(leg), wrong)
 
-    escalated = np.union1d(ahead[~audited[ahead]], np.flatnonzero(failed)).tolist()
+    escalate = np.isnan(scores)
+    escalate[walk.ahead] = ~audited[walk.ahead]
+    escalated = np.flatnonzero(escalate).tolist()
     ask = [case for case in escalated if case not in agrees]
     return PileStep(ask, np.flatnonzero(audited).tolist(), escalated, allowed)
+
+
+class _Walk:
+    """The cases still ahead, safest first. The order may learn only from audits already walked past."""
+
+    def __init__(self, scores: NDArray[np.float64], predicted: NDArray[np.intp], seed: int) -> None:
+        random = np.random.RandomState(seed % 2**32)
+        shuffled = random.permutation(len(scores))
+        self.draws = random.random_sample(len(scores))
+        answered = shuffled[~np.isnan(scores[shuffled])]
+
+        # Ranks, because a cheap judge's confidence is seldom calibrated.
+        _, tie, counts = np.unique(-scores[answered], return_inverse=True, return_counts=True)
+        rank = (np.cumsum(counts) - counts / 2) / len(answered)
+        self.risk = np.zeros(len(scores))
+        self.risk[answered] = ((rank / (1 - rank)) ** RISK_SLOPE)[tie]
+        self.ahead = answered[np.argsort(tie, kind="stable")]
+
+        labels, self.label = np.unique(predicted, return_inverse=True)
+        self.caught = np.zeros(len(labels))
+        self.exposure = np.zeros(len(labels))
+
+    def accept_rest(self) -> None:
+        self.ahead = self.ahead[:0]
+
+    def advance(self, rate: float, catches: int, wrong: NDArray[np.bool_]) -> None:
+        """Walk past so many catches, then hold back the labels that have had more than their share."""
+        end = np.flatnonzero(wrong[self.ahead])[catches - 1] + 1
+        passed, ahead = self.ahead[:end], self.ahead[end:]
+        audits = passed[self.draws[passed] < rate]
+        np.add.at(self.caught, self.label[audits], wrong[audits])
+        np.add.at(self.exposure, self.label[audits], self.risk[audits])
+        expected = self.exposure * (self.caught.sum() / self.exposure.sum())
+        excess = (self.caught + PRIOR_CATCHES) / (expected + PRIOR_CATCHES)
+        self.ahead = ahead[np.argsort(self.risk[ahead] * excess[self.label[ahead]], kind="stable")]

@@ -2,7 +2,7 @@
 
 While cases are audited at one rate, the disagreements missed before the next one is caught are geometric,
 wherever they lie. So a schedule of rates, each kept for a set number of catches, misses a total whose
-distribution is known exactly. Validity rests on `overrun` alone; the shape only decides the cost.
+distribution is known exactly. Validity rests on that distribution; the constants only decide the cost.
 """
 
 import math
@@ -12,54 +12,86 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import gammaln, ndtri, xlog1py
+from scipy.special import betainccinv, gammaln, ndtri, xlog1py
 
-STAGES = 12
-# The schedule's scale is searched on a grid, so that rounding on another machine picks the same one.
+MOST_STAGES = 12
+# A look accepts the whole pile unless it makes this many catches. Each spends a share of delta.
+LOOK_CATCHES = (2, 5, 17, 65)
+LOOK_SHARE = 0.02
+# The stages' scale is searched on a grid, so that another machine's rounding picks the same one.
 GRID = 1 << 14
-# Far above the rounding error of `overrun`.
-SLACK = 1e-9
+# Above the rounding error of `overrun`, even for millions of cases.
+SLACK = 1e-7
 
 
 class Stage(NamedTuple):
     rate: float  # the chance that a case is audited
-    catches: int  # audited disagreements that end the stage
+    catches: int  # the audited disagreements that end it
+
+
+class Schedule(NamedTuple):
+    """Rates rise through the looks and on through the stages."""
+
+    looks: tuple[Stage, ...]
+    stages: tuple[Stage, ...]
 
 
 @lru_cache(maxsize=64)
-def schedule(allowed: int, delta: float) -> tuple[Stage, ...]:
-    """Rising audit rates that miss more than `allowed` disagreements with probability at most `delta`."""
-    if allowed == 0:
-        return ()
+def schedule(allowed: int, delta: float) -> Schedule:
+    """Audits that leave more than `allowed` disagreements with probability at most `delta`."""
     shape = _shape(allowed, delta)
+    stages = _sparsest(shape, allowed, delta) if allowed else ()
+    if not stages:
+        return Schedule((), ())
+    # Each rate solves P(Binomial(allowed + catches, rate) < catches) = the look's share of delta.
+    looks = [Stage(float(betainccinv(n, allowed + 1, LOOK_SHARE * delta)), n) for n in LOOK_CATCHES]
+    # Sparser than the first stage, a look asks nothing that the walk would not.
+    looks = [look for look in looks if look.rate < stages[0].rate]
+    if looks:
+        stages = _sparsest(shape, allowed, delta * (1 - LOOK_SHARE * len(looks)))
+    return Schedule(tuple(looks), stages)
+
+
+def overrun(stages: Sequence[Stage], allowed: int) -> float:
+    """The chance that the stages' negative binomial misses add up to more than `allowed`."""
+    misses = np.arange(allowed + 1)
+    log_orders = gammaln(misses + 1)
+    size = 1 << (2 * allowed).bit_length()
+    total = np.ones(1)
+    for rate, catches in stages:
+        ways = gammaln(misses + catches) - log_orders - gammaln(catches)
+        chances = np.exp(ways + catches * math.log(rate) + xlog1py(misses, -rate))
+        total = np.fft.irfft(np.fft.rfft(total, size) * np.fft.rfft(chances, size), size)[: allowed + 1]
+    return 1 - float(total.sum())
+
+
+def _sparsest(shape: Sequence[tuple[float, int]], allowed: int, delta: float) -> tuple[Stage, ...]:
+    """The sparsest safe stages of this shape; none if everything must be escalated."""
 
     def scaled(step: int) -> tuple[Stage, ...]:
         misses = allowed * step / GRID
-        return tuple(Stage(catches / (catches + share * misses), catches) for share, catches in shape)
+        return tuple(sorted(Stage(catches / (catches + share * misses), catches) for share, catches in shape))
 
     steps = range(1, GRID + 1)
     safe = bisect_left(steps, True, key=lambda step: overrun(scaled(step), allowed) > delta - SLACK)
     return scaled(safe) if safe else ()
 
 
-def overrun(stages: Sequence[Stage], allowed: int) -> float:
-    """The chance that the stages' negative binomial misses add up to more than `allowed`."""
-    misses = np.arange(allowed + 1)
-    size = 1 << (2 * allowed).bit_length()
-    total = np.ones(1)
-    for rate, catches in stages:
-        ways = gammaln(misses + catches) - gammaln(misses + 1) - gammaln(catches)
-        chances = np.exp(ways + catches * math.log(rate) + xlog1py(misses, -rate))
-        total = np.fft.irfft(np.fft.rfft(total, size) * np.fft.rfft(chances, size), size)[: allowed + 1]
-    return 1 - float(total.sum())
-
-
 def _shape(allowed: int, delta: float) -> list[tuple[float, int]]:
-    """Each stage's share of the expected misses, and its catches."""
+    """Each stage's share of the expected misses, and its catches.
+
+    An audit wastes little where disagreements are nearly as dense as at the cut. With r the ratio of the
+    two densities, the cheapest odds of an audit for a given variance are proportional to sqrt(r / (1 - r)).
+    A density that rises linearly has r = sqrt(share of misses so far). Weighing audits against a margin of
+    z standard deviations gives about (z * allowed)^(2/3) catches in all.
+    """
     z = max(0.5, -float(ndtri(delta)))
-    total = max(1, round(0.7 * (z * allowed) ** (2 / 3)))
-    angles = np.linspace(0, math.pi / 2, 1025)
-    caught = total * (2 * angles - np.sin(2 * angles)) / math.pi
-    ends = np.unique(np.round(np.interp(np.linspace(0, math.pi / 2, STAGES + 1), angles, caught)))
-    shares = np.diff(np.sin(np.interp(ends, caught, angles)) ** 2)
+    total = max(1, round((z * allowed) ** (2 / 3)))
+    # Steps are finest at both ends, where the odds change fastest.
+    missed = np.sin(np.linspace(0, math.pi / 2, 64 * MOST_STAGES + 1)) ** 2
+    ratio = np.sqrt((missed[:-1] + missed[1:]) / 2)
+    caught = np.append(0, np.cumsum(np.sqrt(ratio / (1 - ratio)) * np.diff(missed)))
+    caught *= total / caught[-1]
+    ends = np.unique(np.round(caught[::64]))
+    shares = np.diff(np.interp(ends, caught, missed))
     return [(float(share), int(catches)) for share, catches in zip(shares, np.diff(ends), strict=True)]

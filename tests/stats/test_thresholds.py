@@ -1,0 +1,142 @@
+import json
+import math
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy import stats
+
+from judgetrial.stats.thresholds import (
+    Certified,
+    certify_accept,
+    certify_clear,
+    certify_flag,
+    units_needed,
+    upper_bound,
+)
+
+VALIDITY = Path(__file__).parents[2] / "benchmarks" / "validity.py"
+HUNDREDTHS = np.arange(1, 101) / 100
+
+
+@pytest.mark.parametrize(("errors", "needed"), [(0, 59), (1, 93), (2, 124), (3, 153)])
+def test_units_needed_are_the_sample_sizes_of_one_sided_95_95_tolerance_limits(errors, needed):
+    assert units_needed(0.05, 0.05, errors) == needed
+
+
+@pytest.mark.parametrize(("risk", "delta"), [(0, 0.05), (0.05, 0), (1, 0.05), (math.nan, 0.05)])
+def test_a_risk_or_delta_outside_the_open_unit_interval_is_refused(risk, delta):
+    with pytest.raises(ValueError, match="between 0 and 1"):
+        certify_flag([0.5], ["a"], risk, delta)
+
+
+@pytest.mark.parametrize(("errors", "units"), [(0, 1), (0, 59), (3, 40), (40, 40), (480, 10_000)])
+def test_upper_bound_is_scipys_exact_interval(errors, units):
+    interval = stats.binomtest(errors, units, alternative="less").proportion_ci(0.95)
+    assert upper_bound(errors, units, 0.05) == pytest.approx(interval.high)
+
+
+@pytest.mark.parametrize("cases", [0, 8, 58])
+def test_too_few_cases_certify_nothing_and_say_how_many_are_needed(cases):
+    assert certify_clear([0.9] * cases, range(cases), 0.05, 0.05) == Certified(None, None, cases, 0, 59)
+
+
+def test_59_cases_clear_everything_below_their_lowest_score():
+    result = certify_clear([0.3] + [0.9] * 58, range(59), 0.05, 0.05)
+    assert result.threshold == math.nextafter(0.3, 0)
+    assert json.loads(json.dumps(result.threshold)) < 0.3
+    assert result.bound == pytest.approx(1 - 0.05 ** (1 / 59))
+
+
+def test_100_cases_allow_one_error():
+    clear = certify_clear(HUNDREDTHS, range(100), 0.05, 0.05)
+    flag = certify_flag(HUNDREDTHS, range(100), 0.05, 0.05)
+    assert (clear.threshold, clear.errors) == (math.nextafter(0.02, 0), 1)
+    assert (flag.threshold, flag.errors) == (math.nextafter(0.99, 1), 1)
+
+
+def test_a_tied_group_is_left_whole_and_does_not_tighten_the_bound():
+    result = certify_clear([0.2, 0.2] + [0.9] * 98, range(100), 0.05, 0.05)
+    assert (result.threshold, result.errors) == (math.nextafter(0.2, 0), 0)
+    assert result.bound == upper_bound(1, 100, 0.05)
+
+
+def test_errors_at_the_extreme_score_certify_nothing():
+    assert certify_clear([0.0] * 100, range(100), 0.05, 0.05).threshold is None
+    assert certify_flag([1.0] * 100, range(100), 0.05, 0.05).threshold is None
+
+
+def test_a_failed_answer_is_a_unit_and_never_an_error():
+    result = certify_clear([math.nan] * 58 + [0.4], range(59), 0.05, 0.05)
+    assert (result.threshold, result.units, result.errors) == (math.nextafter(0.4, 0), 59, 0)
+
+
+def test_accept_counts_errors_among_all_cases():
+    wrong = np.isin(HUNDREDTHS, [0.1, 0.6, 0.95])
+    result = certify_accept(HUNDREDTHS, wrong, range(100), 0.05, 0.05)
+    assert (result.threshold, result.units, result.errors) == (math.nextafter(0.6, 1), 100, 1)
+
+
+def test_a_judge_that_is_never_wrong_is_always_accepted():
+    assert certify_accept(HUNDREDTHS, [False] * 100, range(100), 0.05, 0.05).threshold == 0
+
+
+def test_copies_of_a_case_add_no_evidence():
+    copies = certify_clear(np.repeat(HUNDREDTHS, 7), np.repeat(np.arange(100), 7), 0.05, 0.05)
+    assert copies == certify_clear(HUNDREDTHS, range(100), 0.05, 0.05)
+
+
+def test_a_family_counts_by_its_worst_case():
+    families = [f"f{number // 2}" for number in range(118)]
+    result = certify_flag([math.nan, 0.7] + [0.1] * 116, families, 0.05, 0.05)
+    assert (result.threshold, result.units) == (math.nextafter(0.7, 1), 59)
+
+
+def test_the_bound_supposes_that_the_largest_families_err():
+    # Half the families hold three cases and half hold one: a large one weighs 1.5 times the mean.
+    families = np.repeat(np.arange(100), [3, 1] * 50)
+    result = certify_clear([0.9] * 200, families, 0.05, 0.05)
+    assert result.bound == pytest.approx(1.5 * upper_bound(0, 100, 0.05))
+    assert result.needed == units_needed(0.05 / 1.5, 0.05) == 89
+
+
+def test_one_family_with_a_tenth_of_the_cases_blocks_a_bound_of_a_twentieth():
+    result = certify_clear([0.9] * 1000, [-1] * 100 + list(range(900)), 0.05, 0.05)
+    assert result.threshold is None
+    assert result.needed > result.units == 901
+
+
+@settings(deadline=None, derandomize=True)
+@given(st.integers(1, 400), st.floats(0.01, 0.5), st.floats(0.001, 0.6))
+def test_the_errors_allowed_are_the_most_that_the_binomial_tail_permits(units, risk, delta):
+    result = certify_flag(np.linspace(0.1, 0.9, units), range(units), risk, delta)
+    allowed = -1 if result.threshold is None else result.errors
+    assert stats.binom.cdf(allowed, units, risk) <= delta + 1e-12
+    assert stats.binom.cdf(allowed + 1, units, risk) > delta - 1e-12
+
+
+@settings(deadline=None, derandomize=True)
+@given(
+    st.lists(st.tuples(st.sampled_from([0.1, 0.2, 0.5, 0.9, math.nan]), st.integers(0, 60)), min_size=20),
+    st.floats(0.1, 0.6),
+    st.floats(0.01, 0.6),
+)
+def test_a_threshold_keeps_its_bound_on_its_own_cases_in_any_order(cases, risk, delta):
+    scores, families = map(np.array, zip(*cases, strict=True))
+    result = certify_clear(scores, families, risk, delta)
+    assert result == certify_clear(scores[::-1], families[::-1], risk, delta)
+    assert (result.threshold is None) == (result.units < result.needed)
+    if result.threshold is not None:
+        cleared = scores <= result.threshold
+        assert result.errors == len(set(families[cleared]))
+        assert cleared.mean() <= result.bound <= risk
+
+
+def test_bounds_fail_no_more_often_than_delta_allows():
+    options = ["--only", "thresholds", "--synthetic", "--trials", "400"]
+    run = subprocess.run([sys.executable, VALIDITY, *options], capture_output=True, text=True)
+    assert run.returncode == 0, run.stdout + run.stderr
