@@ -10,8 +10,6 @@ import itertools
 import random
 import time
 
-import torch
-
 from judgetrial.providers.hf.model import LocalModel
 from judgetrial.providers.hf.prompts import read_request
 
@@ -21,7 +19,7 @@ MODELS = {
     "nli": ("facebook/bart-large-mnli", "d7645e127eaf1aefc7862fd59a17a5aa8558b8ce"),
 }
 # Words in a state. The long one leaves room for 50 options within flan-t5's 512 tokens.
-STATES = {"short": 20, "long": 300}
+STATES = {"short": 20, "long": 250}
 LOOP_SECONDS = 1.5
 # An NLI model needs a pass for every option, so its largest shapes would take many minutes.
 NLI_WORDS = 1500
@@ -60,6 +58,8 @@ def plain_passes(kind, encoded):
 
 
 def time_loop(local, kind, requests):
+    import torch  # After LocalModel, which sets how torch's threads wait; the loop gains from that too.
+
     questions = [question for request in requests for question in read_request(request)]
     passes = [each for question in questions for each in plain_passes(kind, local.scorer.encode(question))]
     start = time.perf_counter()
@@ -89,7 +89,7 @@ def main():
             start = time.perf_counter()
             replies = local.answer(requests)
             ours = time.perf_counter() - start
-            assert all(status == 200 for status, _ in replies), replies
+            assert all(status == 200 for status, _ in replies)
             loop, scaled = time_loop(local, kind, requests)
             shape = f"{MODELS[kind][0]} | {state} | {questions} | {options} | {count}"
             print(f"| {shape} | {'~' * scaled}{loop:.2f} | {ours:.2f} | {loop / ours:.1f} |", flush=True)

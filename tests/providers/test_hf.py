@@ -198,6 +198,19 @@ def test_a_label_does_not_collect_the_probability_of_longer_ones():
     assert probabilities(scores) == [0.3, 0.4, 0.1, 0.2]
 
 
+@pytest.mark.parametrize(
+    ("criteria", "replies"),
+    [
+        ({"1": "Wet", "2": "Dry"}, ["Wet", "Dry"]),
+        ({"1": "Wet", "2": "Wet"}, ["1: Wet", "2: Wet"]),
+        ({"claims": "Damage", "sales": None}, ["claims: Damage", "sales"]),
+    ],
+)
+def test_seq2seq_drops_only_labels_that_say_nothing(criteria, replies):
+    [question] = read_request(request(q={"type": "choice", "criteria": criteria}))
+    assert seq2seq_prompt(question)[1] == replies
+
+
 def test_rounded_probabilities_sum_to_one():
     assert probabilities([0, 0, 0]) == [0.333334, 0.333333, 0.333333]
 

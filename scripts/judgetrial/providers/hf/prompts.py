@@ -83,7 +83,10 @@ def option_lines(question: Question) -> list[str]:
 
 def seq2seq_prompt(question: Question) -> tuple[str, list[str]]:
     """The prompt and each option's reply, laid out as in FLAN's training, where a reply copies an option."""
-    lines = option_lines(question)
+    texts = list(question.options.values())
+    # Labels such as "1" or "a" say nothing, and the model would favour one of them whatever its text.
+    numbered = any(label.isdigit() or len(label) == 1 for label in question.options)
+    lines = texts if numbered and all(texts) and len(set(texts)) == len(texts) else option_lines(question)
     listed = "".join(f"\n- {line}" for line in lines)
     return f"{state_text(question)}\n\n{question.instructions}\nOPTIONS:{listed}", lines
 
