@@ -62,6 +62,7 @@ def populations(folder: Path | None) -> Iterator[Population]:
     yield Population("Families of 5 copies", "clear", 200, expit(shared), sizes=fives)
     yield Population("Families of 5, correlated", "clear", 200, expit(shared + even), sizes=fives)
     for name, sizes in [
+        ("Families of 4 or 5", random.randint(4, 6, cases)),
         ("Families of 1 or 10", np.where(random.rand(cases) < 0.2, 10, 1)),
         ("Families of geometric size", random.geometric(0.3, cases)),
     ]:

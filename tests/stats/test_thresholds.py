@@ -96,12 +96,12 @@ def test_a_family_counts_by_its_worst_case():
     assert (result.threshold, result.units) == (math.nextafter(0.7, 1), 59)
 
 
-def test_the_bound_supposes_that_the_largest_families_err():
-    # Half the families hold three cases and half hold one: a large one weighs 1.5 times the mean.
-    families = np.repeat(np.arange(100), [3, 1] * 50)
-    result = certify_clear([0.9] * 200, families, 0.05, 0.05)
-    assert result.bound == pytest.approx(1.5 * upper_bound(0, 100, 0.05))
-    assert result.needed == units_needed(0.05 / 1.5, 0.05) == 89
+def test_uneven_families_need_enough_for_the_largest_to_hold_the_errors():
+    # Sizes are 3 and 1 in equal numbers. Of 107 families sqrt(ln(200) / 214) = 0.157 are in doubt, so the
+    # mean size is at least 1.685, and (1 - 0.045 ** (1 / 107)) * 3 / 1.685 = 0.0508. With 109 it is 0.0498.
+    few, enough = (np.repeat(np.arange(2 * pairs), [3, 1] * pairs) for pairs in (54, 55))
+    assert certify_clear([0.9] * len(few), few, 0.05, 0.05) == Certified(None, None, 108, 0, 109)
+    assert certify_clear([0.9] * len(enough), enough, 0.05, 0.05).bound == 0.05
 
 
 def test_one_family_with_a_tenth_of_the_cases_blocks_a_bound_of_a_twentieth():

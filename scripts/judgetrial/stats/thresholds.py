@@ -7,11 +7,16 @@ Scores are probabilities; NaN is a failed cheap answer, which escalates and so i
 
 import math
 from bisect import bisect_left
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import betainccinv
+
+# The share of delta spent on the mean family size, where sizes differ.
+SIZE_SHARE = 0.1
 
 
 @dataclass(frozen=True)
@@ -54,12 +59,16 @@ def upper_bound(errors: int, units: int, delta: float) -> float:
 
 def units_needed(risk: float, delta: float, errors: int = 0) -> int:
     """The fewest units among which so many errors still certify the risk."""
+    return _fewest_units(lambda units: upper_bound(errors, units, delta), risk, delta)
+
+
+def _fewest_units(bound: Callable[[int], float], risk: float, delta: float) -> int:
     if not (0 < risk < 1 and 0 < delta < 1):
         raise ValueError(f"risk and delta must lie strictly between 0 and 1, not {risk} and {delta}")
-    enough = errors + 1
-    while upper_bound(errors, enough, delta) > risk:
+    enough = 1
+    while bound(enough) > risk:
         enough *= 2
-    return bisect_left(range(enough), True, key=lambda units: upper_bound(errors, units, delta) <= risk)
+    return bisect_left(range(enough), True, lo=1, key=lambda units: bound(units) <= risk)
 
 
 def _lowest_safe(
@@ -73,32 +82,36 @@ def _lowest_safe(
     worst, sizes = _by_family(scores, families)
     units = len(sizes)
     uneven = units > 0 and sizes.min() < sizes.max()
-    family_risk = risk
-    if uneven:
-        # The largest `family_shares[i]` of the families hold `case_shares[i]` of the cases.
-        family_shares = np.arange(units + 1) / units
-        case_shares = np.append(0, np.cumsum(np.sort(sizes)[::-1])) / len(scores)
-        family_risk = float(np.interp(risk, case_shares, family_shares))
-    nothing = Certified(None, None, units, 0, units_needed(family_risk, delta))
+    bound = _uneven_bound(sizes, delta) if uneven else partial(upper_bound, delta=delta)
+    nothing = Certified(None, None, units, 0, _fewest_units(partial(bound, 0), risk, delta))
 
-    def family_bound(errors: int) -> float:
-        bound = upper_bound(errors, units, delta)
-        # Families of different sizes may err at different rates. The binomial tail still covers
-        # them at zero, and from one below the mean (Hoeffding 1956).
-        return max(bound, (errors + 1) / units) if uneven and errors else bound
-
-    allowed = bisect_left(range(units), True, key=lambda errors: family_bound(errors) > family_risk) - 1
+    allowed = bisect_left(range(units), True, key=lambda errors: bound(errors, units) > risk) - 1
     if allowed < 0:
         return nothing
     excluded = float(-np.partition(-worst, allowed)[allowed])
     if excluded >= span[1]:
         return nothing
     threshold = max(math.nextafter(excluded, math.inf), span[0])
-    # Ties can leave fewer errors than were allowed. A bound from that count would be chosen by the data.
-    bound = family_bound(allowed)
-    if uneven:
-        bound = min(risk, float(np.interp(bound, family_shares, case_shares)))
-    return replace(nothing, threshold=threshold, bound=bound, errors=int((worst >= threshold).sum()))
+    # Only a bound fixed before seeing the data holds: not one from the fewer errors that ties leave,
+    # nor one from the family sizes that happened to be drawn.
+    attained = risk if uneven else bound(allowed, units)
+    return replace(nothing, threshold=threshold, bound=attained, errors=int((worst >= threshold).sum()))
+
+
+def _uneven_bound(sizes: NDArray[np.intp], delta: float) -> Callable[[int, int], float]:
+    """The bound on cases from so many errors among so many families with this mix of sizes."""
+    smallest, largest = int(sizes.min()), int(sizes.max())
+    shares = np.linspace(0, 1, len(sizes) + 1)
+    partial_means = np.append(0, np.cumsum(np.sort(sizes))) / len(sizes)
+
+    def bound(errors: int, units: int) -> float:
+        # A lower limit on the mean size: the largest families that the one-sided
+        # Dvoretzky-Kiefer-Wolfowitz band leaves in doubt count as the smallest.
+        doubt = min(1.0, math.sqrt(-math.log(SIZE_SHARE * delta) / (2 * units)))
+        mean_size = float(np.interp(1 - doubt, shares, partial_means)) + doubt * smallest
+        return upper_bound(errors, units, (1 - SIZE_SHARE) * delta) * largest / mean_size
+
+    return bound
 
 
 def _by_family(
