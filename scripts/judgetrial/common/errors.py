@@ -1,5 +1,6 @@
 """Mistakes that a user can mend. They are shown as a few lines, never as a traceback."""
 
+import logging
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 
@@ -8,6 +9,11 @@ SHOWN = 25
 
 class UserError(Exception):
     """The message names the file, the place and the remedy."""
+
+
+def say(message: str) -> None:
+    """Tell the user: on the terminal, and in the job's log if there is one."""
+    logging.getLogger("judgetrial").warning("%s", message)
 
 
 def refuse(heading: str, problems: Sequence[str], remedy: str = "") -> None:

@@ -1,0 +1,53 @@
+"""What a reply says, whichever provider sent it."""
+
+from judgetrial.common.records import Record
+
+# Statuses of an evaluation that is not settled yet. Any other status but `ok` and `skipped` is a failure.
+OPEN = frozenset({"pending", "submitted", "uncertain", "held"})
+# Statuses of a single call after which the evaluation may be sent again. The first two use up a retry.
+TRANSIENT, RATE_LIMITED, UNSENT, REJECTED = "transient", "rate_limited", "unsent", "rejected"
+RETRIED = frozenset({TRANSIENT, RATE_LIMITED})
+UNANSWERED = RETRIED | {UNSENT, REJECTED}
+
+
+class Usage(Record):
+    """Cached and cache-write tokens are part of `input`, and reasoning tokens part of `output`."""
+
+    input: int
+    output: int | None = None
+    cached: int = 0
+    cache_write: int = 0
+    reasoning: int = 0
+
+
+class Answer(Record):
+    status: str = "ok"
+    label: str | None = None
+    probabilities: dict[str, float] | None = None
+    """A recorded answer may give only some labels."""
+    confidence: float | None = None
+    """The vendor's own figure. Routing never uses it."""
+    gold_probability: float | None = None
+    """What some recorded tables give. It serves the log loss alone, since it betrays the label."""
+
+    @property
+    def probability(self) -> float | None:
+        return self.probabilities.get(self.label) if self.probabilities and self.label else None
+
+
+class Reading(Record):
+    """One reply, understood."""
+
+    status: str
+    detail: str = ""
+    answers: dict[str, Answer] = {}
+    usage: Usage | None = None
+    cost_usd: float | None = None
+    """Where the provider states it."""
+    model: str | None = None
+    billable: bool = True
+    """False where the provider certainly did no paid work."""
+    written: str | None = None
+    """The text that a model wrote, where it holds the answers and nothing else."""
+    ms: float | None = None
+    """A recorded answer's own latency."""

@@ -1,0 +1,202 @@
+"""From a study's folder to its validated settings."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, ValidationError
+from pydantic_core import ErrorDetails
+
+from judgetrial.common.errors import UserError, brief, refuse, suggest
+from judgetrial.common.layout import Layout, study_names
+from judgetrial.study.cases import Source
+from judgetrial.study.references import Place, Problem, inconsistencies
+from judgetrial.study.schema import Study
+from judgetrial.study.yaml_text import Document, read_yaml
+
+RUBRICS = Path(__file__).with_name("rubrics")
+# What describes one study alone, and so does not pass to a study that extends it.
+OWN_KEYS = {"title", "description", "extends", "reuse", "control", "restore", "published"}
+ORIGINS = {"file", "url", "runs", "languages"}
+
+
+@dataclass(frozen=True)
+class Loaded:
+    """A study, where it lives, and the settings files that it was read from."""
+
+    layout: Layout
+    study: Study
+    files: tuple[Path, ...]
+
+
+def load_study(layout: Layout) -> Loaded:
+    documents: list[Document] = []
+    settings = _read(layout, documents, ())
+    try:
+        study = Study.model_validate(settings)
+        problems = list(inconsistencies(study))
+    except ValidationError as error:
+        problems = _explain(error, settings)
+    refuse(f"{layout.shown(layout.study_file)} has mistakes:", [_locate(p, documents) for p in problems])
+    return Loaded(layout, study, tuple(layout.root / document.name for document in documents))
+
+
+def local_files(loaded: Loaded) -> list[Path]:
+    """The files on this machine that a study names and that exist."""
+
+    def named(value: Any) -> Iterator[str]:
+        if isinstance(value, Source):
+            yield from filter(None, (value.file, getattr(value, "runs", None)))
+        inner = dict(value) if isinstance(value, BaseModel) else value
+        for item in inner.values() if isinstance(inner, dict) else inner if isinstance(inner, list) else ():
+            yield from named(item)
+
+    study = loaded.study
+    files = [
+        *named(study),
+        *filter(None, [study.published, *(stage.review for stage in study.stages.values())]),
+    ]
+    paths = [loaded.layout.local(file) for file in dict.fromkeys(files)]
+    return [*loaded.files, *(f for path in paths for f in [path, *sorted(path.rglob("*"))] if f.is_file())]
+
+
+def _read(layout: Layout, documents: list[Document], chain: tuple[str, ...]) -> dict[str, Any]:
+    known = study_names(layout.root)
+    if layout.name not in known:
+        raise UserError(
+            f"No study has the file {layout.shown(layout.study_file)}. {suggest(layout.name, known)}"
+        )
+    settings = _mapping(layout.study_file, layout, documents)
+    tasks = settings.get("tasks")
+    for task in [settings, *(tasks.values() if isinstance(tasks, dict) else ())]:
+        if isinstance(task, dict) and isinstance(task.get("rubric"), str):
+            _add_rubric(task, layout, documents)
+    parent = settings.get("extends")
+    if not isinstance(parent, str):
+        return settings
+    if parent in (*chain, layout.name):
+        raise UserError(
+            f"{layout.shown(layout.study_file)}: `extends: {parent}` goes in a circle. Remove it."
+        )
+    inherited = _read(layout.of(parent), documents, (*chain, layout.name))
+    for stage in (inherited.get("stages") or {}).values():
+        # An approval belongs to one manifest, so each study keeps its own review file.
+        if isinstance(stage, dict) and isinstance(stage.get("review"), str):
+            stage["review"] = posixpath.basename(stage["review"])
+    inherited = _moved(
+        {key: value for key, value in inherited.items() if key not in OWN_KEYS}, f"../{parent}"
+    )
+    return dict(_merged(inherited, settings))
+
+
+def _mapping(path: Path, layout: Layout, documents: list[Document]) -> dict[str, Any]:
+    document = read_yaml(path, layout.shown(path))
+    if not isinstance(document.value, dict):
+        raise UserError(f"{document.name}: expected lines of `key: value`.")
+    documents.append(document)
+    return document.value
+
+
+def _add_rubric(task: dict[str, Any], layout: Layout, documents: list[Document]) -> None:
+    shipped = RUBRICS / f"{task['rubric']}.yaml"
+    if shipped.is_file():
+        questions = read_yaml(shipped, task["rubric"]).value
+    else:
+        questions = _mapping(layout.local(task["rubric"]), layout, documents)
+    task["questions"] = _merged(questions, task.get("questions") or {})
+
+
+def _moved(value: Any, folder: str) -> Any:
+    """Settings whose paths are seen from a sibling study's folder."""
+    if isinstance(value, list):
+        return [_moved(item, folder) for item in value]
+    if not isinstance(value, dict):
+        return value
+    return {
+        key: posixpath.normpath(posixpath.join(folder, item))
+        if key in ("file", "runs") and isinstance(item, str)
+        else item
+        if key in ("questions", "state", "where", "answers", "gold")
+        else _moved(item, folder)
+        for key, item in value.items()
+    }
+
+
+def _merged(old: Any, new: Any) -> Any:
+    if not (isinstance(old, dict) and isinstance(new, dict)):
+        return new
+    if any(key in new and key in old and new[key] != old[key] for key in ("provider", "type")):
+        return new
+    merged = dict(old)
+    if ORIGINS & new.keys():
+        merged = {key: value for key, value in old.items() if key not in {*ORIGINS, "sha256"}}
+    for key, value in new.items():
+        if value is None and key in merged:
+            del merged[key]
+        else:
+            # These mean something only as a whole, or in their order.
+            whole = key in ("options", "levels", "policy", "price", "state", "sample")
+            merged[key] = value if whole else _merged(merged.get(key), value)
+    return merged
+
+
+def _explain(error: ValidationError, settings: dict[str, Any]) -> list[Problem]:
+    # A value that fits no branch of a union fails once per branch; the deepest failure says the most.
+    found: dict[Place, str] = {}
+    for details in error.errors(include_url=False):
+        place = _place(details, settings)
+        if place not in found or details["type"] == "value_error":
+            found[place] = _message(details)
+    shallow = {place[:depth] for place in found for depth in range(len(place))}
+    return [(place, message) for place, message in found.items() if place not in shallow]
+
+
+def _place(details: ErrorDetails, value: Any) -> Place:
+    """The error's location without the names of union branches, down to an unknown key."""
+    place: list[str | int] = []
+    for part in details["loc"]:
+        if isinstance(value, dict) and str(part) in value:
+            part = str(part)
+        elif not (isinstance(value, list) and isinstance(part, int)):
+            continue
+        place.append(part)
+        value = value[part]
+    if details["type"] == "missing":
+        place.append(details["loc"][-1])
+    elif unknown := re.search(r"unknown key '(.*?)'", details["msg"]):
+        place.append(unknown[1])
+    return tuple(place)
+
+
+def _message(details: ErrorDetails) -> str:
+    kind, given, context = details["type"], details["input"], details.get("ctx", {})
+    if kind == "value_error":
+        return str(context["error"])
+    if kind == "missing":
+        return "is missing. Add it."
+    if kind == "union_tag_not_found":
+        return f"needs the key {context['discriminator']}."
+    if kind in ("union_tag_invalid", "literal_error"):
+        word = str(context.get("tag", given))
+        choices = re.findall(r"'(.*?)'", context.get("expected_tags") or context["expected"])
+        return f"{brief(word)} is not allowed. {suggest(word, choices)}"
+    if kind == "string_pattern_mismatch":
+        # The value stays unsaid: a key pasted into the wrong setting must not reach a log.
+        if details["loc"][-1] == "[key]":
+            return "a name holds only letters, digits, `_`, `.` and `-`."
+        return f"must match {context['pattern']}."
+    return f"{details['msg'].lower()}{f', not {brief(given)}' if isinstance(given, str) else ''}."
+
+
+def _locate(problem: Problem, documents: list[Document]) -> str:
+    place, message = problem
+    path = ".".join(map(str, place))
+    for depth in range(len(place), 0, -1):
+        for document in documents:
+            if line := document.lines.get(place[:depth]):
+                file = "" if document is documents[0] else f"{document.name}, "
+                return f"{file}line {line}, {path}: {message}"
+    return f"{path}: {message}" if path else message

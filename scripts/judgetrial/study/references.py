@@ -1,0 +1,129 @@
+"""Checks that the parts of a study file agree with each other."""
+
+from collections.abc import Collection, Iterable, Iterator
+
+from judgetrial.common.errors import suggest
+from judgetrial.study.judges import RecordedJudge
+from judgetrial.study.questions import Text
+from judgetrial.study.schema import CASCADE, Study, Task
+
+Place = tuple[str | int, ...]
+Problem = tuple[Place, str]
+
+
+def inconsistencies(study: Study) -> Iterator[Problem]:
+    yield from _unknown(("baselines",), study.baselines or [], study.judges, "judge")
+    if len({name.casefold() for name in study.judges}) < len(study.judges) or CASCADE in study.judges:
+        yield ("judges",), "names must differ by more than letter case, and `cascade` is reserved."
+    if not study.stage_judges:
+        yield ("baselines",), "no judge is asked anything. List one, or add a `cascade`."
+    if CASCADE in study.variants:
+        yield ("variants", CASCADE), "this name is reserved. Choose another."
+    if (study.reuse or study.control) and not study.extends:
+        yield ("reuse" if study.reuse else "control",), "needs `extends: OTHER`."
+    if study.reuse and study.control:
+        yield ("reuse",), "a control makes fresh calls, so it cannot reuse answers."
+    for label, prices in study.repricings.items():
+        yield from _unknown(("repricings", label), prices, study.judges, "judge")
+    if study.restore:
+        return
+    yield from _unknown(("summary_conditions",), study.summary_conditions, study.conditions, "condition")
+    questions = {name for task in study.all_tasks.values() for name in task.questions}
+    for i, need in enumerate(study.require):
+        yield from _unknown(("require", i, "judge"), [need.judge], [*study.judges, CASCADE], "judge")
+        yield from _unknown(("require", i, "question"), [need.question], questions, "question")
+    for name, judge in study.judges.items():
+        if isinstance(judge, RecordedJudge):
+            yield from _unknown(("judges", name, "answers"), judge.answers, questions, "question")
+    for i, later in enumerate(study.later_labels):
+        yield from _unknown(("later_labels", i, "gold"), later.gold, questions, "question")
+    if study.label_review:
+        yield from _unknown(
+            ("label_review", "judge"), [study.label_review.judge], study.baseline_judges, "judge"
+        )
+    for name, task in study.all_tasks.items():
+        yield from _task(study, task, () if study.cases else ("tasks", name))
+    yield from _variants(study)
+    yield from _cascade(study, questions)
+
+
+def _unknown(
+    place: Place, names: Iterable[str | None], known: Collection[str], kind: str
+) -> Iterator[Problem]:
+    for name in names:
+        if name is not None and name not in known:
+            yield place, f"no {kind} is named {name!r}. {suggest(name, known)}"
+
+
+def _task(study: Study, task: Task, place: Place) -> Iterator[Problem]:
+    if not task.questions:
+        yield (*place, "questions"), "ask at least one question, or name a `rubric`."
+    if not task.cases.seen and not study.only_recorded:
+        yield (*place, "cases", "state"), "list the columns that a judge may see."
+    yield from _unknown((*place, "conditions"), task.conditions, study.conditions, "condition")
+    languages = {condition.instructions for condition in study.conditions_of(task).values()}
+    for name, question in task.questions.items():
+        texts: list[Text | None] = [
+            question.instructions,
+            question.hypothesis,
+            *question.fixed_options.values(),
+        ]
+        for language in sorted(languages, key=str):
+            if any(isinstance(text, dict) and language not in text for text in texts):
+                lack = f"has no wording in {language!r}." if language else "has a wording per language."
+                yield (*place, "questions", name), f"{lack} Each condition's `instructions` must name one."
+
+
+def _variants(study: Study) -> Iterator[Problem]:
+    fields = {field for task in study.all_tasks.values() for field in task.cases.seen}
+    variants = dict(study.variants)
+    for number, stage in study.stages.items():
+        if not stage.rerun:
+            continue
+        place = ("stages", str(number), "rerun")
+        earlier = {name: task for name, task in study.all_tasks.items() if task.stage < number}
+        yield from _unknown((*place, "tasks"), stage.rerun.tasks, earlier, "task of an earlier stage")
+        for task in (earlier[name] for name in stage.rerun.tasks if name in earlier):
+            yield from _unknown(place, [stage.rerun.condition], study.conditions_of(task), "condition")
+        if taken := (variants.keys() | {CASCADE}) & stage.rerun.variants.keys():
+            yield (*place, "variants"), f"the name {min(taken)!r} is taken. Choose another."
+        variants |= stage.rerun.variants
+    for name, variant in variants.items():
+        yield from _unknown(("variants", name), [variant.field, *(variant.swap or ())], fields, "state field")
+
+
+def _cascade(study: Study, questions: Collection[str]) -> Iterator[Problem]:
+    cascade = study.cascade
+    if not cascade:
+        return
+    yield from _unknown(("cascade",), [cascade.first, cascade.then], study.judges, "judge")
+    yield from _unknown(("cascade", "questions"), cascade.questions, questions, "question")
+    if cascade.shadow and cascade.first not in study.baseline_judges:
+        yield ("baselines",), f"a shadow cascade replays {cascade.first!r}, so list it here."
+    first = study.judges.get(cascade.first)
+    if first and first.provider in ("openai", "codex"):
+        yield (
+            ("cascade", "first"),
+            f"`{first.provider}` gives no probabilities, so every case would escalate.",
+        )
+    covered = [task for task in study.all_tasks.values() if study.cascade_questions(task)]
+    kinds = {tuple((q, task.questions[q].type) for q in study.cascade_questions(task)) for task in covered}
+    if len(kinds) > 1 or (not kinds and set(cascade.questions) <= set(questions)):
+        yield ("cascade", "questions"), "name questions that are asked together, with one type in every task."
+    for task in covered:
+        types = [task.questions[name].type for name in study.cascade_questions(task)]
+        if set(types) != {"noul"} and (len(types) > 1 or cascade.policy.triages):
+            yield (
+                ("cascade", "questions"),
+                "list nouls alone, or one choice or score under `accept` or `max_error`.",
+            )
+        if cascade.policy.form == "certified" and not task.cases.split:
+            yield (
+                ("cascade", "policy"),
+                "thresholds are certified on `dev` cases. Name a `split` column in `cases`.",
+            )
+        checks = [*task.cases.checks, *(["recorded"] if task.cases.are_runs or task.cases.check else [])]
+        yield from _unknown(("cascade", "checks"), cascade.checks or [], checks, "check")
+        yield from _unknown(
+            ("cascade", "condition"), [cascade.condition], study.conditions_of(task), "condition"
+        )

@@ -1,0 +1,222 @@
+"""A whole study file."""
+
+from functools import cached_property
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveInt, model_validator
+
+from judgetrial.common import limits
+from judgetrial.study.base import Name, Settings
+from judgetrial.study.cascade import Cascade, Share
+from judgetrial.study.cases import Cases, LabelReview, LaterLabels, Names, Source
+from judgetrial.study.judges import AnyJudge, Price
+from judgetrial.study.questions import Condition, Question, Variant
+
+# The task of a study that has top-level `cases`.
+MAIN = "main"
+# Stages that the engine adds around the numbered ones.
+DEV, CASCADE, ESCALATE = "dev", "cascade", "escalate"
+
+Questions = Annotated[dict[Name, Question], Field(max_length=limits.QUESTIONS)]
+
+
+class Task(Settings):
+    """Cases, with the questions that are asked about them."""
+
+    title: str | None = None
+    cases: Cases
+    questions: Questions = {}
+    rubric: str | None = None
+    """`review-signal`, or a YAML file of defect questions. Gold comes from the columns named like them."""
+    conditions: Names = []
+    """Default: all."""
+    stage: NonNegativeInt = 0
+    headline: bool = True
+    """False keeps the task out of the verdict and of every summary over tasks."""
+    authored: bool = False
+    """Cases written for the study. They get a packet for an expert's review."""
+    caveat: str | None = None
+    """Shown wherever the task's results are."""
+
+
+class Rerun(Settings):
+    """Asks again about a few cases of earlier stages."""
+
+    tasks: Names
+    n: PositiveInt
+    """Cases from each task."""
+    condition: Name | None = None
+    repeats: NonNegativeInt = 0
+    variants: dict[Name, Variant] = {}
+
+
+class Stage(Settings):
+    title: str | None = None
+    review: str | None = None
+    """The review file that the stage waits for."""
+    rerun: Rerun | None = None
+
+
+class Control(Settings):
+    """Repeats the requests of the study that this one extends, unchanged."""
+
+    manifest_hash: Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")] | None = None
+    """Default: the hash in that study's lock."""
+
+
+class Restore(Settings):
+    """Published results that are imported as evidence."""
+
+    layout: Literal["pilot", "luna", "medqa", "order", "repeat"]
+    files: dict[str, Source]
+    manifest_hash: str
+
+
+class Requirement(Settings):
+    """A threshold that fails the run under `profiles/ci`."""
+
+    judge: Name | None = None
+    """A judge, or `cascade`. Default: every judge."""
+    question: Name | None = None
+    min_accuracy: Share | None = None
+    """Of planned evaluations, so that failures count against it."""
+    max_false_clears: Share | None = None
+    max_cost_usd: NonNegativeFloat | None = None
+
+
+class Study(Settings):
+    title: str | None = None
+    description: str | None = None
+    language: Literal["en", "ko"] = "en"
+    """The language of the report."""
+    labelled_by: str | None = None
+    credits: Names = []
+    caveats: Names = []
+
+    extends: Name | None = None
+    """Starts from another study's settings. A key set to null is removed."""
+    reuse: bool = False
+    """Identical requests take the extended study's answers."""
+    control: Control | None = None
+    restore: Restore | None = None
+
+    cases: Cases | None = None
+    questions: Questions = {}
+    rubric: str | None = None
+    tasks: dict[Name, Task] = {}
+    """Several sets of cases, in place of `cases`, `questions` and `rubric`."""
+    conditions: dict[Name, Condition | None] = {}
+    variants: dict[Name, Variant] = {}
+    stages: dict[NonNegativeInt, Stage] = {}
+    judges: Annotated[dict[Name, AnyJudge], Field(min_length=1)]
+    baselines: Names | None = None
+    """Judges asked about every case. Default: all, or none under an `agreement` policy."""
+    repeats: Annotated[int, Field(ge=1, le=1000)] = 1
+    cascade: Cascade | None = None
+    budget_usd: NonNegativeFloat | None = None
+    seed: Annotated[int, Field(ge=0, lt=2**32)] = 0
+
+    label_review: LabelReview | None = None
+    later_labels: list[LaterLabels] = []
+    flip_seed: Annotated[int, Field(ge=0, lt=2**32)] | None = None
+    """The seed for differences between flip rates. Default: `seed`."""
+    summary_conditions: Names = []
+    """The conditions that the summary over cells covers. Default: all."""
+    margin: Share = 0.05
+    """The loss of accuracy that the verdict tolerates in a cheaper judge."""
+    repricings: dict[str, dict[Name, Price]] = {}
+    """Named price lists at which the recorded tokens are costed as well."""
+    require: list[Requirement] = []
+    published: str | None = None
+    """A file of published figures that the results must equal."""
+
+    @model_validator(mode="after")
+    def _has_cases(self) -> Self:
+        if not self.restore and bool(self.cases) == bool(self.tasks):
+            raise ValueError("give either `cases` and `questions`, or `tasks`.")
+        return self
+
+    @cached_property
+    def all_tasks(self) -> dict[str, Task]:
+        if not self.cases:
+            return self.tasks
+        return {MAIN: Task.model_construct(cases=self.cases, questions=self.questions, rubric=self.rubric)}
+
+    @property
+    def baseline_judges(self) -> list[str]:
+        if self.baselines is not None:
+            return [name for name in self.judges if name in self.baselines]
+        return [] if self.cascade and self.cascade.policy.form == "pile" else list(self.judges)
+
+    def conditions_of(self, task: Task) -> dict[str, Condition]:
+        """A study without conditions has one, whose name is empty."""
+        names = task.conditions or list(self.conditions) or [""]
+        return {name: self.conditions.get(name) or Condition() for name in names}
+
+    def cascade_questions(self, task: Task) -> list[str]:
+        """Empty for a task that the cascade does not cover."""
+        if not self.cascade:
+            return []
+        names = self.cascade.questions or list(task.questions)
+        return names if all(name in task.questions for name in names) else []
+
+    def defect_questions(self, task: Task) -> list[str]:
+        """The nouls that together say whether a case has a defect: the cascade's, or else a rubric's."""
+        names = self.cascade_questions(task) or (task.questions if task.rubric or task.cases.defect else [])
+        return [name for name in names if task.questions[name].type == "noul"]
+
+    def cascade_condition(self, task: Task) -> str:
+        return (self.cascade and self.cascade.condition) or next(iter(self.conditions_of(task)))
+
+    @cached_property
+    def stage_judges(self) -> dict[str, list[str]]:
+        """The stages in order, each with the judges that it calls."""
+        stages: dict[str, list[str]] = {}
+        cascade, baselines = self.cascade, self.baseline_judges
+        if cascade and any(task.cases.split for task in self.all_tasks.values()):
+            fitted = cascade.policy.form == "certified"
+            stages[DEV] = [j for j in self.judges if j in baselines or (fitted and j == cascade.first)]
+        for number in sorted({task.stage for task in self.all_tasks.values()} | set(self.stages)):
+            stages[str(number)] = baselines
+        if cascade and cascade.then and not cascade.shadow:
+            stages |= {CASCADE: [cascade.first], ESCALATE: [cascade.then]}
+        return {stage: judges for stage, judges in stages.items() if judges}
+
+    def shards(self, judge: str, stage: str) -> int:
+        # An audit decides each round from all the answers before it, so it is one job.
+        audited = stage == ESCALATE and self.cascade and self.cascade.policy.form == "pile"
+        return 1 if audited else self.judges[judge].shards
+
+    def reviews(self, stage: str) -> dict[str, str]:
+        """The gates that a stage waits for, as stage and file. Unnumbered stages wait for all."""
+        gates = {str(number): s.review for number, s in self.stages.items() if s.review}
+        return {number: file for number, file in gates.items() if number == stage or not stage.isdigit()}
+
+    @property
+    def only_recorded(self) -> bool:
+        return all(judge.provider == "recorded" for judge in self.judges.values())
+
+    def design(self) -> dict[str, Any]:
+        """The settings that freeze at the first call. Cases and labels freeze through the manifest."""
+        asked = {"type", "instructions", "options", "levels", "criteria", "hypothesis"}
+        tasks = {
+            name: {
+                "questions": {q: _plain(question, asked) for q, question in task.questions.items()},
+                "state": [*task.cases.seen],
+                **_plain(task, {"conditions", "stage"}),
+                **_plain(task.cases, {"sample", "bound"}),
+            }
+            for name, task in self.all_tasks.items()
+        }
+        return {
+            **(tasks[MAIN] if self.cases else {"tasks": tasks}),
+            "judges": {name: judge.frozen() for name, judge in self.judges.items()},
+            "baselines": self.baseline_judges,
+            "stages": {str(n): _plain(s, {"rerun"}) for n, s in self.stages.items() if s.rerun},
+            **_plain(self, {"conditions", "variants", "repeats", "cascade", "seed"}),
+        }
+
+
+def _plain(settings: Settings, keys: set[str]) -> dict[str, Any]:
+    # Defaults are left out, so that a setting added in a later release changes no stored design.
+    return settings.model_dump(mode="json", include=keys, exclude_defaults=True)
