@@ -1,0 +1,55 @@
+"""OpenAI Decisions."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+from judgetrial.common.answers import Answer, Reading
+from judgetrial.common.records import Shape
+from judgetrial.providers import contract, openai_errors
+from judgetrial.providers.base import Asked, Provider, Shapes, State, dig, items
+
+if TYPE_CHECKING:
+    from judgetrial.study.judges import Judge  # noqa: F401
+
+
+class Decisions(Provider["Judge"]):
+    endpoint = openai_errors.endpoint("/decisions")
+    classify = staticmethod(openai_errors.classify)
+    overhead = 150
+
+    def request(self, state: State, questions: Mapping[str, Asked]) -> dict[str, Any]:
+        return {
+            "model": self.judge.model,
+            "input": [{"role": "user", "content": [{"type": "input_json", "data": state}]}],
+            "questions": [_question(name, asked) for name, asked in questions.items()],
+        }
+
+    @classmethod
+    def read(cls, reply: dict[str, Any], shapes: Shapes) -> Reading:
+        # Answers keep the order of the questions, and need not repeat their names.
+        answers = items(reply.get("answers"))
+        named = {str(dig(given, "name") or name): given for name, given in zip(shapes, answers, strict=False)}
+
+        def answer(name: str, shape: Shape) -> Answer:
+            given = named.get(name)
+            if dig(given, "type") == "refusal":
+                return Answer("refused")
+            if shape.type == "noul" or not isinstance(given, dict):
+                return contract.noul(dig(given, "probability"))
+            chances = {str(dig(p, "value")): dig(p, "probability") for p in items(given.get("probabilities"))}
+            check = contract.choice if shape.type == "choice" else contract.score
+            return check(given.get(shape.type), chances, given.get("confidence"), shape)
+
+        return contract.answered(contract.billed(reply), shapes, answer)
+
+
+def _question(name: str, asked: Asked) -> dict[str, Any]:
+    if asked.type == "noul":
+        # A predicate has no criteria of its own.
+        sides = [f"{side.title()}: {meaning}" for side, meaning in asked.options.items() if meaning]
+        return {"type": "predicate", "name": name, "instructions": "\n".join([asked.instructions, *sides])}
+    group, key = ("choices", "value") if asked.type == "choice" else ("levels", "label")
+    options = [
+        {key: label} | ({"description": about} if about else {}) for label, about in asked.options.items()
+    ]
+    return {"type": asked.type, "name": name, "instructions": asked.instructions, group: options}

@@ -1,0 +1,17 @@
+"""Answers that someone already has. A row of their table stands for both request and reply."""
+
+from typing import TYPE_CHECKING, Any
+
+import msgspec
+
+from judgetrial.common.answers import Reading
+from judgetrial.providers.base import Provider, Shapes
+
+if TYPE_CHECKING:
+    from judgetrial.study.judges import Judge  # noqa: F401
+
+
+class Recorded(Provider["Judge"]):
+    @classmethod
+    def read(cls, reply: dict[str, Any], shapes: Shapes) -> Reading:
+        return msgspec.convert(reply, Reading)

@@ -1,0 +1,59 @@
+"""TypeSafe System One (Jev), also through OpenRouter and compatible servers."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from judgetrial.common.answers import Answer, Reading
+from judgetrial.common.records import Shape
+from judgetrial.providers import contract
+from judgetrial.providers.base import Asked, Endpoint, Provider, Shapes, State, by_status, dig
+
+if TYPE_CHECKING:
+    from judgetrial.study.judges import Judge  # noqa: F401
+
+FINAL_ERRORS = {"max_tokens_exceeded": "too_long", "unreadable_text": "unreadable"}
+
+
+class Typesafe(Provider["Judge"]):
+    endpoint: ClassVar[Endpoint | None] = Endpoint(
+        "https://api.typesafe.ai", "/v1/systemone", "TYPESAFE_BASE_URL", ("TYPESAFE_API_KEY", "TYPESAFE_KEY")
+    )
+    overhead = 300
+
+    def request(self, state: State, questions: Mapping[str, Asked]) -> dict[str, Any]:
+        asked = {name: self.question(question) for name, question in questions.items()}
+        return {"model": self.judge.model, "state": state, "questions": asked}
+
+    def question(self, asked: Asked) -> dict[str, Any]:
+        criteria: Any = asked.options
+        if asked.type == "noul":
+            sides = {"true": asked.options.get("yes"), "false": asked.options.get("no")}
+            criteria = {side: meaning for side, meaning in sides.items() if meaning}
+        elif asked.type == "score":
+            criteria = list(asked.options.values())
+        return {"type": asked.type, "instructions": asked.instructions} | (
+            {"criteria": criteria} if criteria else {}
+        )
+
+    @classmethod
+    def read(cls, reply: dict[str, Any], shapes: Shapes) -> Reading:
+        def answer(name: str, shape: Shape) -> Answer:
+            given = dig(reply, "answers", name)
+            if not isinstance(given, dict):
+                raise contract.Breach("the answer is missing")
+            if shape.type == "noul":
+                return contract.noul(given.get("noul"))
+            check = contract.choice if shape.type == "choice" else contract.score
+            return check(given.get(shape.type), given.get("probabilities"), given.get("confidence"), shape)
+
+        return contract.answered(contract.billed(reply), shapes, answer)
+
+    @classmethod
+    def classify(cls, status: int, reply: Any) -> Reading:
+        detail = dig(reply, "detail")
+        kind = str(dig(detail, "error_type") or "")
+        message = dig(detail, "message") or dig(detail, 0, "msg") or dig(reply, "error", "message")
+        reading = by_status(status, message or kind or detail)
+        if kind in FINAL_ERRORS:
+            reading.status = FINAL_ERRORS[kind]
+        return reading
