@@ -1,0 +1,71 @@
+"""One POST per call, through httpx on aiohttp."""
+
+import asyncio
+from urllib.request import getproxies, proxy_bypass
+
+import aiohttp
+import httpx
+from httpx_aiohttp import AiohttpTransport
+
+from judgetrial import __version__
+from judgetrial.calls.keys import LOOPBACK, Access, hide
+from judgetrial.calls.transport import Transport
+from judgetrial.common import limits
+from judgetrial.evidence.entries import Outcome
+
+KEPT_HEADERS = {b"x-request-id", b"x-typesafe-request-id", b"retry-after", b"retry-after-ms"}
+# httpx also calls a dropped connection a ConnectError, so the cause tells whether anything left.
+NEVER_SENT = (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError, aiohttp.ClientHttpProxyError)
+
+
+class Http(Transport):
+    def __init__(self, access: Access, timeout: float) -> None:
+        self.url, self.key, self.timeout = httpx.URL(access.url), access.key, timeout
+        headers = {"content-type": "application/json", "user-agent": f"judgetrial/{__version__}"}
+        headers |= {"accept": "application/json", "accept-encoding": "gzip"}
+        self.headers = httpx.Headers(headers | ({"authorization": f"Bearer {self.key}"} if self.key else {}))
+        self.extensions = {"timeout": {"connect": min(timeout / 2, 15)}}
+        direct = self.url.host in LOOPBACK or proxy_bypass(self.url.host)
+        proxy = None if direct else getproxies().get(self.url.scheme)
+        # The transport alone: a client would add redirects and cookies, and half as much time again.
+        self.transport = AiohttpTransport(
+            verify=self.url.scheme == "https",
+            proxy=httpx.Proxy(proxy) if proxy else None,
+            limits=httpx.Limits(max_connections=None, keepalive_expiry=4),
+        )
+
+    async def send(self, request: bytes, outcome: Outcome) -> None:
+        post = httpx.Request(
+            "POST", self.url, headers=self.headers, content=request, extensions=self.extensions
+        )
+        try:
+            async with asyncio.timeout(self.timeout):
+                reply = await self.transport.handle_async_request(post)
+                body = await _read(reply)
+        except (httpx.HTTPError, aiohttp.ClientError, OSError) as error:
+            cause = error.__cause__ if isinstance(error, httpx.HTTPError) and error.__cause__ else error
+            outcome.sent = not isinstance(cause, NEVER_SENT)
+            outcome.error = type(cause).__name__
+            return
+        outcome.status = reply.status_code
+        outcome.headers = {
+            name.lower().decode(): hide(self.key, value).decode("latin-1")
+            for name, value in reply.headers.raw
+            if name.lower() in KEPT_HEADERS
+        }
+        outcome.keep(hide(self.key, body))
+
+    async def close(self) -> None:
+        await self.transport.aclose()
+
+
+async def _read(reply: httpx.Response) -> bytes:
+    body = bytearray()
+    try:
+        async for chunk in reply.aiter_bytes():
+            body += chunk
+            if len(body) > limits.REPLY_BYTES:
+                raise httpx.ReadError("the reply is past the limit")
+    finally:
+        await reply.aclose()
+    return bytes(body)

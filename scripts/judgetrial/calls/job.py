@@ -1,0 +1,149 @@
+"""A calling job: send what the journal lacks, then write the response file from the journal."""
+
+import asyncio
+import signal
+from collections.abc import Callable, Collection, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from judgetrial.calls.desk import Desk
+from judgetrial.calls.gate import read_review
+from judgetrial.calls.opening import resolve_hint
+from judgetrial.calls.sender import Sender
+from judgetrial.calls.shared import Shared
+from judgetrial.calls.transport import open_transport
+from judgetrial.common.answers import OPEN
+from judgetrial.common.errors import UserError
+from judgetrial.common.records import Manifest
+from judgetrial.evidence.entries import Intent, Outcome, stamp
+from judgetrial.evidence.history import History
+from judgetrial.evidence.responses import Response, response, write_responses
+from judgetrial.study.load import Loaded
+
+# The evaluations that are called for, given the answers so far. None while that cannot be told.
+Chooser = Callable[[History], Collection[str] | None]
+
+
+@dataclass(frozen=True)
+class Job:
+    loaded: Loaded
+    manifest: Manifest
+    judge: str
+    stage: str
+    shard: int
+    choose: Chooser = lambda history: history.evaluations
+    policy: Path | None = None
+
+    @property
+    def name(self) -> str:
+        return f"{self.judge}.{self.stage}-{self.shard}"
+
+    @property
+    def shards(self) -> int:
+        return self.loaded.study.shards(self.judge, self.stage)
+
+    def history(self) -> History:
+        own = [e for e in self.manifest.evaluations if e.judge == self.judge and e.stage == self.stage]
+        # First passes come first, so that a run which stops early has the calls that matter most.
+        own.sort(key=lambda evaluation: (evaluation.repeat, bool(evaluation.variant)))
+        layout, judge = self.loaded.layout, self.loaded.study.judges[self.judge]
+        return History(layout, self.manifest, self.judge, judge, self.stage, own[self.shard :: self.shards])
+
+
+def respond(job: Job, output: Path, run: str | None) -> None:
+    """Without a run's token, nothing can be sent."""
+    if run:
+        shared = Shared(job.loaded.layout)
+        with shared.job(job.name, run):
+            history = job.history()
+            _send(job, history, shared)
+    else:
+        history = job.history()
+        if history.judge.provider == "recorded" and not job.loaded.layout.lock.exists():
+            _read_recorded(history)
+    chosen = job.choose(history)
+    write_responses(
+        output,
+        (
+            (response(history, key), last.place if (last := history.last(key)[1]) else None)
+            if chosen is not None and key in chosen
+            else (Response(key, evaluation.request, "pending" if chosen is None else "skipped"), None)
+            for key, evaluation in history.evaluations.items()
+        ),
+    )
+
+
+def _read_recorded(history: History) -> None:
+    """Recorded answers cost nothing, so they need neither a live run nor a journal."""
+    for key, evaluation in history.evaluations.items():
+        history.note(Intent(*stamp(), key, 1, evaluation.request), None, None)
+        body = Path(history.layout.request(evaluation)).read_text(encoding="utf-8")
+        history.note(Outcome(*stamp(), key, 1, status=200, body=body), None, None)
+
+
+def _having(job: Job, history: History, statuses: Collection[str]) -> list[str]:
+    return [key for key in job.choose(history) or () if history.standing(key)[0] in statuses]
+
+
+def _send(job: Job, history: History, shared: Shared) -> None:
+    layout, study = job.loaded.layout, job.loaded.study
+    with closing(Desk(history, shared, job.name, {}, job.policy)) as desk:
+        if history.model is None:
+            desk.pin_model([a for attempts in history.attempts.values() for a in attempts.values()])
+        if not _having(job, history, OPEN):
+            return
+        put_off = ""
+        try:
+            if _having(job, history, ("uncertain", "held")):
+                raise UserError(
+                    f"{layout.name} has calls that wait for your decision.\n{resolve_hint(layout)}"
+                )
+            for stage, file in study.reviews(job.stage).items():
+                desk.reviews[stage] = read_review(layout, stage, file, job.manifest.sha256)[1]
+            put_off = asyncio.run(_send_live(job, desk))
+        except UserError as error:
+            with shared.totals() as totals:
+                totals.halt(str(error))
+    with shared.totals() as totals:
+        reason = totals.stop or put_off
+        failed = bool(reason and _having(job, history, OPEN))
+        # However many jobs stop for one reason, it is said once.
+        message = "" if totals.told and totals.stop else f"{layout.name}: {reason}"
+        totals.told |= failed and bool(totals.stop)
+    if failed:
+        raise UserError(message)
+
+
+async def _send_live(job: Job, desk: Desk) -> str:
+    history = desk.history
+    with desk.shared.totals() as totals:
+        if totals.stop:
+            return ""
+    sender = Sender(desk, open_transport(history.layout.root, history.name, history.judge), job.shards)
+    tried: set[str] = set()
+    try:
+        with _draining(sender.interrupt):
+            # An audit calls for more evaluations as its answers come in.
+            while (keys := _having(job, history, ("pending",))) and tried.isdisjoint(keys):
+                tried.update(keys)
+                await sender.run(keys)
+    finally:
+        await sender.transport.close()
+    return sender.put_off
+
+
+@contextmanager
+def _draining(interrupt: Callable[[], None]) -> Iterator[None]:
+    """Ctrl-C, SIGTERM and a closed terminal stop new calls, and let those in flight finish."""
+    signals = [
+        getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK") if hasattr(signal, name)
+    ]
+    # Under nohup the user has asked for the run to outlive its terminal.
+    signals = [s for s in signals if s.name != "SIGHUP" or signal.getsignal(s) != signal.SIG_IGN]
+    before = [signal.signal(number, lambda *_: interrupt()) for number in signals]
+    try:
+        yield
+    finally:
+        for number, handler in zip(signals, before, strict=True):
+            signal.signal(number, handler)

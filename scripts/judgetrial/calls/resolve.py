@@ -1,0 +1,79 @@
+"""The user's decision about calls that the engine will not settle by itself."""
+
+from collections.abc import Collection, Mapping
+from typing import Literal
+
+from judgetrial.calls.shared import Shared
+from judgetrial.cases.answers import read_label
+from judgetrial.common.errors import UserError, refuse, suggest
+from judgetrial.evidence import journal
+from judgetrial.evidence.entries import Decision, Opened, stamp
+from judgetrial.evidence.history import History
+from judgetrial.evidence.lock import read_manifest
+from judgetrial.evidence.survey import histories
+from judgetrial.study.load import Loaded
+
+Action = Literal["resend", "failed", "accept"]
+
+
+def resolve(
+    loaded: Loaded,
+    action: Action,
+    reason: str,
+    *,
+    evaluations: Collection[str] = (),
+    answers: Mapping[str, str] | None = None,
+    stalled: bool = False,
+) -> int:
+    """Append a decision for the evaluations named, or else for all that are uncertain or held. Returns how many.
+
+    `stalled` takes in those that were tried without an answer and are still pending.
+    """
+    layout = loaded.layout
+    if not layout.lock.exists() or layout.seal.exists():
+        raise UserError(
+            f"{layout.name} has nothing to resolve: it is {'sealed' if layout.seal.exists() else 'not started'}."
+        )
+    if not reason.strip():
+        raise UserError("Give a reason. It is kept with the evidence.")
+    with Shared(layout).alone():
+        manifest = read_manifest(layout.lock, layout)
+        files: dict[tuple[str, str], list[Decision]] = {}
+        for history in histories(layout, loaded.study, manifest):
+            for key in history.attempts:
+                status = history.standing(key)[0]
+                named = key in evaluations and status in ("pending", "submitted")
+                if named or (stalled and status == "pending") or status in ("uncertain", "held"):
+                    if evaluations and key not in evaluations:
+                        continue
+                    given = _answers(history, key, answers or {}) if action == "accept" else {}
+                    decision = Decision(*stamp(), key, history.last(key)[0], action, reason, "user", given)
+                    files.setdefault((history.name, history.stage), []).append(decision)
+        decided = {decision.id for decisions in files.values() for decision in decisions}
+        unknown = [key for key in evaluations if key not in decided]
+        refuse(
+            "These evaluations do not wait for a decision:", unknown, f"See: judgetrial status {layout.name}"
+        )
+        if answers and len(decided) > 1:
+            raise UserError(
+                f"{len(decided)} replies are held, and --answer is for one. Name it with --evaluation."
+            )
+        for (judge, stage), decisions in files.items():
+            journal.write_file(layout, judge, stage, [Opened(*stamp(), manifest.sha256), *decisions])
+    return len(decided)
+
+
+def _answers(history: History, key: str, given: Mapping[str, str]) -> dict[str, str]:
+    if history.standing(key)[0] != "held":
+        raise UserError(
+            f"{key} has no reply to accept. Use --resend or --failed, or name others with --evaluation."
+        )
+    shapes, labels = history.manifest.shapes_of(history.evaluations[key].case), {}
+    for name, text in given.items():
+        if name not in shapes:
+            raise UserError(f"--answer: no question is named {name!r}. {suggest(name, shapes)}")
+        try:
+            labels[name] = read_label(text, shapes[name]) or ""
+        except ValueError as error:
+            raise UserError(f"--answer {name}: {error}.") from None
+    return {name: label for name, label in labels.items() if label}

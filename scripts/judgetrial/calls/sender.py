@@ -1,0 +1,166 @@
+"""The one loop that sends. Each turn journals the replies that came, then the intents that may go."""
+
+import asyncio
+import math
+import time
+from collections.abc import Iterable
+
+from judgetrial.calls.desk import Desk
+from judgetrial.calls.progress import Progress
+from judgetrial.calls.schedule import Schedule
+from judgetrial.calls.shared import is_held
+from judgetrial.calls.totals import Pace, Totals
+from judgetrial.calls.transport import Transport, retry_after
+from judgetrial.common.answers import RATE_LIMITED, REJECTED, UNANSWERED
+from judgetrial.common.errors import UserError
+from judgetrial.evidence.entries import Decision, Intent, Outcome, stamp
+from judgetrial.evidence.history import MOST_FAILURES, Attempt
+
+# A provider that asks for a longer wait is not having a bad moment; it is closed for now.
+LONGEST_WAIT = 300
+POLL = 0.1
+INTERRUPTED = "Interrupted. The calls in flight were finished and kept. Run the same command to go on."
+
+
+class Sender:
+    def __init__(self, desk: Desk, transport: Transport, shards: int) -> None:
+        self.desk, self.transport, self.history = desk, transport, desk.history
+        self.judge, self.name = desk.history.judge, desk.history.name
+        self.window = math.ceil(self.judge.concurrency / shards)
+        self.schedule, self.progress = Schedule(self.judge.backoff), Progress(desk.job)
+        self.flying: dict[str, tuple[asyncio.Task[None], float]] = {}
+        self.arrived: list[Outcome] = []
+        self.decisions: list[Decision] = []
+        self.wake = asyncio.Event()
+        self.stop = self.last_failure = self.put_off = ""
+        self.checked_at = 0.0
+
+    def interrupt(self) -> None:
+        self.stop = self.stop or INTERRUPTED
+
+    async def run(self, keys: Iterable[str]) -> None:
+        """Returns when all are settled, or when the run stops or reaches its limit. Nothing is left in flight."""
+        self.schedule.add(keys)
+        while True:
+            self.wake.clear()
+            outcomes, self.arrived = self.arrived, []
+            attempts = self.desk.commit(outcomes)
+            with self.desk.shared.totals() as totals:
+                pace = totals.paces.setdefault(self.name, Pace())
+                for outcome, attempt in zip(outcomes, attempts, strict=True):
+                    self._settle(totals, pace, outcome, attempt)
+                self._look_around(totals)
+                admitted = self._admit(totals, pace)
+            decisions, self.decisions = self.decisions, []
+            self.desk.commit([*decisions, *(intent for intent, _ in admitted)])
+            for intent, request in admitted:
+                self.flying[intent.id] = asyncio.create_task(self._call(intent, request)), time.time()
+            self.progress.update(len(attempts), len(self.schedule) + len(self.flying), totals)
+            if not self.flying and (totals.stop or not self.schedule or self._at_limit(totals)):
+                return
+            await self._wait(pace)
+
+    async def _call(self, intent: Intent, request: bytes) -> None:
+        outcome, start = Outcome(intent.format, "", intent.id, intent.attempt), time.perf_counter()
+        try:
+            await self.transport.send(request, outcome)
+        except Exception as error:
+            # The other calls in flight must still be journaled.
+            outcome.error = type(error).__name__
+            self.stop = f"A call of {self.name} broke off with {outcome.error}."
+        outcome.at, outcome.ms = stamp()[1], outcome.ms or round((time.perf_counter() - start) * 1000, 1)
+        self.arrived.append(outcome)
+        self.wake.set()
+
+    async def _wait(self, pace: Pace) -> None:
+        now = time.time()
+        dues = [due - now for due in (self.schedule.next_due(), pace.next_at) if due and due > now]
+        # Another job may free money or a place at any moment.
+        blocked = self.schedule.fresh and len(self.flying) < self.window
+        timer = asyncio.get_running_loop().call_later(
+            min([POLL / 10 if blocked else POLL, *dues]), self.wake.set
+        )
+        await self.wake.wait()
+        timer.cancel()
+
+    def _settle(self, totals: Totals, pace: Pace, outcome: Outcome, attempt: Attempt) -> None:
+        assert attempt.reading
+        key, status, now = outcome.id, attempt.reading.status, time.time()
+        _, sent_at = self.flying.pop(key)
+        totals.settle(self.desk.job, attempt.reserved_usd, self.desk.charge(attempt))
+        if objection := self.desk.objection(key, attempt):
+            totals.halt(objection)
+        if status not in UNANSWERED:
+            self.schedule.succeeded()
+            pace.speed_up()
+        elif status != REJECTED:
+            wait, failures = retry_after(outcome), self.history.failures(key)
+            self.last_failure = attempt.reading.detail
+            self.schedule.failed(key, status, len(failures), now, wait, idle=not self.flying)
+            if status == RATE_LIMITED:
+                pace.slow_down(sent_at, now, self.judge.backoff if wait is None else wait)
+            if wait and wait > LONGEST_WAIT:
+                totals.halt(
+                    f"The provider of {self.name} asks for a wait of {wait:,.0f} s. Run again after it."
+                )
+            if failures == [RATE_LIMITED] * MOST_FAILURES:
+                self._forgive([key], "rate limit")
+                self.put_off = (
+                    f"A rate limit on {self.name} turned some calls away three times. Run again later."
+                )
+
+    def _forgive(self, keys: Iterable[str], reason: str) -> None:
+        """Failures that were the service's, not the case's, must not use up its retries in a later run."""
+        done = {decision.id for decision in self.decisions}
+        for key in sorted(set(keys) - done):
+            if self.history.failures(key):
+                self.decisions.append(
+                    Decision(*stamp(), key, self.history.last(key)[0], "resend", reason, "judgetrial")
+                )
+
+    def _look_around(self, totals: Totals) -> None:
+        now, layout = time.time(), self.history.layout
+        if not self.flying and self.schedule.is_outage(now):
+            self._forgive(self.schedule.failing, "outage")
+            totals.halt(
+                f"The service of {self.name} looks down: every call fails ({self.last_failure}). No case was given "
+                f"up. Check the address and run again later. If those cases fail by themselves:\n"
+                f'  judgetrial resolve {layout.name} --stalled --failed --reason "..."'
+            )
+        if now - self.checked_at > POLL:
+            self.checked_at = now
+            totals.write_off(
+                [j for j in totals.holdings if j != self.desk.job and not self.desk.shared.is_running(j)]
+            )
+            if totals.watched and not is_held(layout.build_lock):
+                self.interrupt()
+            if not self.desk.has_room(self.window):
+                self.stop = (
+                    f"The disk that holds {layout.shown(layout.evidence)} is full. Free space and run again."
+                )
+        if self.stop:
+            totals.halt(self.stop)
+
+    def _at_limit(self, totals: Totals) -> bool:
+        return self.judge.provider != "recorded" and totals.at_limit(self.name)
+
+    def _admit(self, totals: Totals, pace: Pace) -> list[tuple[Intent, bytes]]:
+        admitted: list[tuple[Intent, bytes]] = []
+        room = min(self.window - len(self.flying), self.judge.concurrency - totals.flying(self.name))
+        now, least_gap = time.time(), 60 / (self.judge.requests_per_minute or math.inf)
+        while len(admitted) < room and now >= pace.next_at and not (totals.stop or self._at_limit(totals)):
+            if (key := self.schedule.take(now, idle=not (self.flying or admitted))) is None:
+                break
+            if not totals.fits(worst := self.desk.worst(key)):
+                self.schedule.put_back(key)
+                if not totals.flying():
+                    totals.halt(self.desk.out_of_budget(totals, worst))
+                break
+            try:
+                request = self.desk.request(key)
+            except UserError as error:
+                totals.halt(str(error))
+                break
+            pace.take(now, least_gap)
+            admitted.append((self.desk.intend(totals, key, worst), request))
+        return admitted

@@ -1,0 +1,149 @@
+"""Append-only files of entries. Each has one writer, once; every line carries a hash of all before it."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from hashlib import sha256
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+
+from judgetrial.common.errors import UserError
+from judgetrial.common.files import sync_folder
+from judgetrial.common.hashing import encode
+from judgetrial.common.layout import Layout
+from judgetrial.common.records import FORMAT
+from judgetrial.evidence.entries import AnyEntry
+from judgetrial.evidence.lock import RESTORE
+
+_decode = msgspec.json.Decoder(AnyEntry).decode
+_TAIL = len(b',"chain":"0123456789abcdef"}\n')
+
+
+class Place(NamedTuple):
+    path: Path
+    offset: int
+    length: int
+
+    def line(self) -> bytes:
+        with open(self.path, "rb", buffering=0) as file:  # noqa: PTH123
+            file.seek(self.offset)
+            return file.read(self.length - 1)
+
+
+def _line(previous: bytes, payload: bytes) -> tuple[bytes, bytes]:
+    chain = sha256(previous + payload).hexdigest()[:16].encode()
+    return chain, b'%b,"chain":"%b"}\n' % (payload, chain)
+
+
+def _name(path: Path) -> str:
+    """The start of a file's chain, so that a renamed or copied file is noticed."""
+    return f"{path.parent.name}/{path.name}"
+
+
+def _head(layout: Layout, path: Path) -> Path:
+    """Holds how many bytes were made durable. A chain alone cannot show that its end was cut off."""
+    return layout.heads / _name(path)
+
+
+class Writer:
+    """Creates the next free file of a series. A later run never reopens it, so a torn line needs no repair."""
+
+    def __init__(self, layout: Layout, judge: str, series: str) -> None:
+        folder = layout.journals / judge
+        folder.mkdir(parents=True, exist_ok=True)
+        number = len(segments(layout, judge, series))
+        while True:
+            number += 1
+            self.path = folder / f"{series}.{number:04d}.jsonl"
+            try:
+                self.file = self.path.open("xb", buffering=0)
+                break
+            except FileExistsError:
+                continue
+        for created in (folder, layout.journals, layout.evidence, layout.folder):
+            sync_folder(created)
+        head = _head(layout, self.path)
+        head.parent.mkdir(parents=True, exist_ok=True)
+        self.head = head.open("wb", buffering=0)
+        self.shown, self.chain, self.size = layout.shown(self.path), _name(self.path).encode(), 0
+        self.unwritten, self.queued = b"", 0
+
+    def queue(self, entries: Sequence[AnyEntry]) -> list[Place]:
+        places, lines = [], [self.unwritten]
+        for entry in entries:
+            self.chain, line = _line(self.chain, encode(entry)[:-1])
+            places.append(Place(self.path, self.queued, len(line)))
+            lines.append(line)
+            self.queued += len(line)
+        self.unwritten = b"".join(lines)
+        return places
+
+    def flush(self) -> None:
+        """Make all that is queued durable, with one sync. After an OSError it goes on where it stopped."""
+        while self.unwritten:
+            self.unwritten = self.unwritten[self.file.write(self.unwritten) :]
+        if self.size < self.queued:
+            getattr(os, "fdatasync", os.fsync)(self.file.fileno())
+            self.size = self.queued
+            self.head.seek(0)
+            self.head.write(b"%020d" % self.size)
+
+    def close(self) -> None:
+        self.file.close()
+        self.head.close()
+
+
+def write_file(layout: Layout, judge: str, series: str, entries: Sequence[AnyEntry]) -> None:
+    with closing(Writer(layout, judge, series)) as writer:
+        writer.queue(entries)
+        writer.flush()
+
+
+def segments(layout: Layout, judge: str, series: str) -> list[Path]:
+    """A series' files in order, with those that were written here and have since gone."""
+    pattern = f"{series}.*.jsonl"
+    names = {path.name for path in (layout.journals / judge).glob(pattern)}
+    if layout.lock.exists():
+        names |= {path.name for path in (layout.heads / judge).glob(pattern)}
+    return [layout.journals / judge / name for name in sorted(names)]
+
+
+def read(layout: Layout, path: Path) -> Iterator[tuple[AnyEntry, Place]]:
+    """Every whole line. A torn last line was never acknowledged, so it counts as unwritten."""
+    shown, head = layout.shown(path), _head(layout, path)
+    durable = int(head.read_bytes().strip(b"\0") or 0) if head.exists() else 0
+    if not path.exists():
+        raise UserError(f"{shown} is missing, so its calls would be paid for again. {RESTORE}")
+    chain, offset = _name(path).encode(), 0
+    with path.open("rb") as lines:
+        for number, line in enumerate(lines, 1):
+            if not line.endswith(b"\n"):
+                break
+            chain, expected = _line(chain, line[:-_TAIL])
+            if line != expected:
+                how = (
+                    "its line endings were converted"
+                    if line.endswith(b"\r\n")
+                    else "it was edited or damaged"
+                )
+                raise UserError(f"{shown}, line {number}: the hash chain breaks here: {how}. {RESTORE}")
+            try:
+                entry = _decode(line)
+            except msgspec.DecodeError:
+                entry = None
+            if entry is None or entry.format > FORMAT:
+                raise UserError(f"{shown}, line {number}: written by a later release. Upgrade judgetrial.")
+            yield entry, Place(path, offset, len(line))
+            offset += len(line)
+    if offset < durable:
+        raise UserError(
+            f"{shown} was truncated from {durable:,} to {offset:,} bytes, so calls would be paid for again. {RESTORE}"
+        )
+
+
+def is_torn(path: Path) -> bool:
+    with path.open("rb") as file:
+        file.seek(max(0, path.stat().st_size - 1))
+        return file.read(1) not in (b"", b"\n")

@@ -1,0 +1,72 @@
+"""Manifests on disk, and the moment at which one becomes a lock."""
+
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+
+import msgspec
+
+from judgetrial.common.errors import UserError
+from judgetrial.common.files import write_whole
+from judgetrial.common.hashing import digest, encode
+from judgetrial.common.layout import Layout
+from judgetrial.common.records import FORMAT, Manifest
+from judgetrial.policy import Policy, load_policy
+
+RESTORE = "Restore it from git or a backup."
+
+
+def manifest_hash(manifest: Manifest) -> str:
+    return digest(msgspec.structs.replace(manifest, sha256=""))
+
+
+def write_manifest(path: Path, manifest: Manifest, *, durable: bool = False) -> None:
+    """One case or evaluation to a line, which is small and diffs well."""
+    manifest.sha256 = manifest_hash(manifest)
+    parts = []
+    for key, value in msgspec.structs.asdict(manifest).items():
+        if key in ("cases", "evaluations"):
+            parts.append(b'"%b": [\n%b\n]' % (key.encode(), b",\n".join(map(encode, value))))
+        elif value is not None:
+            parts.append(b'"%b": %b' % (key.encode(), msgspec.json.format(encode(value), indent=1)))
+    write_whole(path, b"{\n" + b",\n".join(parts) + b"\n}\n", durable=durable)
+
+
+def read_manifest(path: Path, layout: Layout) -> Manifest:
+    try:
+        manifest = msgspec.json.decode(path.read_bytes(), type=Manifest)
+    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+        raise UserError(f"{layout.shown(path)} is damaged ({error}). {RESTORE}") from None
+    if manifest.format > FORMAT:
+        raise UserError(f"{layout.shown(path)} has format {manifest.format}. Upgrade judgetrial to read it.")
+    if manifest_hash(manifest) != manifest.sha256:
+        raise UserError(f"{layout.shown(path)} was edited: it does not match its own hash. {RESTORE}")
+    return manifest
+
+
+def read_policy(path: Path) -> Policy:
+    try:
+        return load_policy(path)
+    except ValueError as error:
+        raise UserError(f"{error} {RESTORE}") from None
+
+
+def policy_in(paths: Sequence[str]) -> Policy | None:
+    """None for a study without a cascade, and for one whose policy file says that none can be fitted yet."""
+    return read_policy(Path(paths[0])) if paths and Path(paths[0]).read_bytes().strip() != b"null" else None
+
+
+def start_evidence(layout: Layout) -> None:
+    if not layout.journals.exists():
+        shutil.rmtree(layout.heads, ignore_errors=True)
+    # With the folder, so that it holds in whichever repository the study is committed to.
+    write_whole(layout.evidence / ".gitattributes", b"* -text\n")
+
+
+def freeze(layout: Layout, policy: Path | None) -> None:
+    """Make the plan, and a policy that the next calls depend on, permanent. Doing it again changes nothing."""
+    if not layout.lock.exists():
+        start_evidence(layout)
+        write_whole(layout.lock, layout.manifest.read_bytes(), durable=True)
+    if policy and not layout.policy.exists():
+        write_whole(layout.policy, policy.read_bytes(), durable=True)

@@ -1,0 +1,74 @@
+"""A frozen study refuses every change to what was asked, and names it."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import msgspec
+
+from judgetrial.common.errors import brief, refuse
+from judgetrial.common.layout import Layout
+from judgetrial.common.records import CaseRecord, Manifest
+from judgetrial.study.schema import Study
+
+# Where a run lies on disk may change; what a judge saw of it is in the case's hash.
+CASE_PARTS = {"gold": "label", "family": "family", "split": "split", "groups": "group", "checks": "check"}
+
+
+def _refuse(layout: Layout, changes: list[str]) -> None:
+    remedy = (
+        f"Undo this, or make a new study with `extends: {layout.name}`; with `reuse: true` it pays only for "
+        "requests that differ."
+    )
+    if any("label" in change and "(unset) to" in change for change in changes):
+        remedy += " Labels that arrive after the calls go in `later_labels`."
+    refuse(f"The study {layout.name} was frozen at its first call, and has changed since:", changes, remedy)
+
+
+def _differences(old: Any, new: Any, path: str) -> Iterator[str]:
+    if isinstance(old, dict) and isinstance(new, dict):
+        for key in old | new:
+            yield from _differences(old.get(key), new.get(key), f"{path}.{key}" if path else key)
+        ordered = path.rpartition(".")[2] in ("options", "levels", "columns", "questions")
+        if ordered and old.keys() == new.keys() and list(old) != list(new):
+            yield f"{path} are in another order"
+    elif old != new:
+        was, now = ("(unset)" if value is None else brief(value) for value in (old, new))
+        yield f"{path} changed" + (f" from {was} to {now}" if was != now else "")
+
+
+def refuse_changed_design(layout: Layout, lock: Manifest, study: Study) -> None:
+    if not study.restore:
+        _refuse(layout, list(_differences(lock.design, msgspec.to_builtins(study.design()), "")))
+
+
+def refuse_changed_cases(layout: Layout, lock: Manifest, manifest: Manifest) -> None:
+    changes = [f"case {brief(case)} was removed" for case in lock.case if case not in manifest.case]
+    for case in manifest.cases:
+        if case != (old := lock.case.get(case.id)):
+            changes += _case_changes(old, case)
+    _refuse(layout, changes)
+
+
+def _case_changes(old: CaseRecord | None, new: CaseRecord) -> Iterator[str]:
+    name = f"case {brief(new.id)}"
+    if old is None:
+        yield f"{name} was added"
+        return
+    if old.hash != new.hash:
+        yield f"{name}: its text changed"
+    if old.ambiguous != new.ambiguous:
+        yield f"{name}: its ambiguity flag changed"
+    for part, word in CASE_PARTS.items():
+        yield from (
+            f"{name}: {change}" for change in _differences(getattr(old, part), getattr(new, part), word)
+        )
+
+
+def refuse_changed_requests(layout: Layout, lock: Manifest, manifest: Manifest) -> None:
+    """What is left once design and cases agree: a recorded answer, or the way that a request is built."""
+    old, new = ({e.id: e for e in side.evaluations} for side in (lock, manifest))
+    changed = (e for key, e in (old | new).items() if old.get(key) != new.get(key))
+    _refuse(
+        layout,
+        [f"the request or recorded answer of {e.judge} for case {brief(e.case)} changed" for e in changed],
+    )
