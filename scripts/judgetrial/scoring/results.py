@@ -1,0 +1,64 @@
+"""A study's plan together with its responses, checked against each other."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from judgetrial.cases.labels import add_later_labels
+from judgetrial.common.errors import brief, refuse
+from judgetrial.common.records import Evaluation, Manifest
+from judgetrial.evidence.lock import read_manifest
+from judgetrial.evidence.responses import Response, read_responses
+from judgetrial.evidence.seal import check_seal
+from judgetrial.manifest.changes import refuse_changed_design
+from judgetrial.scoring.scores import Score, score_evaluation
+from judgetrial.sources.load import Sources
+from judgetrial.study.load import Loaded
+from judgetrial.study.schema import Study
+
+
+@dataclass
+class Results:
+    loaded: Loaded
+    manifest: Manifest
+    responses: dict[str, Response]
+    sources: Sources
+    later_labelled: list[int] = field(default_factory=list)
+
+    @property
+    def study(self) -> Study:
+        return self.loaded.study
+
+    def evaluations(self) -> Iterator[tuple[Evaluation, Response]]:
+        """All but the escalations that the cascade did not call for."""
+        pairs = ((evaluation, self.responses[evaluation.id]) for evaluation in self.manifest.evaluations)
+        return (pair for pair in pairs if pair[1].status != "skipped")
+
+    def each_score(self) -> Iterator[Score]:
+        for evaluation, found in self.evaluations():
+            yield from score_evaluation(self.manifest, evaluation, found)
+
+
+def load_results(
+    loaded: Loaded, plan: Path | str, response_files: Iterable[Path | str], mirror: Path | None = None
+) -> Results:
+    """`plan` is the lock or the manifest."""
+    layout = loaded.layout
+    check_seal(layout)
+    manifest = read_manifest(Path(plan), layout)
+    refuse_changed_design(layout, manifest, loaded.study)
+    responses = {found.id: found for found in read_responses(response_files)}
+    lacking = [
+        f"{e.judge}, case {brief(e.case)} ({e.id})"
+        for e in manifest.evaluations
+        if e.id not in responses or responses[e.id].request != e.request
+    ]
+    folder = layout.shown(layout.results / "responses")
+    refuse(
+        f"{folder} has no response to these requests:",
+        lacking,
+        "Delete that folder, which costs nothing, and run again.",
+    )
+    sources = Sources(layout, mirror)
+    later = [add_later_labels(labels, manifest, sources) for labels in loaded.study.later_labels]
+    return Results(loaded, manifest, responses, sources, later)
