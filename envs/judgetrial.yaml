@@ -1,0 +1,26 @@
+# For --software-deployment-method conda. The jobs import judgetrial itself from beside their scripts.
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python=3.11
+  - pip
+  - pip:
+      - aiohttp==3.14.5
+      - filelock==4.7.0
+      - httpx==0.29.0
+      - httpx-aiohttp==0.3.0
+      - jinja2==3.1.6
+      - koreanize-matplotlib==0.1.1
+      - matplotlib==3.11.2
+      - msgspec==0.23.0
+      - numpy==2.4.6
+      - openai==3.77.0
+      - pandas==3.1.2
+      - pyarrow==27.0.0
+      - pydantic==2.14.4
+      - python-calamine==0.12.0
+      - python-dotenv==1.2.5
+      - pyyaml==6.0.5
+      - scipy==1.17.1
+      - snakemake==9.27.2

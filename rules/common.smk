@@ -1,0 +1,53 @@
+from judgetrial.workflow.hooks import briefly, hold_studies
+from judgetrial.workflow.project import Project, code_digest, files_digest
+
+PROJECT = briefly(Project)(config)
+MIRROR = PROJECT.options.mirror
+
+
+wildcard_constraints:
+    study="[^/]+",
+    judge="[^/]+",
+    stage="[a-z0-9]+",
+    shard="[0-9]+",
+
+
+def of_study(get):
+    """An input or parameter that depends on the study alone."""
+    return lambda wildcards: get(briefly(PROJECT.__getitem__)(wildcards.study))
+
+
+def of_chosen(get, *shared):
+    @briefly
+    def files():
+        return [*shared, *(get(study) for study in PROJECT.chosen), *PROJECT.refusals]
+
+    return lambda wildcards: list(flatten(files()))
+
+
+all_targets = of_chosen(lambda study: study.all_targets(), "results/index.html")
+report_targets = of_chosen(lambda study: study.report_targets(), "results/index.html")
+plan_targets = of_chosen(lambda study: study.plan_targets())
+answers = of_study(lambda study: study.answers)
+settings = of_study(lambda study: [study.sources_digest, study.evidence_digest()])
+
+
+def call_inputs(wildcards):
+    return PROJECT[wildcards.study].call_inputs(wildcards.judge, wildcards.stage)
+
+
+def call_evidence(wildcards):
+    study = PROJECT[wildcards.study]
+    return [study.run, study.evidence_digest(wildcards.judge, wildcards.stage)]
+
+
+def call_threads(wildcards):
+    """A local model uses every core, so it runs alone."""
+    study = PROJECT[wildcards.study]
+    local = study.study.judges[wildcards.judge].provider == "local"
+    return workflow.cores // study.study.shards(wildcards.judge, wildcards.stage) or 1 if local and study.run else 1
+
+
+def refusal_inputs(wildcards):
+    """Mistakes in the cases come before the advice to go live."""
+    return [f"results/{wildcards.study}/manifest.json"] if PROJECT.works(wildcards.study) else []

@@ -1,0 +1,35 @@
+"""The frame around every job's script."""
+
+import gc
+import logging
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from judgetrial.common.errors import UserError, say
+from judgetrial.common.layout import Layout
+from judgetrial.study.load import Loaded, load_study
+
+
+def study(name: str) -> Loaded:
+    return load_study(Layout(name))
+
+
+@contextmanager
+def job(log: str) -> Iterator[None]:
+    """Messages go to the terminal and the log. A user's mistake ends the job without a traceback."""
+    # Jobs build large tables that hold no cycles, which the collector would scan again and again.
+    gc.set_threshold(200_000, 50, 100)
+    logger = logging.getLogger("judgetrial")
+    logger.handlers, logger.propagate = (
+        [logging.StreamHandler(), logging.FileHandler(log, "w", "utf-8")],
+        False,
+    )
+    try:
+        yield
+    except (UserError, OSError) as error:
+        if str(error):
+            say(f"\nError: {error}\n")
+        sys.exit(1)
+    except KeyboardInterrupt:
+        sys.exit(130)

@@ -1,0 +1,30 @@
+import pytest
+from hypothesis import settings
+
+from support.project import KEY, Project
+from support.server import Server
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def no_real_provider(monkeypatch):
+    """Whatever the developer's shell holds, no test can reach a provider or use a real key."""
+    monkeypatch.delenv("TYPESAFE_KEY", raising=False)
+    for provider in ("TYPESAFE", "OPENAI"):
+        monkeypatch.setenv(f"{provider}_API_KEY", KEY)
+        monkeypatch.setenv(f"{provider}_BASE_URL", "http://127.0.0.1:9")
+
+
+@pytest.fixture
+def server(monkeypatch, no_real_provider):
+    with Server() as running:
+        monkeypatch.setenv("TYPESAFE_BASE_URL", running.url)
+        monkeypatch.setenv("OPENAI_BASE_URL", f"{running.url}/v1")
+        yield running
+
+
+@pytest.fixture
+def project(tmp_path):
+    return Project(tmp_path)
