@@ -7,7 +7,10 @@ include: "rules/common.smk"
 include: "rules/manifest.smk"
 include: "rules/calls.smk"
 include: "rules/scores.smk"
+include: "rules/review.smk"
+include: "rules/published.smk"
 include: "rules/report.smk"
+include: "rules/browser.smk"
 
 
 onstart:
