@@ -36,7 +36,7 @@ class InProcess(Transport):
     def __init__(self, judge: LocalJudge) -> None:
         from judgetrial.providers.hf.model import LocalModel
 
-        self.model = LocalModel(judge.model, judge.revision, judge.kind)
+        self.model = LocalModel(judge.model, judge.revision, judge.kind, judge.dtype)
         self.waiting: list[tuple[bytes, Outcome]] = []
 
     async def send(self, request: bytes, outcome: Outcome) -> None:

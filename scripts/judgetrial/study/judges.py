@@ -117,6 +117,8 @@ class LocalJudge(Judge):
     revision: Annotated[str, Field(pattern=r"^[0-9a-f]{40}$")]
     """The model's commit on the Hugging Face Hub."""
     kind: Literal["seq2seq", "causal", "nli"] | None = None
+    dtype: Literal["float32", "bfloat16"] | None = None
+    """Default: float32 on a CPU. On recent CPUs bfloat16 is several times faster, with coarser probabilities."""
     concurrency: Annotated[int, Field(ge=1, le=1024)] = 32
     """Requests in one batch."""
     price: Price | None = Price.model_construct(input=0)

@@ -21,14 +21,16 @@ FAMILIES: dict[str, tuple[Any, type[Scorer]]] = {
 }
 
 
-def load(model: str, revision: str, kind: str | None) -> Scorer:
+def load(model: str, revision: str, kind: str | None, dtype: str | None) -> Scorer:
     transformers.logging.set_verbosity(transformers.logging.CRITICAL)
     transformers.logging.disable_progress_bar()
     huggingface_hub.logging.set_verbosity_error()
     try:
         with suppress(OSError):  # Not in the cache, or not all of it.
-            return build(model, kind, revision=revision, trust_remote_code=False, local_files_only=True)
-        return build(model, kind, revision=revision, trust_remote_code=False)
+            return build(
+                model, kind, dtype, revision=revision, trust_remote_code=False, local_files_only=True
+            )
+        return build(model, kind, dtype, revision=revision, trust_remote_code=False)
     except Exception as error:  # Each file format and architecture raises its own.
         reason = str(error).strip().partition("\n")[0][:200].rstrip(".")
         raise UserError(
@@ -37,13 +39,13 @@ def load(model: str, revision: str, kind: str | None) -> Scorer:
         ) from error
 
 
-def build(name: str, kind: str | None, **source: Any) -> Scorer:
+def build(name: str, kind: str | None, dtype: str | None, **source: Any) -> Scorer:
     config = transformers.AutoConfig.from_pretrained(name, **source)
     auto, scorer = FAMILIES[kind or kind_of(config)]
     device = torch.accelerator.current_accelerator(check_available=True)
     # On a CPU, half precision makes an answer depend visibly on what shares its batch.
     model, loaded = auto.from_pretrained(
-        name, dtype="auto" if device else torch.float32, output_loading_info=True, **source
+        name, dtype=dtype or ("auto" if device else "float32"), output_loading_info=True, **source
     )
     if loaded["missing_keys"]:  # transformers would fill them with random numbers.
         raise ValueError(f"it has no weights for {min(loaded['missing_keys'])}")

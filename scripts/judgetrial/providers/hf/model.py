@@ -17,7 +17,7 @@ Reply = tuple[int, dict[str, Any]]
 class LocalModel:
     """`model` is a name on huggingface.co or a folder. Without `kind`, the model's config decides."""
 
-    def __init__(self, model: str, revision: str, kind: str | None = None) -> None:
+    def __init__(self, model: str, revision: str, kind: str | None = None, dtype: str | None = None) -> None:
         if kind is not None and kind not in KINDS:
             raise UserError(f"{kind!r} is not a kind of local model. {suggest(kind, KINDS)}")
         # Read when torch is imported. Threads that spin while they wait crawl beside any other job.
@@ -30,7 +30,7 @@ class LocalModel:
                 "In the judgetrial folder, run: pip install -e '.[local]'"
             ) from error
         self.name = f"{model}@{revision}"
-        self.scorer = load(model, revision, kind)
+        self.scorer = load(model, revision, kind, dtype)
 
     def answer(self, requests: Sequence[dict[str, Any]]) -> list[Reply]:
         """An HTTP-like status and a body for each request, in order."""
