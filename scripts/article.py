@@ -5,11 +5,8 @@ from judgetrial.workflow.job import job, study
 
 with job(snakemake.log[0]):
     loaded, files, mirror = study(snakemake.wildcards.study), snakemake.input, snakemake.params.mirror
-    extended = None
+    results, extended = load_results(loaded, files.plan[0], files.responses, mirror), None
     if files.extended_plan:
-        extended = load_results(
-            study(loaded.study.extends), files.extended_plan[0], files.extended_responses, mirror
-        )
-    write_article(
-        load_results(loaded, files.plan[0], files.responses, mirror), policy_in(files.policy), extended
-    )
+        parent = study(loaded.study.extends)
+        extended = load_results(parent, files.extended_plan[0], files.extended_responses, mirror)
+    write_article(results, policy_in(files.policy), extended, loaded.layout.results)

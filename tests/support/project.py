@@ -132,7 +132,7 @@ class Project:
                     files.layout.results / "routing.csv", RoutingRow, routing_rows(routed(results, policy))
                 )
             calling.close(files.loaded, files.plan, files.responses(), f"logs/{name}/closed", live=files.live)
-            write_article(results, policy, extended)
+            write_article(results, policy, extended, files.layout.results)
         return self.article(name)
 
 

@@ -44,21 +44,20 @@ def load_study(layout: Layout) -> Loaded:
     return Loaded(layout, study, tuple(layout.root / document.name for document in documents))
 
 
+def sources_of(value: Any) -> Iterator[Source]:
+    """Every source anywhere in some settings."""
+    if isinstance(value, Source):
+        yield value
+    inner = dict(value) if isinstance(value, BaseModel) else value
+    for item in inner.values() if isinstance(inner, dict) else inner if isinstance(inner, list) else ():
+        yield from sources_of(item)
+
+
 def local_files(loaded: Loaded) -> list[Path]:
     """The files on this machine that a study names and that exist."""
-
-    def named(value: Any) -> Iterator[str]:
-        if isinstance(value, Source):
-            yield from filter(None, (value.file, getattr(value, "runs", None)))
-        inner = dict(value) if isinstance(value, BaseModel) else value
-        for item in inner.values() if isinstance(inner, dict) else inner if isinstance(inner, list) else ():
-            yield from named(item)
-
     study = loaded.study
-    files = [
-        *named(study),
-        *filter(None, [study.published, *(stage.review for stage in study.stages.values())]),
-    ]
+    named = [source.file or getattr(source, "runs", None) for source in sources_of(study)]
+    files = filter(None, [*named, study.published, *(stage.review for stage in study.stages.values())])
     paths = [loaded.layout.local(file) for file in dict.fromkeys(files)]
     return [*loaded.files, *(f for path in paths for f in [path, *sorted(path.rglob("*"))] if f.is_file())]
 

@@ -187,6 +187,11 @@ class Study(Settings):
         audited = stage == ESCALATE and self.cascade and self.cascade.policy.form == "pile"
         return 1 if audited else self.judges[judge].shards
 
+    def response_shards(self) -> list[tuple[str, str, int]]:
+        """The judge, stage and shard of every calling job."""
+        pairs = ((judge, stage) for stage, judges in self.stage_judges.items() for judge in judges)
+        return [(judge, stage, shard) for judge, stage in pairs for shard in range(self.shards(judge, stage))]
+
     def reviews(self, stage: str) -> dict[str, str]:
         """The gates that a stage waits for, as stage and file. Unnumbered stages wait for all."""
         gates = {str(number): s.review for number, s in self.stages.items() if s.review}

@@ -12,8 +12,7 @@ from judgetrial.scoring.scores import Score
 from judgetrial.scoring.tables import UsageRow, usage_rows, write_table
 
 
-def write_article(results: Results, policy: Policy | None, extended: Results | None) -> None:
-    folder = results.loaded.layout.results
+def write_article(results: Results, policy: Policy | None, extended: Results | None, folder: Path) -> None:
     write_json(folder / "article.json", build_article(results, policy, extended))
     write_table(folder / "scores.parquet", Score, results.each_score())
     for name in ("usage.csv", "usage.parquet"):

@@ -95,9 +95,7 @@ class StudyFiles:
     def responses(self, stage: str | None = None, judge: str | None = None) -> list[str]:
         return [
             str(self.layout.responses(each, name, shard))
-            for name, judges in self.study.stage_judges.items()
-            for each in judges
-            for shard in range(self.study.shards(each, name))
+            for each, name, shard in self.study.response_shards()
             if stage in (None, name) and judge in (None, each)
         ]
 

@@ -1,0 +1,1 @@
+studies: [korean-figures, notes, review-pilot, review-traces, review-continuation]

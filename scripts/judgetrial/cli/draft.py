@@ -1,0 +1,137 @@
+"""A first study file, guessed from a table's columns for the user to confirm."""
+
+import json
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from judgetrial.cases.build import SPLITS
+from judgetrial.common.errors import UserError
+from judgetrial.sources.load import READER_SETTINGS
+from judgetrial.sources.tables import read_table
+from judgetrial.sources.values import as_text, as_yes_no, fold
+from judgetrial.study.cases import Cases, Source
+from judgetrial.traces.table import read_packets
+
+MOST_LABELS, LONGEST_LABEL = 20, 40
+
+
+def _words(*words: str) -> re.Pattern[str]:
+    return re.compile(rf"(?:^|[\W_])(?:{'|'.join(words)})s?(?:$|[\W_])")
+
+
+ID = _words("id", "uuid", "key", "번호")
+FAMILY = _words("family", "customer", "user", "group", "conversation", "pair", "thread")
+# Columns named like these give the answer away, so they never start out in the state.
+TELLING = _words(
+    *("gold", "label", "expected", "correct", "truth", "target", "verdict", "grade", "score", "rating"),
+    *(
+        "note",
+        "comment",
+        "rationale",
+        "reason",
+        "explanation",
+        "reviewer",
+        "annotator",
+        "정답",
+        "비고",
+        "메모",
+    ),
+)
+
+
+@dataclass
+class Column:
+    name: str
+    values: list[str]
+    """Its cells that are not empty."""
+    complete: bool
+
+    @property
+    def labels(self) -> list[str]:
+        return sorted({fold(value): value for value in reversed(self.values)}.values())
+
+    @property
+    def is_yes_no(self) -> bool:
+        try:
+            return bool([as_yes_no(label) for label in self.labels])
+        except ValueError:
+            return False
+
+    @property
+    def is_label(self) -> bool:
+        labels = self.labels
+        few = 2 <= len(labels) <= MOST_LABELS and (2 * len(labels) <= len(self.values) or self.named(TELLING))
+        return self.is_yes_no or (
+            few and all(len(x) <= LONGEST_LABEL and len(x.split()) <= 3 for x in labels)
+        )
+
+    @property
+    def is_unique(self) -> bool:
+        return self.complete and len(set(self.values)) == len(self.values)
+
+    @property
+    def question(self) -> str:
+        return re.sub(r"\W+", "_", fold(self.name)).strip("_")[:50] or "answer"
+
+    def named(self, pattern: re.Pattern[str]) -> bool:
+        return bool(pattern.search(fold(self.name)))
+
+
+def draft_table(path: Path, source: Source) -> str:
+    table = read_table(path, str(path), **source.model_dump(include=READER_SETTINGS))
+    if not table.rows:
+        raise UserError(f"{path}: has a header and no cases.")
+    left = [_column(name, [row[name] for row in table.rows]) for name in table.columns]
+
+    def take(found: list[Column]) -> list[Column]:
+        left[:] = [column for column in left if all(column is not other for other in found)]
+        return found
+
+    ids = take([c for c in left if c.named(ID) and c.is_unique][:1])
+    splits = take([c for c in left if c.complete and {fold(x) for x in c.labels} <= SPLITS.keys()][:1])
+    families = take([c for c in left if c.named(FAMILY) and not c.is_unique and not _is_prose(c)][:1])
+    golds = take(list({c.question: c for c in left if c.is_label}.values()))
+    state = take(
+        [c for c in left if c.values and not c.named(TELLING) and not (c.named(ID) and not _is_prose(c))]
+    )
+    return _render(
+        "table.yaml", source, ids=ids, splits=splits, families=families, golds=golds, state=state, left=left
+    )
+
+
+def _is_prose(column: Column) -> bool:
+    return any(len(value.split()) > 4 for value in column.values)
+
+
+def _column(name: str, cells: list[Any]) -> Column:
+    texts = (json.dumps(cell) if isinstance(cell, dict | list) else as_text(cell) for cell in cells)
+    values = [text for text in texts if text]
+    return Column(name, values, len(values) == len(cells))
+
+
+def draft_runs(path: Path, source: Source) -> str:
+    bound = Cases.model_fields["bound"].default
+    return _render(
+        "runs.yaml", source, bound=bound, runs=len(read_packets(path, str(path), bound=bound, checks={}))
+    )
+
+
+def _quoted(value: object) -> str:
+    text = str(value)
+    plain = re.fullmatch(r"\w[\w.-]*(?: [\w.-]+)*", text) and text != "null"
+    return text if plain else json.dumps(text, ensure_ascii=False)
+
+
+def _render(template: str, source: Source, **facts: object) -> str:
+    loader = PackageLoader("judgetrial.cli")
+    environment = Environment(
+        loader=loader, undefined=StrictUndefined, trim_blocks=True, keep_trailing_newline=True
+    )
+    environment.filters["q"] = _quoted
+    return environment.get_template(f"{template}.j2").render(
+        source=source.model_dump(exclude_none=True), **facts
+    )

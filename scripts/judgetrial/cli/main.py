@@ -1,0 +1,77 @@
+"""The command line. Each command imports what it needs, so that all start quickly."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from pathlib import Path
+
+from judgetrial import __version__
+from judgetrial.common.errors import UserError
+
+
+def parser() -> argparse.ArgumentParser:
+    top = argparse.ArgumentParser(
+        prog="judgetrial", description="The few things that are not builds. Builds are `snakemake`."
+    )
+    top.add_argument("--version", action="version", version=__version__)
+    commands = top.add_subparsers(dest="command", required=True)
+    project = argparse.ArgumentParser(add_help=False)
+    project.add_argument("-d", "--directory", type=Path, default=Path(), help="the project's folder")
+
+    init = commands.add_parser("init", help="make a project, or add a study to one")
+    init.add_argument("directory", metavar="DIR", type=Path)
+    init.add_argument(
+        "--cases", metavar="FILE", type=Path, help="draft a study from this table, or folder of agent runs"
+    )
+    init.add_argument("--name", help="the study's name (default: the file's)")
+    for setting in ("format", "encoding", "delimiter", "quoting", "sheet", "header-row"):
+        init.add_argument(f"--{setting}", help="as in a study file, where the table needs it")
+
+    status = commands.add_parser(
+        "status", parents=[project], help="progress, spend, and calls that wait for a decision"
+    )
+    status.add_argument("studies", metavar="STUDY", nargs="*")
+
+    resolve = commands.add_parser(
+        "resolve", parents=[project], help="decide about uncertain calls and held replies"
+    )
+    resolve.add_argument("study", metavar="STUDY")
+    action = resolve.add_mutually_exclusive_group(required=True)
+    for name, meaning in {
+        "resend": "let the next live run send them again, which may pay twice",
+        "failed": "count them as failed",
+        "accept": "keep what is valid in a held reply, with any --answer",
+    }.items():
+        action.add_argument(f"--{name}", dest="action", action="store_const", const=name, help=meaning)
+    resolve.add_argument("--reason", required=True, help="kept with the evidence")
+    resolve.add_argument(
+        "--evaluation", metavar="ID", action="append", default=[], help="only this one (repeatable)"
+    )
+    resolve.add_argument(
+        "--answer", metavar="QUESTION=LABEL", action="append", default=[], help="with --accept"
+    )
+    resolve.add_argument(
+        "--stalled", action="store_true", help="also those tried without an answer and still pending"
+    )
+
+    verify = commands.add_parser(
+        "verify", parents=[project], help="check every hash from source to report, offline"
+    )
+    verify.add_argument("studies", metavar="STUDY", nargs="*")
+    verify.add_argument("--mirror", metavar="DIR", type=Path, help="where copies of pinned sources lie")
+    return top
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    given = parser().parse_args(arguments)
+    try:
+        import_module(f"judgetrial.cli.{given.command}").run(given)
+    except (UserError, OSError) as error:
+        print(f"Error: {error}", file=sys.stderr)
+        return 1
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

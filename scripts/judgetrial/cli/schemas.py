@@ -1,0 +1,41 @@
+"""The JSON Schemas of study files and article data. `python -m judgetrial.cli.schemas DIR` writes them."""
+
+import sys
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from judgetrial.analysis.article import Article
+from judgetrial.common.files import write_json
+from judgetrial.study.schema import Study
+
+DIALECT = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
+
+
+def study_schema() -> dict[str, Any]:
+    """For editors, which see one file, and see `no` and `010` as a boolean and a number."""
+    whole = _for_editors(Study.model_json_schema())
+    # A study that extends another gives only what differs, and null for what it removes.
+    partial = {"type": "object", "propertyNames": {"enum": list(whole["properties"])}}
+    definitions = whole.pop("$defs")
+    return DIALECT | {"$defs": definitions, "if": {"required": ["extends"]}, "then": partial, "else": whole}
+
+
+def _for_editors(node: Any) -> Any:
+    if isinstance(node, list):
+        return [_for_editors(item) for item in node]
+    if not isinstance(node, dict):
+        return node
+    plain = node.get("type") == "string" and not node.keys() & {"enum", "const", "pattern"}
+    loosened = {key: _for_editors(value) for key, value in node.items() if key != "discriminator"}
+    return loosened | {"type": ["string", "number", "boolean"]} if plain else loosened
+
+
+def write_schemas(folder: Path) -> None:
+    write_json(folder / "study.schema.json", study_schema())
+    write_json(folder / "article.schema.json", DIALECT | msgspec.json.schema(Article))
+
+
+if __name__ == "__main__":
+    write_schemas(Path(sys.argv[1]))

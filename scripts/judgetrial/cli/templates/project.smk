@@ -1,0 +1,5 @@
+# The rules come from the installed judgetrial. Your own can go below.
+from judgetrial.workflow import SNAKEFILE
+
+
+include: SNAKEFILE
