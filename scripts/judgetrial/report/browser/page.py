@@ -1,0 +1,172 @@
+"""Writes the page as a stream, so that no text, request or reply stays in memory.
+
+Whatever has an order goes in as pairs, and values as text: JavaScript would sort keys such as "2" and "1",
+and round a long number.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+import jinja2
+import msgspec
+
+from judgetrial.cascade.routing import Routed
+from judgetrial.common.hashing import encode
+from judgetrial.common.records import DEFECT, CaseRecord, Evaluation, Record
+from judgetrial.manifest.build import read_texts
+from judgetrial.policy import Policy
+from judgetrial.report.browser.index import Index
+from judgetrial.report.browser.shelf import Shelf
+from judgetrial.scoring.results import Results
+from judgetrial.scoring.routes import routed
+from judgetrial.study.questions import Text
+from judgetrial.study.schema import CASCADE
+
+SCRIPTS = ("shelf.js", "dom.js", "filters.js", "case.js", "main.js")
+
+
+class _Reply(Record):
+    id: str
+    outcome: msgspec.Raw
+
+
+def write_browser(
+    path: Path, results: Results, policy: Policy | None, response_files: Iterable[Path | str]
+) -> None:
+    study, layout = results.study, results.loaded.layout
+    words = msgspec.json.decode(_asset(f"words.{study.language}.json"))
+    head = jinja2.Template(_asset("page.html"), autoescape=True, trim_blocks=True).render(
+        study=study, title=study.title or layout.name, words=words, style=_asset("page.css")
+    )
+    shadow = bool(study.cascade and study.cascade.shadow)
+    rows = routed(results, policy, "" if shadow else CASCADE) if study.cascade else []
+    routes = {row.unit.case.id: row for row in rows}
+    with path.open("wb") as page:
+        page.write(head.encode())
+        shelves = [Shelf(page, name) for name in ("texts", "replies", "requests", "cases", "index")]
+        texts, replies, requests, cases, start = shelves
+        text_of = _shelve_texts(texts, results)
+        index = Index(results, routes)
+        _shelve_cases(cases, requests, results, index, _shelve_replies(replies, response_files))
+        about = {
+            "words": words,
+            "tasks": _tasks(results),
+            "textOf": text_of,
+            "shadow": shadow,
+            "defect": DEFECT,
+            "recorded": [name for name, judge in study.judges.items() if judge.provider == "recorded"],
+            "lackingRequests": sum(1 for _ in results.evaluations()) - requests.count,
+        }
+        start.add(encode(index.data() | about))
+        for shelf in shelves:
+            shelf.flush()
+        page.write(f'<script type="module">\n{"".join(map(_asset, SCRIPTS))}</script>\n'.encode())
+
+
+def _asset(name: str) -> str:
+    return files(__package__).joinpath(name).read_text("utf-8")
+
+
+def _shelve_texts(shelf: Shelf, results: Results) -> list[int | None]:
+    """Returns each case's number on the shelf, or None where it has no text."""
+    numbers: dict[str, int | None] = dict.fromkeys(results.manifest.case)
+    for text in read_texts(results.loaded.layout.texts):
+        states = [
+            (language, [(field, _as_text(value)) for field, value in state.items()])
+            for language, state in text.states.items()
+            if state
+        ]
+        options = [
+            (question, label, language, about)
+            for question, languages in text.options.items()
+            for language, own in languages.items()
+            for label, about in own.items()
+        ]
+        if states or options:
+            numbers[text.id] = shelf.add(encode((states, options)))
+    return [numbers[case.id] for case in results.manifest.cases]
+
+
+def _as_text(value: object) -> str:
+    return value if isinstance(value, str) else msgspec.json.format(encode(value), indent=2).decode()
+
+
+def _shelve_replies(shelf: Shelf, response_files: Iterable[Path | str]) -> dict[str, int]:
+    decode, numbers = msgspec.json.Decoder(_Reply).decode, {}
+    for path in response_files:
+        with Path(path).open("rb") as lines:
+            for reply in map(decode, lines):
+                if (outcome := bytes(reply.outcome)) != b"null":
+                    numbers[reply.id] = shelf.add(outcome)
+    return numbers
+
+
+def _shelve_cases(
+    shelf: Shelf, requests: Shelf, results: Results, index: Index, replies: Mapping[str, int]
+) -> None:
+    asked = defaultdict(list)
+    for evaluation, _ in results.evaluations():
+        asked[evaluation.case].append(evaluation)
+
+    def shown(e: Evaluation) -> dict[str, Any]:
+        found = results.responses[e.id]
+        try:
+            # A case's requests lie together, so its text is stored about once however many judges saw it.
+            with open(results.loaded.layout.request(e), "rb", buffering=0) as file:  # noqa: PTH123
+                request = requests.add(file.read())
+        except FileNotFoundError:
+            request = None
+        return {
+            "judge": e.judge,
+            "run": (e.condition, e.variant, e.repeat),
+            "status": found.status,
+            "detail": found.detail,
+            "adjudicated": found.adjudicated,
+            "answers": found.answers,
+            "request": request,
+            "reply": replies.get(e.id),
+        }
+
+    for case in results.manifest.cases:
+        evaluations = asked.pop(case.id, [])
+        index.add(case, evaluations)
+        shelf.add(encode((_facts(case, index.routes.get(case.id)), [shown(e) for e in evaluations])))
+
+
+def _facts(case: CaseRecord, row: Routed | None) -> dict[str, Any]:
+    return {
+        "gold": case.gold,
+        "overruled": case.overruled,
+        "labels": case.labels,
+        "checks": list(case.checks.items()),
+        "ambiguous": case.ambiguous,
+        "cascade": row and (row.route or "pending", row.decision, row.score, row.unit.gold),
+    }
+
+
+def _tasks(results: Results) -> dict[str, Any]:
+    """A restored study's manifest may hold tasks and questions that its study file does not word."""
+    tasks = {}
+    for name, shapes in results.manifest.shapes.items():
+        task, questions = results.study.all_tasks.get(name), []
+        for key, shape in shapes.items():
+            question = task.questions.get(key) if task else None
+            options = question.fixed_options if question else {}
+            questions.append(
+                {
+                    "name": key,
+                    "labels": shape.labels,
+                    "instructions": _wordings(question.instructions if question else None),
+                    "options": {label: _wordings(about) for label, about in options.items()},
+                }
+            )
+        notes = task.model_dump(include={"title", "caveat", "authored"}) if task else {}
+        tasks[name] = {"questions": questions, **notes}
+    return tasks
+
+
+def _wordings(text: Text | None) -> list[tuple[str, str]]:
+    return list(text.items()) if isinstance(text, dict) else [("", text)] if text else []

@@ -1,0 +1,51 @@
+// Reads what shelf.py wrote: numbered items in compressed chunks.
+class Shelf {
+  static KEPT = 8;
+
+  constructor(name) {
+    this.chunks = [...document.querySelectorAll(`script[data-shelf="${name}"]`)];
+    this.firsts = this.chunks.map((chunk) => Number(chunk.dataset.first));
+    this.opened = new Map();
+  }
+
+  static async open(chunk) {
+    const binary = atob(chunk.textContent);
+    const bytes = new Uint8Array(binary.length);
+    for (let i = 0; i < binary.length; i++) bytes[i] = binary.charCodeAt(i);
+    const stream = new Response(bytes).body.pipeThrough(new DecompressionStream("deflate-raw"));
+    return (await new Response(stream).text()).split("\0");
+  }
+
+  async text(number) {
+    const at = this.firsts.findLastIndex((first) => first <= number);
+    if (!this.opened.has(at)) {
+      if (this.opened.size >= Shelf.KEPT) this.opened.delete(this.opened.keys().next().value);
+      this.opened.set(at, Shelf.open(this.chunks[at]));
+    }
+    return (await this.opened.get(at))[number - this.firsts[at]];
+  }
+
+  async get(number) {
+    return JSON.parse(await this.text(number));
+  }
+
+  async map(change) {
+    const all = [];
+    for (const chunk of this.chunks) {
+      for (const item of await Shelf.open(chunk)) all.push(change(JSON.parse(item)));
+    }
+    return all;
+  }
+}
+
+const [texts, cases, requests, replies] = ["texts", "cases", "requests", "replies"].map((name) => new Shelf(name));
+const index = await new Shelf("index").get(0);
+const { words, bits } = index;
+
+async function textOf(i) {
+  return index.textOf[i] === null ? [[], []] : texts.get(index.textOf[i]);
+}
+
+function passages([states, options]) {
+  return [...states.flatMap(([, fields]) => fields.map(([, value]) => value)), ...options.map((option) => option[3])];
+}
