@@ -1,7 +1,7 @@
 from judgetrial.workflow.hooks import briefly, hold_studies
 from judgetrial.workflow.project import Project, code_digest, files_digest
 
-PROJECT = briefly(Project)(config)
+PROJECT = briefly(Project)(config, enforce="enforce" in workflow.resource_settings.resources.keys())
 MIRROR = PROJECT.options.mirror
 
 
@@ -45,7 +45,11 @@ def call_threads(wildcards):
     """A local model uses every core, so it runs alone."""
     study = PROJECT[wildcards.study]
     local = study.study.judges[wildcards.judge].provider == "local"
-    return workflow.cores // study.study.shards(wildcards.judge, wildcards.stage) or 1 if local and study.run else 1
+    return (
+        workflow.cores // study.study.shards(wildcards.judge, wildcards.stage) or 1
+        if local and study.run
+        else 1
+    )
 
 
 def refusal_inputs(wildcards):

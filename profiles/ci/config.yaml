@@ -1,3 +1,4 @@
-# A study's `require` thresholds fail the run. They are switched on through a file,
+# A study's `require` thresholds fail the run. The switch is a resource,
 # because --config on the command line would replace a `config` given here.
-configfile: [enforce.yaml]
+resources:
+  enforce: 1

@@ -16,6 +16,7 @@ caveats:
   - >-
     Not checked: the Brier scores of the choice tasks, which need whole probability vectors, and the interval of the
     six-cell summary. The table has no latencies, and no tokens for Luna, so Luna's cost is unknown here.
+published: published.yaml
 
 seed: 20260917
 conditions:
@@ -29,18 +30,18 @@ tasks:
     title: Belebele (reading)
     cases: {file: per-item.csv, where: {task: belebele, condition: ko_ko}, id: case_id}
     questions:
-      answer: {type: choice, instructions: Which answer does the passage support?, options: [1, 2, 3, 4], gold: gold}
+      answer: {type: choice, instructions: "Which answer does the passage support?", options: [1, 2, 3, 4], gold: gold}
   pawsx:
     title: PAWS-X (paraphrase)
     cases: {file: per-item.csv, where: {task: pawsx, condition: ko_ko}, id: case_id}
     questions:
-      paraphrase: {type: noul, instructions: Do the two sentences mean the same?, gold: gold}
+      paraphrase: {type: noul, instructions: "Do the two sentences mean the same?", gold: gold}
   kormed:
     title: KorMedMCQA (medical exam)
     conditions: [ko_en, ko_ko]
     cases: {file: per-item.csv, where: {task: kormed, condition: ko_ko}, id: case_id}
     questions:
-      answer: {type: choice, instructions: Which answer is best?, options: [1, 2, 3, 4, 5], gold: gold}
+      answer: {type: choice, instructions: "Which answer is best?", options: [1, 2, 3, 4, 5], gold: gold}
 
 judges:
   jev:

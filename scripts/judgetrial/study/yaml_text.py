@@ -1,5 +1,6 @@
 """YAML in which every scalar stays the string that was typed, with the line of every key."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -8,10 +9,12 @@ from typing import Any
 import yaml
 
 from judgetrial.common import limits
-from judgetrial.common.errors import UserError
+from judgetrial.common.errors import UserError, brief
 from judgetrial.common.files import read_text
 
 MOST_VALUES = 500_000
+# Valid YAML that silently cuts a sentence short: `Is ticket #3 closed?` and `{a: Charges, refunds}`.
+CUT_BY_HASH, COLON = re.compile(r" #\S"), re.compile(r"\s*:")
 
 
 @dataclass
@@ -29,7 +32,10 @@ def read_yaml(path: Path, name: str) -> Document:
         events = yaml.parse(text, Loader=yaml.CBaseLoader)
         for event in events:
             if isinstance(event, yaml.NodeEvent):
-                document.value = document.value or _Builder(document, events).build(event, ())
+                value = _Builder(document, text, events).build(event, ())
+                if value and document.value:
+                    raise UserError(f"{name}: a line of `---` splits it in two. Remove that line.")
+                document.value = value or document.value
     except yaml.YAMLError as error:
         mark, problem = getattr(error, "problem_mark", None), getattr(error, "problem", error)
         raise UserError(
@@ -40,8 +46,8 @@ def read_yaml(path: Path, name: str) -> Document:
 
 
 class _Builder:
-    def __init__(self, document: Document, events: Iterator[Any]) -> None:
-        self.document, self.events = document, events
+    def __init__(self, document: Document, text: str, events: Iterator[Any]) -> None:
+        self.document, self.text, self.events = document, text, events
         self.anchors: dict[str, tuple[Any, int]] = {}
         self.count = 0
 
@@ -60,7 +66,7 @@ class _Builder:
             self.count += size
             return value
         if isinstance(event, yaml.ScalarEvent):
-            value = event.value
+            value = self.scalar(event)
         elif isinstance(event, yaml.SequenceStartEvent):
             value = [self.build(item, (*place, i)) for i, item in enumerate(self.children())]
         else:
@@ -68,6 +74,14 @@ class _Builder:
         if event.anchor:
             self.anchors[event.anchor] = value, self.count - before
         return value
+
+    def scalar(self, event: Any) -> str:
+        if not event.style and " " in event.value and CUT_BY_HASH.match(self.text, event.end_mark.index):
+            raise self.fail(event, "YAML reads the rest from # on as a comment. Put the text in quotes.")
+        return str(event.value)
+
+    def lacks_colon(self, key: Any) -> bool:
+        return not COLON.match(self.text, key.end_mark.index)
 
     def children(self) -> Iterator[Any]:
         while not isinstance(event := next(self.events), yaml.CollectionEndEvent):
@@ -82,6 +96,10 @@ class _Builder:
             key, given = event.value, next(self.events)
             if key in own:
                 raise self.fail(event, f"the key {key!r} is given twice. Remove one.")
+            if any(own.values()) and self.lacks_colon(event):
+                raise self.fail(
+                    event, f"a comma makes {brief(key)} a key of its own. Put the text in quotes."
+                )
             self.document.lines[*place, key] = line
             empty = (
                 isinstance(given, yaml.ScalarEvent) and not given.style and given.value in ("", "~", "null")

@@ -11,7 +11,7 @@ from judgetrial.common.layout import STUDIES, Layout, study_names
 from judgetrial.study.yaml_text import read_yaml
 
 CONFIG = Path("config.yaml")
-KEYS = ("studies", "live", "stage", "limit", "mirror", "enforce")
+KEYS = ("studies", "live", "stage", "limit", "mirror")
 
 
 @dataclass(frozen=True)
@@ -21,8 +21,6 @@ class Options:
     stage: str | None
     limit: int | None
     mirror: Path | None
-    enforce: bool
-    """Whether a study's `require` thresholds fail the run."""
 
 
 def read_options(given: Mapping[str, Any]) -> Options:
@@ -48,18 +46,9 @@ def read_options(given: Mapping[str, Any]) -> Options:
     )
     if not studies:
         raise UserError(f"No study lies under {STUDIES}/NAME/study.yaml. Start one with: judgetrial init DIR")
-    settings = {**saved, **given}
-    mirror, enforce = (
-        _text(settings.get("mirror")),
-        str(settings.get("enforce")).lower() in ("true", "1", "yes"),
-    )
+    mirror = _text(given.get("mirror", saved.get("mirror")))
     return Options(
-        studies,
-        live,
-        stage,
-        int(limit) if limit else None,
-        Path(mirror).expanduser() if mirror else None,
-        enforce,
+        studies, live, stage, int(limit) if limit else None, Path(mirror).expanduser() if mirror else None
     )
 
 

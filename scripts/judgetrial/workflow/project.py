@@ -42,7 +42,8 @@ def result(name: str, *files: str) -> list[str]:
 class StudyFiles:
     """One study's place in the graph."""
 
-    def __init__(self, name: str, options: Options) -> None:
+    def __init__(self, name: str, options: Options, enforce: bool) -> None:
+        self.enforce = enforce
         self.name, self.layout, self.options = name, Layout(name), options
         self.loaded: Loaded = load_study(self.layout)
         self.study: Study = self.loaded.study
@@ -144,7 +145,7 @@ class StudyFiles:
         cascade = self.study.cascade
         routing = ["routing.csv"] if cascade and not cascade.shadow else []
         checks = ["published"] * bool(self.study.published) + ["required"] * (
-            self.options.enforce and bool(self.study.require)
+            self.enforce and bool(self.study.require)
         )
         return [
             *result(self.name, "scores.csv", *routing, "report.html"),
@@ -164,14 +165,15 @@ class StudyFiles:
 
 
 class Project:
-    def __init__(self, config: Mapping[str, Any]) -> None:
-        self.options = read_options(config)
+    def __init__(self, config: Mapping[str, Any], *, enforce: bool = False) -> None:
+        """With `enforce`, a study's `require` thresholds fail the run."""
+        self.options, self.enforce = read_options(config), enforce
         self.problems: dict[str, str] = {}
         self._studies: dict[str, StudyFiles] = {}
 
     def __getitem__(self, name: str) -> StudyFiles:
         if name not in self._studies:
-            self._studies[name] = StudyFiles(name, self.options)
+            self._studies[name] = StudyFiles(name, self.options, self.enforce)
         return self._studies[name]
 
     def works(self, name: str) -> bool:
