@@ -12,9 +12,13 @@ wildcard_constraints:
     shard="[0-9]+",
 
 
+def files_of(wildcards):
+    return briefly(PROJECT.__getitem__)(wildcards.study)
+
+
 def of_study(get):
     """An input or parameter that depends on the study alone."""
-    return lambda wildcards: get(briefly(PROJECT.__getitem__)(wildcards.study))
+    return lambda wildcards: get(files_of(wildcards))
 
 
 def of_chosen(get, *shared):
@@ -33,17 +37,17 @@ settings = of_study(lambda study: [study.sources_digest, study.evidence_digest()
 
 
 def call_inputs(wildcards):
-    return PROJECT[wildcards.study].call_inputs(wildcards.judge, wildcards.stage)
+    return files_of(wildcards).call_inputs(wildcards.judge, wildcards.stage)
 
 
 def call_evidence(wildcards):
-    study = PROJECT[wildcards.study]
+    study = files_of(wildcards)
     return [study.run, study.evidence_digest(wildcards.judge, wildcards.stage)]
 
 
 def call_threads(wildcards):
     """A local model uses every core, so it runs alone."""
-    study = PROJECT[wildcards.study]
+    study = files_of(wildcards)
     local = study.study.judges[wildcards.judge].provider == "local"
     return (
         workflow.cores // study.study.shards(wildcards.judge, wildcards.stage) or 1
