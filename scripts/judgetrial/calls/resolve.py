@@ -40,6 +40,7 @@ def resolve(
         manifest = read_manifest(layout.lock, layout)
         files: dict[tuple[str, str], list[Decision]] = {}
         for history in histories(layout, loaded.study, manifest):
+            evaluations = _with_batches(history, evaluations)
             for key in history.attempts:
                 status = history.standing(key)[0]
                 named = key in evaluations and status in ("pending", "submitted")
@@ -61,6 +62,19 @@ def resolve(
         for (judge, stage), decisions in files.items():
             journal.write_file(layout, judge, stage, [Opened(*stamp(), manifest.sha256), *decisions])
     return len(decided)
+
+
+def _with_batches(history: History, names: Collection[str]) -> dict[str, None]:
+    """A batch's id stands for its evaluations that are still out."""
+    out = {
+        key: attempt.batch
+        for key in history.attempts
+        if (attempt := history.last(key)[1])
+        and attempt.batch in names
+        and history.standing(key)[0] == "submitted"
+    }
+    batches = set(out.values())
+    return dict.fromkeys([*(name for name in names if name not in batches), *out])
 
 
 def _answers(history: History, key: str, given: Mapping[str, str]) -> dict[str, str]:

@@ -10,7 +10,7 @@ import msgspec
 from judgetrial.calls.keys import access
 from judgetrial.common.hashing import encode
 from judgetrial.evidence.entries import Outcome
-from judgetrial.study.judges import Judge, LocalJudge
+from judgetrial.study.judges import CodexJudge, Judge, LocalJudge
 
 
 class Transport:
@@ -52,7 +52,19 @@ class InProcess(Transport):
             each.keep(encode(reply))
 
 
+def check_access(root: Path, name: str, judge: Judge) -> None:
+    """Refuse a judge that lacks its key, program or sign-in."""
+    if isinstance(judge, CodexJudge):
+        open_transport(root, name, judge)
+    else:
+        access(root, name, judge)
+
+
 def open_transport(root: Path, name: str, judge: Judge) -> Transport:
+    if isinstance(judge, CodexJudge):
+        from judgetrial.calls.codex import CodexCli
+
+        return CodexCli(root, name, judge)
     if found := access(root, name, judge):
         from judgetrial.calls.http import Http
 

@@ -81,4 +81,12 @@ class Resolved(Entry):
     model: str
 
 
-AnyEntry = Opened | Intent | Outcome | Decision | Resolved
+class Batched(Entry):
+    """How far a batch has got: its file is uploaded and, with `remote`, the provider has named it."""
+
+    batch: str
+    file: str
+    remote: str | None = None
+
+
+AnyEntry = Opened | Intent | Outcome | Decision | Resolved | Batched

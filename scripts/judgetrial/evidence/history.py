@@ -64,7 +64,7 @@ class History:
                         raise UserError(
                             f"{layout.shown(path)} belongs to another lock.json than this one. {RESTORE}"
                         )
-                elif not isinstance(entry, Resolved) and entry.id in self.evaluations:
+                elif isinstance(entry, Intent | Outcome | Decision) and entry.id in self.evaluations:
                     self.note(entry, opened, place)
 
     def note(self, entry: Intent | Outcome | Decision, opened: Opened | None, place: Place | None) -> Attempt:

@@ -4,6 +4,7 @@ from typing import Any
 
 from judgetrial.providers.base import Provider
 from judgetrial.providers.chat import Chat
+from judgetrial.providers.codex import Codex
 from judgetrial.providers.decisions import Decisions
 from judgetrial.providers.local import Local
 from judgetrial.providers.recorded import Recorded
@@ -15,6 +16,7 @@ PROVIDERS: dict[str, type[Provider[Any]]] = {
     "openai": Responses,
     "openai-decisions": Decisions,
     "chat": Chat,
+    "codex": Codex,
     "local": Local,
     "recorded": Recorded,
 }

@@ -59,10 +59,7 @@ class Provider(Generic[J]):
     @classmethod
     def interpret(cls, status: int, body: bytes, shapes: Shapes) -> Reading:
         """Any bytes give a reading, so that no reply can make its own journal unreadable."""
-        try:
-            reply = json.loads(body)
-        except (ValueError, RecursionError):
-            reply = None
+        reply = loads(body)
         if status != 200:
             return cls.classify(status, reply)
         if reply is None:
@@ -72,6 +69,14 @@ class Provider(Generic[J]):
         code = dig(reply, "error", "code")
         # Gateways wrap an upstream failure in a 200.
         return cls.classify(code, reply) if isinstance(code, int) else cls.read(reply, shapes)
+
+
+def loads(body: bytes | str) -> Any:
+    """A JSON value, or None where there is none."""
+    try:
+        return json.loads(body)
+    except (ValueError, RecursionError):
+        return None
 
 
 def dig(value: Any, *path: Any) -> Any:
@@ -93,9 +98,13 @@ def text(value: Any) -> str | None:
     return value.encode(errors="replace").decode() if isinstance(value, str) else None
 
 
+def one_line(message: Any) -> str:
+    return text(" ".join(str(message).split())[:200]) or ""
+
+
 def by_status(status: int, message: Any) -> Reading:
     """What an HTTP status means where the body adds nothing."""
-    detail = f"HTTP {status}" + (f": {text(' '.join(str(message).split())[:200])}" if message else "")
+    detail = f"HTTP {status}" + (f": {one_line(message)}" if message else "")
     if status == 429:
         return Reading(RATE_LIMITED, detail, billable=False)
     if status in (408, 409) or status >= 500:

@@ -4,12 +4,15 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 from judgetrial.common.answers import Answer, Reading
+from judgetrial.common.hashing import encode
 from judgetrial.common.records import Shape
 from judgetrial.providers import contract, openai_errors
 from judgetrial.providers.base import Asked, Provider, Shapes, State, dig, items
 
 if TYPE_CHECKING:
     from judgetrial.study.judges import Judge  # noqa: F401
+
+JSON_BYTES, JSON_VALUES, JSON_LEVELS = 256 << 10, 10_000, 32
 
 
 class Decisions(Provider["Judge"]):
@@ -20,7 +23,7 @@ class Decisions(Provider["Judge"]):
     def request(self, state: State, questions: Mapping[str, Asked]) -> dict[str, Any]:
         return {
             "model": self.judge.model,
-            "input": [{"role": "user", "content": [{"type": "input_json", "data": state}]}],
+            "input": [{"role": "user", "content": [_content(state)]}],
             "questions": [_question(name, asked) for name, asked in questions.items()],
         }
 
@@ -41,6 +44,19 @@ class Decisions(Provider["Judge"]):
             return check(given.get(shape.type), chances, given.get("confidence"), shape)
 
         return contract.answered(contract.billed(reply), shapes, answer)
+
+
+def _content(state: State) -> dict[str, Any]:
+    """Past the limits of a JSON part, the same JSON goes as text, which only the context window limits."""
+    compact, level, values, depth = encode(state), [state], 0, 0
+    while level and len(compact) <= JSON_BYTES:
+        values += len(level)
+        containers = [value for value in level if isinstance(value, dict | list)]
+        depth += bool(containers)
+        level = [inner for c in containers for inner in (c.values() if isinstance(c, dict) else c)]
+    if len(compact) > JSON_BYTES or values > JSON_VALUES or depth > JSON_LEVELS:
+        return {"type": "input_text", "text": compact.decode()}
+    return {"type": "input_json", "data": state}
 
 
 def _question(name: str, asked: Asked) -> dict[str, Any]:

@@ -14,4 +14,7 @@ if TYPE_CHECKING:
 class Recorded(Provider["Judge"]):
     @classmethod
     def read(cls, reply: dict[str, Any], shapes: Shapes) -> Reading:
-        return msgspec.convert(reply, Reading)
+        try:
+            return msgspec.convert(reply, Reading)
+        except (msgspec.ValidationError, UnicodeError):
+            return Reading("invalid", "the reply is not a recorded answer")

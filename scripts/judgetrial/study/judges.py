@@ -110,6 +110,7 @@ class CodexJudge(Judge):
     provider: Literal["codex"]
     effort: Effort | None = None
     command: str = "codex"
+    """The program's name or path. Without `base_url` or `key_env`, it uses its own sign-in."""
 
 
 class LocalJudge(Judge):

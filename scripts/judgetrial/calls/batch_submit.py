@@ -1,0 +1,116 @@
+"""Submitting batches. Each step is journaled before the next, so that a later run can tell how far it got."""
+
+import secrets
+from collections import deque
+from collections.abc import Iterable, Sequence
+from contextlib import closing
+from tempfile import TemporaryFile
+
+from judgetrial.calls.batch_service import Service, Trouble
+from judgetrial.calls.desk import Desk
+from judgetrial.calls.sender import INTERRUPTED
+from judgetrial.calls.shared import is_held
+from judgetrial.calls.totals import Totals
+from judgetrial.common.errors import UserError, say
+from judgetrial.evidence import journal
+from judgetrial.evidence.entries import Batched, Intent, Outcome, stamp
+from judgetrial.evidence.history import History
+from judgetrial.evidence.survey import usd
+
+MOST_REQUESTS, MOST_BYTES = 50_000, 200_000_000
+# The journal's series that ties our batches to the provider's files and batches.
+BATCHES = "batches"
+
+
+def _line(key: str, request: bytes) -> bytes:
+    return b'{"custom_id":"%b","method":"POST","url":"/v1/responses","body":%b}\n' % (key.encode(), request)
+
+
+def record(history: History, batch: str, file: str, remote: str | None = None) -> None:
+    journal.write_file(history.layout, history.name, BATCHES, [Batched(*stamp(), batch, file, remote)])
+
+
+def unsent(history: History, key: str, reason: str) -> Outcome:
+    return Outcome(*stamp(), key, history.last(key)[0], error=reason, sent=False)
+
+
+class Submitter:
+    def __init__(self, desk: Desk) -> None:
+        self.desk, self.history, self.interrupted = desk, desk.history, False
+
+    def interrupt(self) -> None:
+        self.interrupted = True
+
+    def run(self, keys: Iterable[str]) -> None:
+        """Submit what the budget and `limit` allow."""
+        history, waiting = self.history, deque(keys)
+        with closing(Service(history.layout.root, history.name, history.judge)) as service:
+            while waiting:
+                with self.desk.shared.totals() as totals:
+                    intents = self._admit(totals, waiting)
+                if not intents:
+                    return
+                self.desk.commit(intents)
+                self._submit(service, intents)
+
+    def _admit(self, totals: Totals, waiting: deque[str]) -> list[Intent]:
+        desk, history = self.desk, self.history
+        if self.interrupted or (totals.watched and not is_held(history.layout.build_lock)):
+            totals.halt(INTERRUPTED)
+        batch, size = f"jt-{secrets.token_hex(8)}", 0
+        intents: list[Intent] = []
+        while waiting and len(intents) < MOST_REQUESTS and not (totals.stop or totals.at_limit(history.name)):
+            size += len(_line(waiting[0], b"")) + history.evaluations[waiting[0]].bytes
+            if intents and size > MOST_BYTES:
+                break
+            if not totals.fits(worst := desk.worst(waiting[0], batch=True)):
+                if not intents:
+                    self._lacks_money(totals, worst, len(waiting))
+                break
+            intents.append(desk.intend(totals, waiting.popleft(), worst, batch))
+        if intents:
+            # The reservations outlast this job, until a later run collects the batch.
+            totals.write_off([desk.job])
+            totals.batches_out = True
+        return intents
+
+    def _lacks_money(self, totals: Totals, worst: float, left: int) -> None:
+        if totals.batches_out or totals.flying():
+            say(
+                f"{self.desk.job}: {left:,} calls wait for a later run, as the rest of the budget is reserved."
+            )
+        else:
+            totals.halt(self.desk.out_of_budget(totals, worst))
+
+    def _submit(self, service: Service, intents: Sequence[Intent]) -> None:
+        batch, name, file = intents[0].batch, self.history.name, None
+        assert batch
+        try:
+            with TemporaryFile() as lines:
+                lines.writelines(_line(intent.id, self.desk.request(intent.id)) for intent in intents)
+                lines.seek(0)
+                uploaded = service.upload(batch, lines)
+            record(self.history, batch, uploaded)
+            file = uploaded
+            created = service.create(batch, file)
+            record(self.history, batch, file, created.id)
+        except (Trouble, UserError, OSError) as error:
+            if file and not (isinstance(error, Trouble) and error.turned_away):
+                raise UserError(
+                    f"Batch {batch} of {name} may or may not have been created ({error}). "
+                    "Run again: that finds out before anything is sent twice."
+                ) from None
+            self._withdraw(intents)
+            raise UserError(
+                f"A batch of {name} was not submitted: {error}\nNothing was charged. Mend that and run again."
+            ) from None
+        reserved = usd(sum(intent.reserved_usd for intent in intents))
+        say(
+            f"{self.desk.job}: batch {batch} ({created.id}) is submitted with {len(intents):,} calls, "
+            f"for at most {reserved}. A later run collects it; the provider may take 24 hours."
+        )
+
+    def _withdraw(self, intents: Sequence[Intent]) -> None:
+        self.desk.commit([unsent(self.history, intent.id, "the batch was not created") for intent in intents])
+        with self.desk.shared.totals() as totals:
+            totals.spent_usd -= sum(intent.reserved_usd for intent in intents)
