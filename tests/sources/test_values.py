@@ -82,3 +82,8 @@ def test_label_is_found_by_spelling(value, labels, label):
 def test_label_is_never_guessed(value, labels):
     with pytest.raises(ValueError, match=r"not one of|could be"):
         as_label(value, labels)
+
+
+@pytest.mark.parametrize("cell", ["Billing.", "ｂｉｌｌｉｎｇ"])
+def test_a_label_may_end_in_a_full_stop_or_be_typed_full_width(cell):
+    assert as_label(cell, ["billing", "shipping"]) == "billing"

@@ -138,3 +138,12 @@ def test_the_environments_pin_what_the_package_needs():
     conda = yaml.safe_load((CHECKOUT / "envs" / "judgetrial.yaml").read_bytes())
     assert set(conda["dependencies"][-1]["pip"]) == needs
     assert needs <= set((CHECKOUT / "envs" / "pins.txt").read_text().splitlines())
+
+
+def test_a_rubric_is_inherited_trimmed_or_replaced(project):
+    load(project, STUDY + "rubric: review-signal\n", "old")
+    (project.write("extends: old\nrubric: mine.yaml", name="own") / "mine.yaml").write_text(
+        "rude: {type: noul, instructions: Rude?}"
+    )
+    assert list(load(project, "extends: own", "new").questions) == ["rude", "pick"]
+    assert len(load(project, "extends: old\nquestions: {excessive_work: null}", "new").questions) == 6

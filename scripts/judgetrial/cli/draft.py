@@ -26,20 +26,11 @@ def _words(*words: str) -> re.Pattern[str]:
 ID = _words("id", "uuid", "key", "번호")
 FAMILY = _words("family", "customer", "user", "group", "conversation", "pair", "thread")
 # Columns named like these give the answer away, so they never start out in the state.
-TELLING = _words(
-    *("gold", "label", "expected", "correct", "truth", "target", "verdict", "grade", "score", "rating"),
-    *(
-        "note",
-        "comment",
-        "rationale",
-        "reason",
-        "explanation",
-        "reviewer",
-        "annotator",
-        "정답",
-        "비고",
-        "메모",
-    ),
+GOLD = _words(
+    "gold", "label", "expected", "correct", "truth", "target", "verdict", "grade", "score", "rating", "정답"
+)
+NOTES = _words(
+    "note", "comment", "rationale", "reason", "explanation", "reviewer", "annotator", "비고", "메모"
 )
 
 
@@ -64,7 +55,7 @@ class Column:
     @property
     def is_label(self) -> bool:
         labels = self.labels
-        few = 2 <= len(labels) <= MOST_LABELS and (2 * len(labels) <= len(self.values) or self.named(TELLING))
+        few = 2 <= len(labels) <= MOST_LABELS and (2 * len(labels) <= len(self.values) or self.named(GOLD))
         return self.is_yes_no or (
             few and all(len(x) <= LONGEST_LABEL and len(x.split()) <= 3 for x in labels)
         )
@@ -96,7 +87,14 @@ def draft_table(path: Path, source: Source) -> str:
     families = take([c for c in left if c.named(FAMILY) and not c.is_unique and not _is_prose(c)][:1])
     golds = take(list({c.question: c for c in left if c.is_label}.values()))
     state = take(
-        [c for c in left if c.values and not c.named(TELLING) and not (c.named(ID) and not _is_prose(c))]
+        [
+            c
+            for c in left
+            if c.values
+            and not c.named(GOLD)
+            and not c.named(NOTES)
+            and not (c.named(ID) and not _is_prose(c))
+        ]
     )
     return _render(
         "table.yaml", source, ids=ids, splits=splits, families=families, golds=golds, state=state, left=left

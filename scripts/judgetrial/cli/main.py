@@ -1,6 +1,7 @@
 """The command line. Each command imports what it needs, so that all start quickly."""
 
 import argparse
+import io
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -65,6 +66,9 @@ def parser() -> argparse.ArgumentParser:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     given = parser().parse_args(arguments)
+    # A terminal that lacks a letter of a study's name must not end the command.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         import_module(f"judgetrial.cli.{given.command}").run(given)
     except (UserError, OSError) as error:

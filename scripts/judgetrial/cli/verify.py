@@ -67,9 +67,7 @@ def _evidence(loaded: Loaded) -> dict[str, Response]:
     if layout.policy.exists():
         read_policy(layout.policy)
     for path in filter(is_torn, layout.journals.glob("*/*.jsonl")):
-        print(
-            f"{layout.name}: {layout.shown(path)} ends in a line that a kill tore. It counts as unwritten"
-        )
+        print(f"{layout.name}: {layout.shown(path)} ends in a line that a kill tore. It counts as unwritten")
     print(
         f"{layout.name}: the lock and {len(evidence_files(layout)) - 1:,} evidence files match"
         + " their seal" * layout.seal.exists()

@@ -28,7 +28,7 @@ def fold(text: str) -> str:
         return text.strip().lower()
     # Zero-width spaces and byte-order marks come along with pasted text.
     text = text.replace("\u200b", "").replace("\ufeff", "").replace("\xa0", " ").strip()
-    return unicodedata.normalize("NFC", unicodedata.normalize("NFD", text).casefold())
+    return unicodedata.normalize("NFC", unicodedata.normalize("NFKD", text).casefold())
 
 
 def as_text(value: object) -> str:
@@ -52,7 +52,7 @@ def as_yes_no(value: object) -> str | None:
     text = as_text(value)
     if not text:
         return None
-    answer = _YES_NO.get(text) or _YES_NO.get(fold(text)) or _YES_NO.get(_number_key(text) or "")
+    answer = _YES_NO.get(text) or _YES_NO.get(fold(text).rstrip(".")) or _YES_NO.get(_number_key(text) or "")
     if answer is None:
         raise ValueError(f"{brief(text)} is neither yes nor no")
     return answer
@@ -101,6 +101,8 @@ def as_label(value: object, labels: Sequence[str]) -> str | None:
         return text
     folded = fold(text)
     matches = [label for label in labels if fold(label) == folded]
+    # A label typed as a sentence.
+    matches = matches or [label for label in labels if f"{fold(label)}." == folded]
     if not matches and (number := _number_key(text)):
         matches = [label for label in labels if _number_key(label) == number]
     if len(matches) == 1:

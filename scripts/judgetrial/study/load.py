@@ -17,7 +17,7 @@ from judgetrial.study.references import Place, Problem, inconsistencies
 from judgetrial.study.schema import Study
 from judgetrial.study.yaml_text import Document, read_yaml
 
-RUBRICS = Path(__file__).with_name("rubrics")
+RUBRICS = {path.stem: path for path in Path(__file__).with_name("rubrics").glob("*.yaml")}
 # What describes one study alone, and so does not pass to a study that extends it.
 OWN_KEYS = {"title", "description", "extends", "reuse", "control", "restore", "published"}
 ORIGINS = {"file", "url", "runs", "languages"}
@@ -35,6 +35,10 @@ class Loaded:
 def load_study(layout: Layout) -> Loaded:
     documents: list[Document] = []
     settings = _read(layout, documents, ())
+    tasks = settings.get("tasks")
+    for task in [settings, *(tasks.values() if isinstance(tasks, dict) else ())]:
+        if isinstance(task, dict) and isinstance(task.get("rubric"), str):
+            _add_rubric(task, layout, documents)
     try:
         study = Study.model_validate(settings)
         problems = list(inconsistencies(study))
@@ -69,10 +73,6 @@ def _read(layout: Layout, documents: list[Document], chain: tuple[str, ...]) -> 
             f"No study has the file {layout.shown(layout.study_file)}. {suggest(layout.name, known)}"
         )
     settings = _mapping(layout.study_file, layout, documents)
-    tasks = settings.get("tasks")
-    for task in [settings, *(tasks.values() if isinstance(tasks, dict) else ())]:
-        if isinstance(task, dict) and isinstance(task.get("rubric"), str):
-            _add_rubric(task, layout, documents)
     parent = settings.get("extends")
     if not isinstance(parent, str):
         return settings
@@ -100,9 +100,8 @@ def _mapping(path: Path, layout: Layout, documents: list[Document]) -> dict[str,
 
 
 def _add_rubric(task: dict[str, Any], layout: Layout, documents: list[Document]) -> None:
-    shipped = RUBRICS / f"{task['rubric']}.yaml"
-    if shipped.is_file():
-        questions = read_yaml(shipped, task["rubric"]).value
+    if task["rubric"] in RUBRICS:
+        questions = read_yaml(RUBRICS[task["rubric"]], task["rubric"]).value
     else:
         questions = _mapping(layout.local(task["rubric"]), layout, documents)
     task["questions"] = _merged(questions, task.get("questions") or {})
@@ -114,14 +113,15 @@ def _moved(value: Any, folder: str) -> Any:
         return [_moved(item, folder) for item in value]
     if not isinstance(value, dict):
         return value
-    return {
-        key: posixpath.normpath(posixpath.join(folder, item))
-        if key in ("file", "runs") and isinstance(item, str)
-        else item
-        if key in ("questions", "state", "where", "answers", "gold")
-        else _moved(item, folder)
-        for key, item in value.items()
-    }
+    moved = dict(value)
+    # The keys below these are the user's own names, not settings.
+    for key in value.keys() - {"questions", "state", "where", "answers", "gold"}:
+        item = value[key]
+        is_path = isinstance(item, str) and (
+            key in ("file", "runs") or (key == "rubric" and item not in RUBRICS)
+        )
+        moved[key] = posixpath.normpath(posixpath.join(folder, item)) if is_path else _moved(item, folder)
+    return moved
 
 
 def _merged(old: Any, new: Any) -> Any:
@@ -163,7 +163,7 @@ def _place(details: ErrorDetails, value: Any) -> Place:
             continue
         place.append(part)
         value = value[part]
-    if details["type"] == "missing":
+    if details["type"] == "missing" and value is not None:
         place.append(details["loc"][-1])
     elif unknown := re.search(r"unknown key '(.*?)'", details["msg"]):
         place.append(unknown[1])

@@ -83,7 +83,7 @@ class StudyFiles:
         """What the answers are read against: the lock alone, wherever nothing may be sent."""
         if not self.answerable:
             return f"logs/{self.name}/refused"
-        return str(self.layout.lock if self.frozen and not self.live else self.layout.manifest)
+        return (self.layout.lock if self.frozen and not self.live else self.layout.manifest).as_posix()
 
     def journals(self, judge: str = "*", stage: str = "*") -> list[Path]:
         patterns = {f"{judge}/{stage}.*.jsonl", f"{judge}/model.*.jsonl"}
@@ -95,7 +95,7 @@ class StudyFiles:
 
     def responses(self, stage: str | None = None, judge: str | None = None) -> list[str]:
         return [
-            str(self.layout.responses(each, name, shard))
+            self.layout.responses(each, name, shard).as_posix()
             for each, name, shard in self.study.response_shards()
             if stage in (None, name) and judge in (None, each)
         ]
