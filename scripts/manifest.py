@@ -1,5 +1,5 @@
-from judgetrial.manifest.build import write_plan
+from judgetrial.restore.build import plan_or_restore
 from judgetrial.workflow.job import job, study
 
 with job(snakemake.log[0]):
-    write_plan(study(snakemake.wildcards.study), snakemake.params.mirror)
+    plan_or_restore(study(snakemake.wildcards.study), snakemake.params.mirror)

@@ -13,7 +13,7 @@ import yaml
 from judgetrial.calls.opening import open_run
 from judgetrial.common.layout import Layout
 from judgetrial.evidence.lock import policy_in
-from judgetrial.manifest.build import write_plan
+from judgetrial.restore.build import plan_or_restore
 from judgetrial.scoring.results import load_results
 from judgetrial.scoring.routes import routed
 from judgetrial.scoring.scores import Score
@@ -124,7 +124,7 @@ class Project:
             has_parent = graph.extended(name)["extended_plan"]
             extended = _answer(graph[parent]) if has_parent else None
             files = graph[name]
-            write_plan(files.loaded, graph.options.mirror)
+            plan_or_restore(files.loaded, graph.options.mirror)
             results, policy = _answer(files), policy_in(files.policy)
             write_table(files.layout.results / "scores.csv", Score, results.each_score())
             if files.study.cascade and not files.study.cascade.shadow:
@@ -139,7 +139,7 @@ class Project:
 def _answer(files):
     loaded = files.loaded
     if not Path(files.plan).exists():
-        write_plan(loaded, files.options.mirror)
+        plan_or_restore(loaded, files.options.mirror)
     if files.run:
         (token := Path("logs", files.name, "run")).parent.mkdir(parents=True, exist_ok=True)
         token.write_text(open_run(loaded, files.options.limit))

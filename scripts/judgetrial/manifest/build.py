@@ -42,8 +42,20 @@ def read_texts(path: Path) -> Iterator[CaseText]:
 def write_plan(loaded: Loaded, mirror: Path | None) -> None:
     """Write the manifest, the requests and the case text. A frozen study's manifest is its lock."""
     layout = loaded.layout
-    shutil.rmtree(layout.requests, ignore_errors=True)
     manifest, tasks, requests = plan(loaded, mirror)
+    write_requests(loaded, tasks, requests)
+    if layout.lock.exists():
+        shutil.copyfile(layout.lock, layout.manifest)
+    else:
+        write_manifest(layout.manifest, manifest)
+
+
+def write_requests(
+    loaded: Loaded, tasks: dict[str, TaskCases], requests: Iterable[tuple[Evaluation, bytes]]
+) -> None:
+    """The request files, and the text of the cases."""
+    layout = loaded.layout
+    shutil.rmtree(layout.requests, ignore_errors=True)
     for judge, stage in {(j, stage) for stage, judges in loaded.study.stage_judges.items() for j in judges}:
         (layout.requests / judge / stage).mkdir(parents=True)
     for evaluation, body in requests:
@@ -52,10 +64,6 @@ def write_plan(loaded: Loaded, mirror: Path | None) -> None:
     with layout.texts.open("wb") as lines:
         for case in (case for task in tasks.values() for case in task.cases):
             lines.write(encode(CaseText(case.record.id, case.states, case.options)) + b"\n")
-    if layout.lock.exists():
-        shutil.copyfile(layout.lock, layout.manifest)
-    else:
-        write_manifest(layout.manifest, manifest)
 
 
 def plan(

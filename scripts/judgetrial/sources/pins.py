@@ -1,6 +1,5 @@
 """Files that a study names: local, or pinned by URL and SHA-256."""
 
-import hashlib
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from urllib.parse import unquote, urlsplit
@@ -8,7 +7,7 @@ from urllib.parse import unquote, urlsplit
 from judgetrial.common import limits
 from judgetrial.common.errors import UserError
 from judgetrial.common.files import check_size, write_whole
-from judgetrial.common.hashing import file_sha256
+from judgetrial.common.hashing import file_sha256, sha256
 from judgetrial.common.layout import Layout
 from judgetrial.study.cases import Source
 
@@ -31,7 +30,7 @@ def find(source: Source, layout: Layout, mirror: Path | None) -> Found:
         check_size(path, layout.shown(path))
         found = Found(path, path.name, file_sha256(path), None)
         if pin and pin != found.sha256:
-            raise _differs(layout.shown(path), found.sha256, pin)
+            raise not_pinned(layout.shown(path), found.sha256, pin)
         return found
     assert source.url and pin
     name = unquote(PurePosixPath(urlsplit(source.url).path).name)
@@ -41,32 +40,37 @@ def find(source: Source, layout: Layout, mirror: Path | None) -> Found:
         if not have:
             write_whole(kept, copy.read_bytes())
     elif not have:
-        write_whole(kept, download(source.url, name, pin))
+        data = download(source.url, name)
+        if (actual := sha256(data)) != pin:
+            raise not_pinned(source.url, actual, pin)
+        write_whole(kept, data)
     return Found(kept, name, pin, source.url)
 
 
-def _differs(name: str, actual: str, pin: str) -> UserError:
+def not_pinned(name: str, actual: str, pin: str) -> UserError:
     return UserError(f"{name} is not the pinned file: its SHA-256 is {actual}, not {pin}. Fetch it again.")
 
 
-def _in_mirror(mirror: Path, name: str, pin: str, have: bool) -> Path | None:
+def mirror_files(mirror: Path) -> list[Path]:
     if not mirror.is_dir():
         raise UserError(f"mirror={mirror}: no such folder.")
-    files = [
-        path for path in mirror.rglob("*") if path.is_file() and path.stat().st_size <= limits.FILE_BYTES
-    ]
+    return [path for path in mirror.rglob("*") if path.is_file() and path.stat().st_size <= limits.FILE_BYTES]
+
+
+def _in_mirror(mirror: Path, name: str, pin: str, have: bool) -> Path | None:
+    files = mirror_files(mirror)
     # Namesakes first: one of them usually ends the search.
     files.sort(key=lambda path: (path.name != name, path))
     if match := next((path for path in files if file_sha256(path) == pin), None):
         return match
     if files and files[0].name == name:
-        raise _differs(str(files[0]), file_sha256(files[0]), pin)
+        raise not_pinned(str(files[0]), file_sha256(files[0]), pin)
     if not have:
         raise UserError(f"{name}: no file under mirror={mirror} has the SHA-256 {pin}. Put a copy there.")
     return None
 
 
-def download(url: str, name: str, pin: str) -> bytes:
+def download(url: str, name: str) -> bytes:
     import httpx
 
     data = bytearray()
@@ -84,6 +88,4 @@ def download(url: str, name: str, pin: str) -> bytes:
             f"{name} could not be downloaded from {url} ({cause}).\n"
             "Put a copy under a folder DIR and add mirror=DIR to --config."
         ) from None
-    if (actual := hashlib.sha256(data).hexdigest()) != pin:
-        raise _differs(url, actual, pin)
     return bytes(data)

@@ -25,8 +25,6 @@ def inconsistencies(study: Study) -> Iterator[Problem]:
         yield ("reuse",), "a control makes fresh calls, so it cannot reuse answers."
     for label, prices in study.repricings.items():
         yield from _unknown(("repricings", label), prices, study.judges, "judge")
-    if study.restore:
-        return
     yield from _unknown(("summary_conditions",), study.summary_conditions, study.conditions, "condition")
     questions = {name for task in study.all_tasks.values() for name in task.questions}
     for i, need in enumerate(study.require):
@@ -56,6 +54,10 @@ def _unknown(
 
 
 def _task(study: Study, task: Task, place: Place) -> Iterator[Problem]:
+    if not task.has_cases:
+        if not study.restore:
+            yield (*place, "cases"), "is missing. Add it."
+        return
     if not task.questions:
         yield (*place, "questions"), "ask at least one question, or name a `rubric`."
     if not task.cases.seen and not study.only_recorded:

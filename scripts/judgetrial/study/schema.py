@@ -8,7 +8,7 @@ from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveInt, model
 from judgetrial.common import limits
 from judgetrial.study.base import Name, Settings
 from judgetrial.study.cascade import Cascade, Share
-from judgetrial.study.cases import Cases, LabelReview, LaterLabels, Names, Source
+from judgetrial.study.cases import Cases, LabelReview, LaterLabels, Names
 from judgetrial.study.judges import AnyJudge, Price
 from judgetrial.study.questions import Condition, Question, Variant
 
@@ -17,6 +17,7 @@ MAIN = "main"
 # Stages that the engine adds around the numbered ones.
 DEV, CASCADE, ESCALATE = "dev", "cascade", "escalate"
 
+Sha256 = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
 Questions = Annotated[dict[Name, Question], Field(max_length=limits.QUESTIONS)]
 
 
@@ -24,7 +25,8 @@ class Task(Settings):
     """Cases, with the questions that are asked about them."""
 
     title: str | None = None
-    cases: Cases
+    cases: Cases = Field(default_factory=Cases.model_construct)
+    """Only a restored study may leave it out, for cases whose text was not published."""
     questions: Questions = {}
     rubric: str | None = None
     """`review-signal`, or a YAML file of defect questions. Gold comes from the columns named like them."""
@@ -37,6 +39,10 @@ class Task(Settings):
     """Cases written for the study. They get a packet for an expert's review."""
     caveat: str | None = None
     """Shown wherever the task's results are."""
+
+    @property
+    def has_cases(self) -> bool:
+        return "cases" in self.model_fields_set
 
 
 class Rerun(Settings):
@@ -60,16 +66,33 @@ class Stage(Settings):
 class Control(Settings):
     """Repeats the requests of the study that this one extends, unchanged."""
 
-    manifest_hash: Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")] | None = None
+    manifest_hash: Sha256 | None = None
     """Default: the hash in that study's lock."""
+
+
+class UpstreamFile(Settings):
+    url: Annotated[str, Field(pattern=r"^https?://")]
+    sha256: Sha256 | None = None
+    """Of the file with LF or with CRLF line endings. Leave it out only where none was published."""
+
+
+Role = Literal["index", "attempts", "source", "lock", "amended", "adjudications", "review", "exclusions"]
 
 
 class Restore(Settings):
     """Published results that are imported as evidence."""
 
     layout: Literal["pilot", "luna", "medqa", "order", "repeat"]
-    files: dict[str, Source]
-    manifest_hash: str
+    manifest_hash: Sha256
+    files: dict[Role, UpstreamFile]
+    """`index` lists the evaluations, and `source` those that they were made from."""
+
+    @model_validator(mode="after")
+    def _has_its_files(self) -> Self:
+        own = {"pilot": ["lock", "amended", "adjudications"], "order": []}.get(self.layout, ["source"])
+        if lacking := [role for role in ("index", "attempts", *own) if role not in self.files]:
+            raise ValueError(f"this layout needs these `files` too: {', '.join(lacking)}.")
+        return self
 
 
 class Requirement(Settings):
@@ -132,7 +155,7 @@ class Study(Settings):
 
     @model_validator(mode="after")
     def _has_cases(self) -> Self:
-        if not self.restore and bool(self.cases) == bool(self.tasks):
+        if bool(self.cases) == bool(self.tasks):
             raise ValueError("give either `cases` and `questions`, or `tasks`.")
         return self
 
