@@ -1,4 +1,5 @@
 rule browse:
+    """Takes every core to run alone: beside another job that holds all the answers, memory would double."""
     input:
         unpack(answers),
         texts="results/{study}/case-text.jsonl",
@@ -7,8 +8,10 @@ rule browse:
         "results/{study}/cases.html",
     log:
         "logs/{study}/browse.log",
+    localrule: True
     conda:
         "../envs/judgetrial.yaml"
+    threads: workflow.cores
     params:
         code=code_digest("report"),
         settings=settings,

@@ -2,6 +2,7 @@
 const PAGE = 50;
 const [list, article] = [$("list"), $("case")];
 let found = [];
+let rows = [];
 let start = 0;
 let chosen;
 let turn = 0;
@@ -18,11 +19,13 @@ function row(i, lanes) {
   const tags = [...marks].flatMap(([judge, mark]) => {
     const kinds = Object.keys(SIGNS).filter((kind) => mark & bits[kind]);
     const shown = kinds.filter((kind) => kind !== "right" || kinds.length === 1);
-    return shown.map((kind) => span(`tag ${kind}`, `${SIGNS[kind]} ${judge} ${words[kind]}`));
+    const word = (kind) => words[kind === "wrong" && mark & bits.right ? "partlyWrong" : kind];
+    return shown.map((kind) => span(`tag ${kind}`, `${SIGNS[kind]} ${judge} ${word(kind)}`));
   });
+  const route = valueOf(routeFacet, i);
   const others = [
     [...marks.values()].some((mark) => mark & bits.disagrees) && words.differ,
-    words.routes[valueOf(routeFacet, i)],
+    route && `${words.route}: ${words.routes[route]}`,
     taskOf(i).authored && words.authored,
   ];
   const snippet = span("snippet");
@@ -30,8 +33,6 @@ function row(i, lanes) {
   const anchor = h("a", { href: link(i), tabIndex: -1 }, h("b", {}, index.ids[i]), snippet, tagged);
   return { i, anchor, snippet };
 }
-
-let rows = [];
 
 async function showPage(first) {
   const lanes = chosenLanes();
@@ -64,7 +65,10 @@ async function showCase(i) {
   chosen = i;
   const at = found.indexOf(i);
   if (at >= 0 && (at < start || at >= start + PAGE)) showPage(at - (at % PAGE));
-  markChosen();
+  const box = markChosen()?.getBoundingClientRect();
+  const frame = list.getBoundingClientRect();
+  // Unlike scrollIntoView, this moves the list alone and not the page.
+  if (box) list.scrollTop += Math.min(0, box.top - frame.top) + Math.max(0, box.bottom - frame.bottom);
   const view = i === undefined ? [] : await caseView(i);
   if (chosen !== i) return;
   const stepper = (text, ariaLabel, by) =>
@@ -74,8 +78,8 @@ async function showCase(i) {
   article.replaceChildren(pager, h("div", {}, view));
 }
 
-function step(by) {
-  const i = found[found.indexOf(chosen) + by];
+function step(by, from = chosen) {
+  const i = found[found.indexOf(from) + by];
   if (i === undefined) return;
   history.replaceState(null, "", link(i));
   follow();
@@ -104,15 +108,18 @@ async function refilter() {
   if (mine !== turn) return;
   found = matches;
   showPage(0);
-  const stays = found.includes(chosen);
-  if (!stays && chosen !== undefined && location.hash) history.replaceState(null, "", "#");
-  await showCase(stays ? chosen : found[0]);
+  await showCase(found[0]);
   if (mine === turn) form.ariaBusy = "false";
 }
 
-form.addEventListener("input", refilter);
+function filtersChanged() {
+  if (location.hash) history.replaceState(null, "", "#");
+  refilter();
+}
+
+form.addEventListener("input", filtersChanged);
 // The event comes before the fields are emptied.
-form.addEventListener("reset", () => setTimeout(refilter));
+form.addEventListener("reset", () => setTimeout(filtersChanged));
 form.addEventListener("submit", (event) => event.preventDefault());
 $("previous").onclick = () => showPage(start - PAGE);
 $("next").onclick = () => showPage(start + PAGE);
@@ -123,8 +130,7 @@ addEventListener("keydown", (event) => {
   const by = { j: 1, k: -1, ...(focused && { ArrowDown: 1, ArrowUp: -1 }) }[event.key];
   if (!by && event.key !== "/") return;
   event.preventDefault();
-  if (focused) chosen = focused.i;
-  if (by) step(by);
+  if (by) step(by, focused?.i);
   else search.focus();
 });
 
