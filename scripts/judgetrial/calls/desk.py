@@ -1,5 +1,6 @@
 """The steps around every call, live or batched: reserve, journal the intent, journal the outcome, settle."""
 
+import math
 import shutil
 import time
 from collections.abc import Sequence
@@ -34,6 +35,7 @@ class Desk:
     # Grows if a provider ever counts more than the worst case allowed for.
     caution: float = 1.0
     largest_entry: int = 4096
+    disk_waits: int = 0
 
     def request(self, key: str) -> bytes:
         layout, evaluation = self.history.layout, self.history.evaluations[key]
@@ -54,7 +56,7 @@ class Desk:
         if not history.judge.paid:
             return 0.0
         usage = history.provider.worst_usage(evaluation.bytes, history.manifest.shapes_of(evaluation.case))
-        return round(self.caution * worst_cost(usage, history.judge.price, batch=batch) + 5e-13, 12)
+        return math.ceil(self.caution * worst_cost(usage, history.judge.price, batch=batch) * 1e12) / 1e12
 
     def intend(self, totals: Totals, key: str, worst: float, batch: str | None = None) -> Intent:
         """Reserve. The intent must go through `commit` before its request is sent."""
@@ -66,6 +68,7 @@ class Desk:
         return (
             f"The budget of {usd(totals.budget_usd or 0)} is reached: {usd(totals.spent_usd)} is spent, and the next "
             f"call of {self.history.name} could cost {usd(worst)}. Raise `budget_usd` and run again."
+            + (" Batches count at their worst cost until a run collects them." if totals.batches_out else "")
         )
 
     def has_room(self, calls: int) -> bool:
@@ -98,19 +101,31 @@ class Desk:
         return self.writer
 
     def _flush(self, writer: journal.Writer) -> None:
-        for waited in range(DISK_PATIENCE + 1):
+        while True:
             try:
-                return writer.flush()
+                writer.flush()
+                self.disk_waits = 0
+                return
             except OSError as error:
                 problem = f"{writer.shown} cannot be written: {error.strerror}."
-            if not waited:
+            if self.disk_waits >= DISK_PATIENCE:
+                raise UserError(
+                    f"{problem} Free some disk space, then see the calls in flight with: judgetrial status"
+                )
+            if not self.disk_waits:
                 say(
                     f"{problem} Is the disk full? Free some space within {DISK_PATIENCE} s to keep the calls in flight."
                 )
+            self.disk_waits += 1
             time.sleep(1)
-        raise UserError(
-            f"{problem} Free some disk space, then see the calls in flight with: judgetrial status"
-        )
+
+    def catch_up(self) -> None:
+        """Learn from earlier runs what this one would have learnt from their replies."""
+        earlier = [(key, a) for key, attempts in self.history.attempts.items() for a in attempts.values()]
+        for key, attempt in earlier:
+            self.charge(key, attempt)
+        if self.history.model is None:
+            self.pin_model([attempt for _, attempt in earlier])
 
     def pin_model(self, attempts: Sequence[Attempt]) -> None:
         history = self.history
@@ -120,11 +135,11 @@ class Desk:
                     journal.write_file(history.layout, history.name, MODEL, [Resolved(*stamp(), model)])
                 history.model = resolved_model(history.layout, history.name)
 
-    def charge(self, attempt: Attempt) -> float:
+    def charge(self, key: str, attempt: Attempt) -> float:
         judge = self.history.judge
         charged = budget_charge(self.history.call(attempt), judge.price) if judge.paid else 0.0
-        if charged > attempt.reserved_usd > 0:
-            self.caution = max(self.caution, min(self.caution * charged / attempt.reserved_usd * 1.1, 1e3))
+        if charged > attempt.reserved_usd and (worst := self.worst(key, batch=bool(attempt.batch))):
+            self.caution *= max(1.1 * charged / worst, 1)
         return charged
 
     def objection(self, key: str, attempt: Attempt) -> str | None:
@@ -133,9 +148,11 @@ class Desk:
         name, case = history.layout.name, history.evaluations[key].case
         if attempt.reading and attempt.reading.status == REJECTED:
             return (
-                f"The provider turned {history.name} away: {detail}\nCheck the key, the credit, the model and the "
-                f"address, then run again; nothing is lost. If only case {case!r} is at fault:\n"
-                f'  judgetrial resolve {name} --evaluation {key} --failed --reason "..."'
+                f"The provider turned {history.name} away: {detail}\nCheck the key, the credit and the address, then "
+                f"run again; nothing is lost. If only case {case!r} is at fault:\n"
+                f'  judgetrial resolve {name} --evaluation {key} --failed --reason "..."\n'
+                f"The model and its settings are frozen. To correct those, start over: move "
+                f"{history.layout.shown(history.layout.evidence)} away."
             )
         if status == "held":
             return f"A reply of {history.name} for case {case!r} needs a look: {detail}.\nSee: judgetrial status {name}"

@@ -11,6 +11,7 @@ from judgetrial import __version__
 from judgetrial.calls.keys import LOOPBACK, Access, hide
 from judgetrial.calls.transport import Transport
 from judgetrial.common import limits
+from judgetrial.common.errors import UserError
 from judgetrial.evidence.entries import Outcome
 
 KEPT_HEADERS = {b"x-request-id", b"x-typesafe-request-id", b"retry-after", b"retry-after-ms"}
@@ -30,7 +31,7 @@ class Http(Transport):
         # The transport alone: a client would add redirects and cookies, and half as much time again.
         self.transport = AiohttpTransport(
             verify=self.url.scheme == "https",
-            proxy=httpx.Proxy(proxy) if proxy else None,
+            proxy=_proxy(proxy) if proxy else None,
             limits=httpx.Limits(max_connections=None, keepalive_expiry=4),
         )
 
@@ -57,6 +58,14 @@ class Http(Transport):
 
     async def close(self) -> None:
         await self.transport.aclose()
+
+
+def _proxy(address: str) -> httpx.Proxy:
+    try:
+        return httpx.Proxy(address if "://" in address else f"http://{address}")
+    except (ValueError, httpx.InvalidURL):
+        # The address may hold a password.
+        raise UserError("The proxy in HTTPS_PROXY or HTTP_PROXY is not an http:// address.") from None
 
 
 async def _read(reply: httpx.Response) -> bytes:

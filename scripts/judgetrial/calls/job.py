@@ -11,13 +11,14 @@ from judgetrial.calls.desk import Desk
 from judgetrial.calls.gate import read_review
 from judgetrial.calls.opening import resolve_hint
 from judgetrial.calls.sender import Sender
-from judgetrial.calls.shared import Shared
+from judgetrial.calls.shared import Shared, judges_digest
 from judgetrial.calls.transport import open_transport
 from judgetrial.common.answers import OPEN
 from judgetrial.common.errors import UserError
 from judgetrial.common.records import Manifest
 from judgetrial.evidence.entries import Intent, Outcome, stamp
 from judgetrial.evidence.history import History
+from judgetrial.evidence.lock import freeze
 from judgetrial.evidence.responses import Response, response, write_responses
 from judgetrial.study.load import Loaded
 
@@ -89,19 +90,27 @@ def _having(job: Job, history: History, statuses: Collection[str]) -> list[str]:
 def _send(job: Job, history: History, shared: Shared) -> None:
     layout, study = job.loaded.layout, job.loaded.study
     with closing(Desk(history, shared, job.name, {}, job.policy)) as desk:
-        if history.model is None:
-            desk.pin_model([a for attempts in history.attempts.values() for a in attempts.values()])
+        desk.catch_up()
+        if job.policy and history.attempts:
+            # Reused answers may leave no call to freeze it.
+            freeze(layout, job.policy)
         if not _having(job, history, OPEN):
             return
         put_off = ""
         try:
+            with shared.totals() as totals:
+                if totals.judges != judges_digest(study):
+                    raise UserError("The judges in study.yaml were edited during this run. Run again.")
             if _having(job, history, ("uncertain", "held")):
                 raise UserError(
                     f"{layout.name} has calls that wait for your decision.\n{resolve_hint(layout)}"
                 )
             for stage, file in study.reviews(job.stage).items():
                 desk.reviews[stage] = read_review(layout, stage, file, job.manifest.sha256)[1]
-            put_off = asyncio.run(_send_live(job, desk))
+            if getattr(history.judge, "batch", False):
+                _submit(job, desk)
+            else:
+                put_off = asyncio.run(_send_live(job, desk))
         except UserError as error:
             with shared.totals() as totals:
                 totals.halt(str(error))
@@ -113,6 +122,14 @@ def _send(job: Job, history: History, shared: Shared) -> None:
         totals.told |= failed and bool(totals.stop)
     if failed:
         raise UserError(message)
+
+
+def _submit(job: Job, desk: Desk) -> None:
+    from judgetrial.calls.batch_submit import Submitter
+
+    submitter = Submitter(desk)
+    with _draining(submitter.interrupt):
+        submitter.run(_having(job, desk.history, ("pending",)))
 
 
 async def _send_live(job: Job, desk: Desk) -> str:

@@ -1,8 +1,11 @@
 """Addresses and keys, read inside the job that calls. No message ever quotes a key."""
 
+import html
 import io
 import os
+import re
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -42,6 +45,16 @@ def setting(root: Path, *variables: str) -> str | None:
     return next(filter(None, (value.strip().strip("\"'“”‘’").strip() for value in values)), None)
 
 
+def _host(url: str) -> str | None:
+    """None for anything but an HTTP address."""
+    try:
+        parts = urlsplit(url)
+        whole = parts.scheme in ("http", "https") and parts.port != 0 and url.isprintable() and " " not in url
+    except ValueError:
+        return None
+    return parts.hostname if whole else None
+
+
 def access(root: Path, name: str, judge: Judge) -> Access | None:
     """None for a provider that is not reached over HTTP."""
     endpoint = PROVIDERS[judge.provider].endpoint
@@ -49,12 +62,13 @@ def access(root: Path, name: str, judge: Judge) -> Access | None:
         return None
     usual = setting(root, endpoint.url_variable) or endpoint.default_url
     base = (judge.base_url or usual).rstrip("/")
-    if not base.startswith(("http://", "https://")) or "@" in base:
-        raise UserError(f"{endpoint.url_variable} must be an http:// or https:// address with no key in it.")
+    host = _host(base)
+    if not host or "@" in base or "?" in base:
+        place = f"judges.{name}.base_url" if judge.base_url else endpoint.url_variable
+        raise UserError(f"{place} must be an http:// or https:// address with no key in it.")
     variables = (judge.key_env,) if judge.key_env else endpoint.key_variables
-    host = urlsplit(base).hostname
     # `chat` may point anywhere, and OpenAI's key is not for anyone else's server.
-    elsewhere = judge.provider == "chat" and not judge.key_env and host != urlsplit(usual).hostname
+    elsewhere = judge.provider == "chat" and not judge.key_env and host != _host(usual)
     key = None if elsewhere and host not in LOOPBACK else setting(root, *variables)
     if key is None and not (elsewhere or (judge.provider == "chat" and host in LOOPBACK)):
         raise UserError(
@@ -74,7 +88,19 @@ def access(root: Path, name: str, judge: Judge) -> Access | None:
 
 
 def hide(key: str | None, data: bytes) -> bytes:
-    """Servers echo keys in their errors."""
+    """Servers echo keys in their errors, escaped as JSON, a URL or HTML would have it."""
     if not key or len(key) < SHORTEST_SECRET:
         return data
-    return data.replace(key.encode(), b"[key]").replace(key.replace("/", "\\/").encode(), b"[key]")
+    return _spellings(key).sub(b"[key]", data)
+
+
+@cache
+def _spellings(key: str) -> re.Pattern[bytes]:
+    def spelt(character: str) -> str:
+        code = ord(character)
+        escaped = (
+            rf"(?i:\\+u{code:04x}|%{code:02x}|&#x0*{code:x};|&#0*{code};|{re.escape(html.escape(character))})"
+        )
+        return character if character.isalnum() else rf"(?:{escaped}|\\*{re.escape(character)})"
+
+    return re.compile("".join(map(spelt, key)).encode())

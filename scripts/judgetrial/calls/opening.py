@@ -3,14 +3,15 @@
 import secrets
 import time
 
-from judgetrial.calls.keys import access
 from judgetrial.calls.projection import outlook
 from judgetrial.calls.reuse import copy_answers
-from judgetrial.calls.shared import Shared, is_held
+from judgetrial.calls.shared import Shared, is_held, judges_digest
 from judgetrial.calls.totals import Totals
+from judgetrial.calls.transport import check_access
 from judgetrial.common.errors import UserError, refuse, say
 from judgetrial.common.layout import Layout
-from judgetrial.evidence.lock import read_manifest
+from judgetrial.evidence.journal import is_torn
+from judgetrial.evidence.lock import RESTORE, read_manifest
 from judgetrial.evidence.survey import Survey
 from judgetrial.study.load import Loaded
 
@@ -30,7 +31,20 @@ def open_run(loaded: Loaded, limit: int | None) -> str:
             raise UserError(
                 f"{layout.shown(layout.manifest)} is not the lock. Delete results/ and run again."
             )
+        journals = sorted(layout.journals.glob("*/[!.]*.jsonl"))
+        if journals and not layout.lock.exists():
+            raise UserError(f"{layout.shown(layout.lock)} is missing, though calls were journaled. {RESTORE}")
         ahead = outlook(layout, study, manifest)
+        if _batches_out(ahead.survey):
+            from judgetrial.calls.batch_collect import collect
+
+            collect(loaded, manifest, shared)
+            ahead = outlook(layout, study, manifest)
+        if blocked_lines(ahead.survey):
+            for path in filter(is_torn, journals):
+                say(
+                    f"{layout.shown(path)} ends in a line torn by a kill or a full disk. It counts as unwritten."
+                )
         refuse_blocked(layout, ahead.survey)
         paid = [name for name in ahead.projections if study.judges[name].paid]
         problems = [
@@ -42,16 +56,22 @@ def open_run(loaded: Loaded, limit: int | None) -> str:
             problems.append("`budget_usd` is missing: the most that the whole study may spend")
         for name in paid:
             try:
-                access(layout.root, name, study.judges[name])
+                check_access(layout.root, name, study.judges[name])
             except UserError as error:
                 problems.append(str(error))
         refuse(f"{layout.shown(layout.study_file)}: no call was made, because", problems)
         copy_answers(layout, study, manifest, ahead.reusable)
         spent = sum(row.spent_usd for row in ahead.survey.values())
         totals = Totals(secrets.token_hex(8), study.budget_usd, spent, limit, is_held(layout.build_lock))
+        totals.judges = judges_digest(study)
+        totals.batches_out = _batches_out(ahead.survey)
         shared.begin(totals)
     say("\n".join([f"{layout.name}: starting a live run", *ahead.describe()]))
     return totals.run
+
+
+def _batches_out(survey: Survey) -> bool:
+    return any(row.statuses.get("submitted") for row in survey.values())
 
 
 def blocked_lines(survey: Survey) -> list[str]:

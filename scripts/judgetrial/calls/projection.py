@@ -49,7 +49,7 @@ class Outlook:
 
 def outlook(layout: Layout, study: Study, manifest: Manifest) -> Outlook:
     responses = list(replayed(layout, study, manifest))
-    reusable = matches(layout, study, manifest, (e for e, found in responses if not found.calls))
+    reusable = matches(layout, study, manifest, {e.id for e, found in responses if not found.calls})
     return Outlook(tally(study, responses), project(study, manifest, responses, reusable), reusable)
 
 

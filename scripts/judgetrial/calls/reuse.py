@@ -1,7 +1,7 @@
 """`reuse: true`: identical requests take the answers of the study that this one extends."""
 
 from collections import defaultdict, deque
-from collections.abc import Iterable
+from collections.abc import Container
 from typing import NamedTuple
 
 import msgspec
@@ -25,8 +25,11 @@ class Match(NamedTuple):
     attempt: Attempt
 
 
-def matches(layout: Layout, study: Study, manifest: Manifest, untouched: Iterable[Evaluation]) -> list[Match]:
-    """Each old answer serves one evaluation, so repeats stay separate calls and a cascade's stay its own."""
+def matches(layout: Layout, study: Study, manifest: Manifest, untouched: Container[str]) -> list[Match]:
+    """Each old answer serves one evaluation, so repeats stay separate calls and a cascade's stay its own.
+
+    All evaluations are matched, so that a later run does not hand out an answer again.
+    """
     if not (study.reuse and study.extends):
         return []
     other = layout.of(study.extends)
@@ -43,7 +46,7 @@ def matches(layout: Layout, study: Study, manifest: Manifest, untouched: Iterabl
                 attempts[key] = evaluation.request, attempt
     found, left = [], []
     # An evaluation that both studies plan keeps its own answer; the others share what remains.
-    for evaluation in (e for e in untouched if study.judges[e.judge].provider != "recorded"):
+    for evaluation in (e for e in manifest.evaluations if study.judges[e.judge].provider != "recorded"):
         if evaluation.id in attempts and attempts[evaluation.id][0] == evaluation.request:
             found.append(Match(evaluation, attempts.pop(evaluation.id)[1]))
         else:
@@ -55,7 +58,7 @@ def matches(layout: Layout, study: Study, manifest: Manifest, untouched: Iterabl
             keys.popleft()
         if keys:
             found.append(Match(evaluation, attempts[keys.popleft()][1]))
-    return found
+    return [match for match in found if match.evaluation.id in untouched]
 
 
 def _likeness(evaluation: Evaluation) -> tuple[str, int, bool]:

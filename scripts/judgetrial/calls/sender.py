@@ -4,6 +4,7 @@ import asyncio
 import math
 import time
 from collections.abc import Iterable
+from contextlib import suppress
 
 from judgetrial.calls.desk import Desk
 from judgetrial.calls.progress import Progress
@@ -12,7 +13,7 @@ from judgetrial.calls.shared import is_held
 from judgetrial.calls.totals import Pace, Totals
 from judgetrial.calls.transport import Transport, retry_after
 from judgetrial.common.answers import RATE_LIMITED, REJECTED, UNANSWERED
-from judgetrial.common.errors import UserError
+from judgetrial.common.errors import UserError, say
 from judgetrial.evidence.entries import Decision, Intent, Outcome, stamp
 from judgetrial.evidence.history import MOST_FAILURES, Attempt
 
@@ -33,7 +34,7 @@ class Sender:
         self.decisions: list[Decision] = []
         self.wake = asyncio.Event()
         self.stop = self.last_failure = self.put_off = ""
-        self.checked_at = 0.0
+        self.checked_at, self.draining = 0.0, False
 
     def interrupt(self) -> None:
         self.stop = self.stop or INTERRUPTED
@@ -41,26 +42,49 @@ class Sender:
     async def run(self, keys: Iterable[str]) -> None:
         """Returns when all are settled, or when the run stops or reaches its limit. Nothing is left in flight."""
         self.schedule.add(keys)
-        while True:
-            self.wake.clear()
-            outcomes, self.arrived = self.arrived, []
-            attempts = self.desk.commit(outcomes)
-            with self.desk.shared.totals() as totals:
-                pace = totals.paces.setdefault(self.name, Pace())
-                for outcome, attempt in zip(outcomes, attempts, strict=True):
-                    self._settle(totals, pace, outcome, attempt)
-                self._look_around(totals)
-                admitted = self._admit(totals, pace)
-            decisions, self.decisions = self.decisions, []
-            self.desk.commit([*decisions, *(intent for intent, _ in admitted)])
-            for intent, request in admitted:
-                self.flying[intent.id] = asyncio.create_task(self._call(intent, request)), time.time()
-            self.progress.update(len(attempts), len(self.schedule) + len(self.flying), totals)
-            if not self.flying and (totals.stop or not self.schedule or self._at_limit(totals)):
-                return
-            await self._wait(pace)
+        try:
+            while await self._turn():
+                pass
+        finally:
+            # Whatever broke the loop, the calls in flight are paid for.
+            for task in asyncio.as_completed([task for task, _ in self.flying.values()]):
+                await task
+                with suppress(UserError, OSError):
+                    self._journal_replies()
 
-    async def _call(self, intent: Intent, request: bytes) -> None:
+    def _journal_replies(self) -> list[tuple[Outcome, Attempt]]:
+        outcomes, self.arrived = self.arrived, []
+        return list(zip(outcomes, self.desk.commit(outcomes), strict=True))
+
+    async def _turn(self) -> bool:
+        """Whether there is more to do."""
+        self.wake.clear()
+        replies = self._journal_replies()
+        with self.desk.shared.totals() as totals:
+            pace = totals.paces.setdefault(self.name, Pace())
+            for outcome, attempt in replies:
+                self._settle(totals, pace, outcome, attempt)
+            self._look_around(totals)
+            admitted = self._admit(totals, pace)
+        over = not (self.flying or admitted) and (totals.stop or not self.schedule or self._at_limit(totals))
+        if over and self.schedule.troubled:
+            self._forgive(self.schedule.failing, "outage")
+        decisions, self.decisions = self.decisions, []
+        self.desk.commit([*decisions, *(intent for intent, _, _ in admitted)])
+        for intent, request, quiet in admitted:
+            task = asyncio.create_task(self._call(intent, request, quiet))
+            self.flying[intent.id] = task, time.time() + quiet
+        self.progress.update(len(replies), len(self.schedule) + len(self.flying), totals)
+        if totals.stop == INTERRUPTED and self.flying and not self.draining:
+            self.draining = True
+            say(f"{self.desk.job}: stopping once the {len(self.flying)} calls in flight have ended.")
+        if not over:
+            await self._wait(pace)
+        return not over
+
+    async def _call(self, intent: Intent, request: bytes, quiet: float) -> None:
+        if quiet:
+            await asyncio.sleep(quiet)
         outcome, start = Outcome(intent.format, "", intent.id, intent.attempt), time.perf_counter()
         try:
             await self.transport.send(request, outcome)
@@ -74,9 +98,10 @@ class Sender:
 
     async def _wait(self, pace: Pace) -> None:
         now = time.time()
-        dues = [due - now for due in (self.schedule.next_due(), pace.next_at) if due and due > now]
+        dues = [due - now for due in (*self.schedule.dues(), pace.next_at) if due > now]
         # Another job may free money or a place at any moment.
-        blocked = self.schedule.fresh and len(self.flying) < self.window
+        ready = self.schedule.fresh and not self.schedule.troubled and now >= pace.next_at
+        blocked = ready and len(self.flying) < self.window
         timer = asyncio.get_running_loop().call_later(
             min([POLL / 10 if blocked else POLL, *dues]), self.wake.set
         )
@@ -87,22 +112,24 @@ class Sender:
         assert attempt.reading
         key, status, now = outcome.id, attempt.reading.status, time.time()
         _, sent_at = self.flying.pop(key)
-        totals.settle(self.desk.job, attempt.reserved_usd, self.desk.charge(attempt))
+        totals.settle(self.desk.job, attempt.reserved_usd, self.desk.charge(key, attempt))
         if objection := self.desk.objection(key, attempt):
             totals.halt(objection)
         if status not in UNANSWERED:
-            self.schedule.succeeded()
+            self.schedule.succeeded(key)
             pace.speed_up()
         elif status != REJECTED:
             wait, failures = retry_after(outcome), self.history.failures(key)
             self.last_failure = attempt.reading.detail
-            self.schedule.failed(key, status, len(failures), now, wait, idle=not self.flying)
+            if wait and wait > LONGEST_WAIT:
+                self._forgive([key], "asked to wait")
+                totals.halt(
+                    f"The provider of {self.name} asks for a wait of {wait:,.7g} s. Run again after it."
+                )
+                return
+            self.schedule.failed(key, status, len(failures), now, wait)
             if status == RATE_LIMITED:
                 pace.slow_down(sent_at, now, self.judge.backoff if wait is None else wait)
-            if wait and wait > LONGEST_WAIT:
-                totals.halt(
-                    f"The provider of {self.name} asks for a wait of {wait:,.0f} s. Run again after it."
-                )
             if failures == [RATE_LIMITED] * MOST_FAILURES:
                 self._forgive([key], "rate limit")
                 self.put_off = (
@@ -120,8 +147,7 @@ class Sender:
 
     def _look_around(self, totals: Totals) -> None:
         now, layout = time.time(), self.history.layout
-        if not self.flying and self.schedule.is_outage(now):
-            self._forgive(self.schedule.failing, "outage")
+        if not self.flying and self.schedule.is_outage():
             totals.halt(
                 f"The service of {self.name} looks down: every call fails ({self.last_failure}). No case was given "
                 f"up. Check the address and run again later. If those cases fail by themselves:\n"
@@ -144,8 +170,8 @@ class Sender:
     def _at_limit(self, totals: Totals) -> bool:
         return self.judge.provider != "recorded" and totals.at_limit(self.name)
 
-    def _admit(self, totals: Totals, pace: Pace) -> list[tuple[Intent, bytes]]:
-        admitted: list[tuple[Intent, bytes]] = []
+    def _admit(self, totals: Totals, pace: Pace) -> list[tuple[Intent, bytes, float]]:
+        admitted: list[tuple[Intent, bytes, float]] = []
         room = min(self.window - len(self.flying), self.judge.concurrency - totals.flying(self.name))
         now, least_gap = time.time(), 60 / (self.judge.requests_per_minute or math.inf)
         while len(admitted) < room and now >= pace.next_at and not (totals.stop or self._at_limit(totals)):
@@ -161,6 +187,8 @@ class Sender:
             except UserError as error:
                 totals.halt(str(error))
                 break
-            pace.take(now, least_gap)
-            admitted.append((self.desk.intend(totals, key, worst), request))
+            failures = self.history.failures(key)
+            last_try = len(failures) == MOST_FAILURES - 1 and RATE_LIMITED in failures
+            quiet = pace.take(now, least_gap, last_try=last_try)
+            admitted.append((self.desk.intend(totals, key, worst), request, quiet))
         return admitted

@@ -10,8 +10,9 @@ from filelock import FileLock, Timeout
 from judgetrial.calls.totals import Totals
 from judgetrial.common.errors import UserError
 from judgetrial.common.files import write_whole
-from judgetrial.common.hashing import encode
+from judgetrial.common.hashing import digest, encode
 from judgetrial.common.layout import Layout
+from judgetrial.study.schema import Study
 
 _decode = msgspec.json.Decoder(Totals).decode
 
@@ -23,6 +24,10 @@ def is_held(path: Path) -> bool:
             return False
     except Timeout:
         return True
+
+
+def judges_digest(study: Study) -> str:
+    return digest({name: (judge.frozen(), judge.shards) for name, judge in study.judges.items()})
 
 
 class Shared:

@@ -1,30 +1,47 @@
 """The ceiling and the pace that all jobs of one run share."""
 
+import math
 from collections.abc import Iterable
 
 from msgspec import Struct
 
 # After a rate limit, calls are spaced at least this far apart; each success then narrows the gap.
-FIRST_GAP, WIDEST_GAP, RECOVERY = 0.01, 30.0, 0.97
+FIRST_GAP, WIDEST_GAP = 0.01, 30.0
+LEAST_WIDENING, MOST_WIDENING, NARROWING = 1.4, 4.0, 0.97
+# Meeting the limit costs a wait, so the gap takes many such waits to narrow: within these bounds, in seconds.
+WAITS_TO_RECOVER, RECOVERY_BOUNDS = 10, (0.5, 30.0)
 
 
 class Pace(Struct):
     next_at: float = 0.0
     gap: float = 0.0
     slowed_at: float = 0.0
+    successes: int = 0
+    """Since the gap was last widened."""
+    achieved: float = 0.0
+    """The mean gap between the calls that were let through, before that."""
+    recovery: float = 1.0
 
-    def take(self, now: float, least_gap: float) -> None:
+    def take(self, now: float, least_gap: float, *, last_try: bool) -> float:
+        """Book the next slot. Returns the seconds of quiet that come first, so that a last try finds room."""
+        quiet = 2 * max(self.gap, self.achieved) if last_try else 0.0
         # A timer wakes late, so the lost time is made up, within a limit.
-        self.next_at = max(self.next_at, now - 0.005) + max(self.gap, least_gap)
+        self.next_at = max(self.next_at, now - 0.005) + quiet + max(self.gap, least_gap)
+        return quiet
 
     def slow_down(self, sent_at: float, now: float, wait: float) -> None:
-        # Calls that were already in flight tell nothing about the new pace.
-        if sent_at >= self.slowed_at:
-            self.gap, self.slowed_at = min(max(2 * self.gap, FIRST_GAP), WIDEST_GAP), now
         self.next_at = max(self.next_at, now + wait)
+        self.recovery = min(max(WAITS_TO_RECOVER * wait, RECOVERY_BOUNDS[0]), RECOVERY_BOUNDS[1])
+        # Calls that were already in flight tell nothing about the new pace, nor does a limit that lets none by.
+        if sent_at >= self.slowed_at and (self.successes or not self.gap):
+            self.achieved = min((now - self.slowed_at) / self.successes, WIDEST_GAP) if self.gap else 0.0
+            wider = min(max(self.achieved / 2, LEAST_WIDENING * self.gap), MOST_WIDENING * self.gap)
+            self.gap, self.slowed_at, self.successes = min(max(wider, FIRST_GAP), WIDEST_GAP), now, 0
 
     def speed_up(self) -> None:
-        self.gap = self.gap * RECOVERY if self.gap > 1e-4 else 0.0
+        self.successes += 1
+        self.achieved *= NARROWING
+        self.gap *= max(math.exp(-self.gap / self.recovery), NARROWING**self.successes)
 
 
 class Holding(Struct):
@@ -42,12 +59,16 @@ class Totals(Struct):
     limit: int | None = None
     watched: bool = False
     """Whether Snakemake holds the build lock, so that its end can be noticed."""
+    judges: str = ""
+    """A digest of the judges that the run began with. Jobs that split the calls differently would repeat some."""
     sent: dict[str, int] = {}
     holdings: dict[str, Holding] = {}
     paces: dict[str, Pace] = {}
     stop: str = ""
     """Why no job may send any more."""
     told: bool = False
+    batches_out: bool = False
+    """Whether `spent_usd` includes reservations that collecting a batch will free."""
 
     def fits(self, usd: float) -> bool:
         held = sum(holding.usd for holding in self.holdings.values())

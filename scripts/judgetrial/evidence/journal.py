@@ -42,6 +42,10 @@ def _name(path: Path) -> str:
     return f"{path.parent.name}/{path.name}"
 
 
+def _segment(layout: Layout, judge: str, series: str, number: int) -> Path:
+    return layout.journals / judge / f"{series}.{number:04d}.jsonl"
+
+
 def _head(layout: Layout, path: Path) -> Path:
     """Holds how many bytes were made durable. A chain alone cannot show that its end was cut off."""
     return layout.heads / _name(path)
@@ -56,7 +60,7 @@ class Writer:
         number = len(segments(layout, judge, series))
         while True:
             number += 1
-            self.path = folder / f"{series}.{number:04d}.jsonl"
+            self.path = _segment(layout, judge, series, number)
             try:
                 self.file = self.path.open("xb", buffering=0)
                 break
@@ -102,12 +106,13 @@ def write_file(layout: Layout, judge: str, series: str, entries: Sequence[AnyEnt
 
 
 def segments(layout: Layout, judge: str, series: str) -> list[Path]:
-    """A series' files in order, with those that were written here and have since gone."""
-    pattern = f"{series}.*.jsonl"
-    names = {path.name for path in (layout.journals / judge).glob(pattern)}
-    if layout.lock.exists():
-        names |= {path.name for path in (layout.heads / judge).glob(pattern)}
-    return [layout.journals / judge / name for name in sorted(names)]
+    """A series' files in order, with those that have gone: a gap in the numbers, or one that has a head."""
+    folders = [layout.journals, layout.heads] if layout.lock.exists() else [layout.journals]
+    names = {path.name for folder in folders for path in (folder / judge).glob(f"{series}.*.jsonl")}
+    numbers = (name.removeprefix(f"{series}.").removesuffix(".jsonl") for name in names)
+    last = max((int(number) for number in numbers if number.isdecimal() and len(number) < 7), default=0)
+    names |= {_segment(layout, judge, series, number).name for number in range(1, last)}
+    return [layout.journals / judge / name for name in sorted(names, key=lambda name: (len(name), name))]
 
 
 def read(layout: Layout, path: Path) -> Iterator[tuple[AnyEntry, Place]]:
