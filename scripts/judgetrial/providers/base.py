@@ -51,7 +51,7 @@ class Provider(Generic[J]):
 
     @classmethod
     def classify(cls, status: int, reply: Any) -> Reading:
-        raise NotImplementedError
+        return by_status(status, None)
 
     def worst_usage(self, request_bytes: int, shapes: Shapes) -> Usage:
         return Usage(request_bytes + HIDDEN_TOKENS, 0)

@@ -21,12 +21,13 @@ class Chat(Provider["ChatJudge"]):
 
     def request(self, state: State, questions: Mapping[str, Asked]) -> dict[str, Any]:
         judge = self.judge
-        # Most servers enforce the schema without showing it to the model.
+        # Most servers enforce the schema without showing it to the model. This is prose, since a small
+        # model copies a template's placeholders, which pushes the options out of its likeliest tokens.
         keys = ", ".join(
-            f'"{name}": {"true or false" if asked.type == "noul" else "one option"}'
+            f'"{name}" ({"true or false" if asked.type == "noul" else "the option that you choose"})'
             for name, asked in questions.items()
         )
-        content = f"{written.prompt(state, questions)}\n\nReply with JSON only: {{{keys}}}"
+        content = f"{written.prompt(state, questions)}\n\nReply with only a JSON object. Its keys: {keys}."
         request: dict[str, Any] = {"model": judge.model, "messages": [{"role": "user", "content": content}]}
         if judge.effort:
             request["reasoning_effort"] = judge.effort

@@ -62,16 +62,21 @@ def _mass(
             return None
         own = others.pop(pieces[i], None) or _chance(tokens[i])
         going_on = _meant(prefix + pieces[i], words) & possible or {label}
-        seen = set(going_on)
+        seen, aside = set(going_on), dict.fromkeys(possible, 0.0)
         for piece, chance in others.items():
             meant = _meant(prefix + piece, words) & possible
             for other in meant:
-                mass[other] += reach * chance / len(meant)
+                aside[other] += chance / len(meant)
             seen |= meant
         # An unlisted label may have as much as the least likely listed token, so it is not given zero.
         left = max(0.0, 1 - own - math.fsum(others.values()))
         for other in (unseen := possible - seen):
-            mass[other] += reach * min(left / len(unseen), own, *others.values())
+            aside[other] += min(left / len(unseen), own, *others.values())
+        # Scaled at every token, as a schema scales it. Otherwise only the written road would lose
+        # what goes to words that are no label, and the written label would seem less likely than it is.
+        reach /= own + math.fsum(aside.values()) or 1
+        for other, chance in aside.items():
+            mass[other] += reach * chance
         reach, prefix, possible = reach * own, prefix + pieces[i], going_on
         if len(possible) == 1:
             break

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 
 from judgetrial.common.answers import Reading
+from judgetrial.common.hashing import encode
 from judgetrial.providers.base import Provider, Shapes
 
 if TYPE_CHECKING:
@@ -15,6 +16,7 @@ class Recorded(Provider["Judge"]):
     @classmethod
     def read(cls, reply: dict[str, Any], shapes: Shapes) -> Reading:
         try:
-            return msgspec.convert(reply, Reading)
-        except (msgspec.ValidationError, UnicodeError):
+            # By way of JSON, which turns away text that could not be written out again.
+            return msgspec.json.decode(encode(reply), type=Reading)
+        except (ValueError, RecursionError):
             return Reading("invalid", "the reply is not a recorded answer")
