@@ -1,5 +1,4 @@
 rule browse:
-    """Takes every core to run alone: beside another job that holds all the answers, memory would double."""
     input:
         unpack(answers),
         texts="results/{study}/case-text.jsonl",
@@ -8,10 +7,9 @@ rule browse:
         "results/{study}/cases.html",
     log:
         "logs/{study}/browse.log",
-    localrule: True
     conda:
         "../envs/judgetrial.yaml"
-    threads: workflow.cores
+    threads: whole_study_threads
     params:
         code=code_digest("report"),
         settings=settings,

@@ -66,6 +66,7 @@ rule close_run:
     localrule: True
     conda:
         "../envs/judgetrial.yaml"
+    threads: whole_study_threads
     params:
         live=of_study(lambda study: study.live),
         settings=settings,

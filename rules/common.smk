@@ -46,14 +46,12 @@ def call_evidence(wildcards):
 
 
 def call_threads(wildcards):
-    """A local model uses every core, so it runs alone."""
-    study = files_of(wildcards)
-    local = study.study.judges[wildcards.judge].provider == "local"
-    return (
-        workflow.cores // study.study.shards(wildcards.judge, wildcards.stage) or 1
-        if local and study.run
-        else 1
-    )
+    return files_of(wildcards).call_threads(wildcards.judge, workflow.cores)
+
+
+def whole_study_threads(wildcards):
+    """On one machine, the jobs that hold all of a large study's answers take turns, to save memory."""
+    return workflow.cores if workflow.local_exec and files_of(wildcards).is_large() else 1
 
 
 def refusal_inputs(wildcards):

@@ -7,6 +7,7 @@ rule score:
         "logs/{study}/score.log",
     conda:
         "../envs/judgetrial.yaml"
+    threads: whole_study_threads
     params:
         code=code_digest("scoring"),
         settings=settings,
@@ -24,6 +25,7 @@ rule route:
         "logs/{study}/route.log",
     conda:
         "../envs/judgetrial.yaml"
+    threads: whole_study_threads
     params:
         code=code_digest("scoring"),
         settings=settings,
@@ -44,6 +46,7 @@ rule article:
         "logs/{study}/article.log",
     conda:
         "../envs/judgetrial.yaml"
+    threads: whole_study_threads
     params:
         code=code_digest("analysis"),
         settings=settings,

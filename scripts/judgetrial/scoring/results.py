@@ -1,5 +1,6 @@
 """A study's plan together with its responses, checked against each other."""
 
+import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -47,11 +48,18 @@ def load_results(
     check_seal(layout)
     manifest = read_manifest(Path(plan), layout)
     refuse_changed_design(layout, manifest, loaded.study)
-    responses = {found.id: found for found in read_responses(response_files)}
+    planned, responses = {e.id: e for e in manifest.evaluations}, {}
+    for found in read_responses(response_files):
+        if (evaluation := planned.get(found.id)) and evaluation.request == found.request:
+            # One copy of each string, which is a sixth of a large study's memory.
+            found.id, found.request, found.status = (
+                evaluation.id,
+                evaluation.request,
+                sys.intern(found.status),
+            )
+            responses[found.id] = found
     lacking = [
-        f"{e.judge}, case {brief(e.case)} ({e.id})"
-        for e in manifest.evaluations
-        if e.id not in responses or responses[e.id].request != e.request
+        f"{e.judge}, case {brief(e.case)} ({e.id})" for e in manifest.evaluations if e.id not in responses
     ]
     folder = layout.shown(layout.results / "responses")
     refuse(

@@ -20,6 +20,8 @@ LAYERS = (
     *("calls", "restore", "stats", "cascade", "scoring", "analysis", "report"),
 )
 
+LARGE_BYTES = 50 << 20
+
 _sha256 = cache(file_sha256)
 
 
@@ -129,6 +131,15 @@ class StudyFiles:
             # While a study is live its journals grow, and would look newer than what was just written from them.
             "journals": [] if self.run else list(map(str, self.journals(judge, stage))),
         }
+
+    def call_threads(self, judge: str, cores: int) -> int:
+        """A local model's shards share out the cores, and other jobs wait."""
+        settings = self.study.judges[judge]
+        return max(1, cores // settings.shards) if self.run and settings.provider == "local" else 1
+
+    def is_large(self) -> bool:
+        """Snakemake asks again when a job is ready, by which time the responses are there."""
+        return sum(path.stat().st_size for path in map(Path, self.responses()) if path.exists()) > LARGE_BYTES
 
     @property
     def answers(self) -> dict[str, list[str]]:
