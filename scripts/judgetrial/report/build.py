@@ -1,15 +1,33 @@
-"""Writes a study's report."""
+"""Writes a study's figures, its report and its stages' reports."""
 
-from html import escape
 from pathlib import Path
 
 from judgetrial.analysis.article import Article
 from judgetrial.common.files import write_whole
+from judgetrial.report.document import Page, Picture
+from judgetrial.report.figures.gallery import figures
+from judgetrial.report.figures.paint import paint
+from judgetrial.report.html import to_html
+from judgetrial.report.markdown import to_markdown
+from judgetrial.report.pages import report, stage_report
+from judgetrial.report.view import View
 
 
 def write_report(article: Article, folder: Path) -> None:
+    view, pictures = View(article), {}
     for name in ("figures", "stages"):
         (folder / name).mkdir(parents=True, exist_ok=True)
-    lines = [escape(f"{v.task} {v.question} {v.condition}: {v.use} ({v.reason})") for v in article.verdicts]
-    write_whole(folder / "report.html", "<br>".join(lines).encode())
-    write_whole(folder / "report.md", "\n\n".join(lines).encode())
+    for name, canvas in figures(view).items():
+        files = paint(canvas)
+        for suffix, data in files.items():
+            write_whole(folder / "figures" / f"{name}.{suffix}", data)
+        pictures[name] = Picture(name, view.say(f"figure.{name}"), view.say(f"caption.{name}"), files["svg"])
+    _write(report(View(article, pictures)), folder, "report")
+    if len(article.stages) > 1:
+        for stage in article.stages:
+            _write(stage_report(view, stage), folder / "stages", stage.name)
+
+
+def _write(page: Page, folder: Path, name: str) -> None:
+    write_whole(folder / f"{name}.html", to_html(page).encode())
+    write_whole(folder / f"{name}.md", to_markdown(page).encode())

@@ -1,0 +1,1 @@
+"""The sections of a report, each as blocks in the order of the page."""
