@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import combinations
 from typing import Any
 
 from judgetrial.cases import sampling
@@ -147,6 +148,12 @@ class _CaseReader:
         }
         self.spelling: dict[tuple[str, str], str] = {}
         self._refuse_leaks(list(spec.languages))
+        for (one, columns), (other, same) in combinations(self.state.items(), 2):
+            if one and other and columns and columns == same:
+                raise UserError(
+                    f"{cells.table.name}: the languages {one!r} and {other!r} would see the same columns. Add "
+                    f"columns such as {next(iter(spec.seen.values()))}_{other}, or limit the task's `conditions`."
+                )
 
     def _refuse_leaks(self, languages: list[str]) -> None:
         hidden = [*self.gold.values(), *filter(None, (self.column["defect"], self.column["split"]))]

@@ -49,8 +49,8 @@ def varied(prompt: Prompt, variant: Variant) -> Prompt | None:
     """None where the variant has nothing to change, such as a rotation where no question is a choice."""
     state, questions, applies = dict(prompt.state), dict(prompt.questions), False
     for name, asked in questions.items():
-        if variant.rotate and asked.type == "choice" and asked.options:
-            options, turn = list(asked.options.items()), variant.rotate % len(asked.options)
+        if asked.type == "choice" and asked.options and (turn := variant.rotate % len(asked.options)):
+            options = list(asked.options.items())
             questions[name], applies = replace(asked, options=dict(options[turn:] + options[:turn])), True
     if variant.swap and all(field in state for field in variant.swap):
         one, other = variant.swap

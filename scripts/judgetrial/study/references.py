@@ -63,6 +63,9 @@ def _task(study: Study, task: Task, place: Place) -> Iterator[Problem]:
     if not task.cases.seen and not study.only_recorded:
         yield (*place, "cases", "state"), "list the columns that a judge may see."
     yield from _unknown((*place, "conditions"), task.conditions, study.conditions, "condition")
+    if task.cases.languages:
+        contents = dict.fromkeys(condition.content for condition in study.conditions_of(task).values())
+        yield from _unknown((*place, "cases", "languages"), contents, task.cases.languages, "language")
     languages = {condition.instructions for condition in study.conditions_of(task).values()}
     for name, question in task.questions.items():
         texts: list[Text | None] = [
