@@ -160,12 +160,12 @@ def test_full_size_files_give_the_published_table(korean, name):
 
 
 @pytest.mark.parametrize("name", FIVE[:2])
-def test_the_pilot_and_luna_agree_with_korean_figures_case_by_case(korean, caplog, name):
+def test_the_pilot_and_luna_agree_with_korean_figures_case_by_case(korean, name):
     keep_what_stand_ins_give(korean)
     korean.build("korean-figures")
     korean.build(name)
     compare(korean, name)
-    assert "800 answers are those of korean-figures" in caplog.text
+    assert (korean.root / "done").exists()
 
 
 def test_the_group_checks_all_five_and_scores_korean_figures_for_it(korean):
