@@ -94,11 +94,11 @@ class View:
         for task in (task for task in self.article.tasks if task.name in wanted):
             parts = (
                 task.caveat or (self.say("notes.authored") if task.authored else ""),
-                "" if task.headline else self.say("notes.not_headline"),
+                "" if task.headline or not self.headline else self.say("notes.not_headline"),
             )
             remarks.append((" ".join(map(sentence, filter(None, parts))), self.task(task.name)))
         return [
-            f"{', '.join(name for _, name in named)}: {remark}" if len(self.tasks) > 1 else remark
+            f"{'; '.join(name for _, name in named)}: {remark}" if len(self.tasks) > 1 else remark
             for remark, named in grouped(remarks, lambda pair: pair[0]).items()
             if remark
         ]

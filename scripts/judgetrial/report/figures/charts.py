@@ -96,7 +96,7 @@ def draw_rows(canvas: Canvas, groups: Sequence[Group], scale: Axis, *, bars: boo
 
 def _draw_ticks(canvas: Canvas, scale: Axis, left: float, right: float, y: float) -> None:
     canvas.items.append(Line([(left, y), (right, y)], SOFT, 0.7))
-    crowded = max(width(scale.show(tick), SMALL) + 4 for tick in scale.ticks) > (right - left) / (
+    crowded = max(width(scale.show(tick), SMALL) + 8 for tick in scale.ticks) > (right - left) / (
         len(scale.ticks) - 1
     )
     for tick in scale.ticks[:: 1 + crowded]:
@@ -130,7 +130,7 @@ def draw_panels(canvas: Canvas, panels: Sequence[Panel], legend: Mapping[str, Li
             for i, line in enumerate(title):
                 canvas.label((edge, canvas.y + 9 + 12 * i), line, 9, bold=True)
             canvas.label((edge, top - 14), panel.y.title, SMALL, SOFT)
-            _draw_panel(canvas, panel, (edge + 32, top), (edge + across - 16, top + tall))
+            _draw_panel(canvas, panel, (edge + 32, top), (edge + across - 22, top + tall))
         canvas.y = top + tall + 32
 
 

@@ -10,7 +10,7 @@ from judgetrial.report.figures.rows import Footnotes, style, tick_dollars
 from judgetrial.report.sections.cascade import trade_off_name
 from judgetrial.report.view import View
 
-MOST_PANELS = 8
+MOST_PANELS = 10
 Scored = list[tuple[Cell, Probabilistic]]
 HINDSIGHT, STRONG = Line([], SERIES[0].colour, 1.5), Line([], SOFT, 0.9, dashed=True)
 BEST, HELD_OUT = Mark((0, 0), SERIES[0], 6, hollow=True), Mark((0, 0), Style(SERIES[1].colour, "D"), 7)

@@ -7,7 +7,6 @@ from judgetrial.report.figures.canvas import MARGIN, RULE, SOFT, WIDTH, Canvas, 
 from judgetrial.report.sections.verdict import grounds, lead
 from judgetrial.report.view import View, sentence
 
-# In the order in which the overview takes them, while it has room.
 FIGURES: dict[str, Callable[[View, Canvas], rows.Footnotes]] = {
     "detection": rows.detection,
     "cascade": rows.cascade,
@@ -20,6 +19,8 @@ FIGURES: dict[str, Callable[[View, Canvas], rows.Footnotes]] = {
     "calibration": curves.calibration,
     "answers": rows.answers,
 }
+# In the order in which the overview takes them, while it has room.
+IN_OVERVIEW = ("detection", "cascade", "accuracy", "cost", "differences", "trade-off", "flips")
 GUTTER, MOST_IN_OVERVIEW = 20.0, 4
 PAGE_WIDTH = 2 * WIDTH + 3 * GUTTER
 PAGE_HEIGHT = PAGE_WIDTH * 297 / 210
@@ -63,7 +64,7 @@ def _overview(view: View) -> Canvas:
 
     page = Canvas(PAGE_WIDTH, parts=[((GUTTER, GUTTER), head)])
     ends = [GUTTER + head.height] * 2
-    charts = filter(None, (_figure(view, name) for name in FIGURES if name != "answers"))
+    charts = filter(None, (_figure(view, name) for name in IN_OVERVIEW))
     for chart in charts:
         column = ends.index(min(ends))
         if ends[column] + chart.height <= PAGE_HEIGHT - foot.height - GUTTER:

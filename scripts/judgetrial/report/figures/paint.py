@@ -23,7 +23,7 @@ from matplotlib.transforms import Affine2D
 from judgetrial.report.figures import lettering
 from judgetrial.report.figures.canvas import PAPER, Canvas, Label, Line, Mark
 
-DPI = 160
+DPI, MOST_PIXELS = 160, 1400
 SETTINGS: dict[Any, Any] = {"svg.hashsalt": "judgetrial", "text.hinting": "no_hinting", "path.snap": False}
 FORMATS: dict[str, dict[str, Any]] = {
     "svg": {"metadata": dict.fromkeys(("Date", "Creator", "Format", "Type"))},
@@ -38,7 +38,9 @@ def paint(canvas: Canvas) -> dict[str, bytes]:
         warnings.filterwarnings("ignore", "Glyph .* missing from")
         mpl.rcdefaults()
         mpl.rcParams.update(SETTINGS)
-        figure = Figure(figsize=(canvas.width / 72, canvas.height / 72), dpi=DPI)
+        figure = Figure(
+            figsize=(canvas.width / 72, canvas.height / 72), dpi=min(DPI, MOST_PIXELS * 72 // canvas.width)
+        )
         figure.add_artist(_Painter(canvas))
         files = {suffix: io.BytesIO() for suffix in FORMATS}
         for suffix, file in files.items():

@@ -156,9 +156,11 @@ def trade_off(view: View) -> Iterator[Block]:
     def entry(point: TradeOffPoint | None, *details: str) -> Entry:
         if point is None:
             return NOTHING
-        cost = [] if point.cost_per_1000_usd is None else [say.usd(point.cost_per_1000_usd)]
+        cost = (
+            say("trade_off.no_cost") if point.cost_per_1000_usd is None else say.usd(point.cost_per_1000_usd)
+        )
         return Stat(
-            percent(point.quality), [*details, say("trade_off.escalated", share=point.escalation), *cost]
+            percent(point.quality), [*details, say("trade_off.escalated", share=point.escalation), cost]
         )
 
     def row(each: TradeOff) -> list[Entry]:
@@ -174,11 +176,9 @@ def trade_off(view: View) -> Iterator[Block]:
     yield from view.picture("trade-off")
     head = say.each("column", "question least_escalated all_escalated hindsight_best cross_validated")
     yield from view.table(head, map(row, found))
-    priced = [each.hindsight_best.cost_per_1000_usd is not None for each in found]
     keys = [
         "key",
-        *["cost_key"] * any(priced),
-        *["no_cost"] * (not all(priced)),
+        "cost_key",
         *["agreement_key"] * any(each.quality == "agreement" for each in found),
         *dict.fromkeys(each.fitted_by for each in found if each.cross_validated),
     ]

@@ -56,6 +56,8 @@ def grounds(view: View) -> list[str]:
     found = []
     if any(each.loss_interval for each in verdicts):
         found.append(say("verdict.many", margin=verdicts[0].margin * 100))
+    if any(each.loss_among for each in verdicts):
+        found.append(say("verdict.sides"))
     if of_policy := next((each for each in verdicts if each.reason in OF_POLICY), None):
         return [*found, _titled(view, of_policy), *_grounds(view, of_policy)]
     if any(each.about == "cascade" for each in verdicts):
@@ -64,21 +66,21 @@ def grounds(view: View) -> list[str]:
 
 
 def _titled(view: View, verdict: Verdict) -> str:
-    advice = view.say(
-        f"use.{verdict.use}" if verdict.use != "undecided" else f"undecided.{verdict.reason}", v=verdict
-    )
+    key = f"undecided.{verdict.reason}" if verdict.use == "undecided" else f"use.{verdict.use}"
+    advice = view.say(key, v=verdict, who=_who(view, verdict))
     if len(view.article.verdicts) == 1:
         return advice
     return f"{view.topic(verdict.task, verdict.question, verdict.condition)}: {advice}"
 
 
-def _grounds(view: View, verdict: Verdict) -> Iterator[str]:
-    say = view.say
-    who = (
-        say("verdict.the_cascade")
-        if verdict.about == "cascade"
-        else say("verdict.the_judge", name=verdict.cheap)
+def _who(view: View, verdict: Verdict) -> str:
+    return view.say(
+        "verdict.the_cascade" if verdict.about == "cascade" else "verdict.the_judge", name=verdict.cheap
     )
+
+
+def _grounds(view: View, verdict: Verdict) -> Iterator[str]:
+    say, who = view.say, _who(view, verdict)
     yield say(f"reason.{verdict.reason}", v=verdict, who=who, margin=verdict.margin * 100)
     if verdict.loss is not None and verdict.loss_interval:
         among = say("verdict.on_cases", n=verdict.cases)
@@ -140,16 +142,17 @@ def _has_saving(verdict: Verdict) -> bool:
 def _row(view: View, verdict: Verdict) -> list[Entry]:
     say = view.say
     loss: Entry = NOTHING
+    details = [say(f"because.{verdict.reason}")]
+    # Among several judges, each row may be about another pair.
+    if verdict.strong and (len(view.judges) > 2 or verdict.about == "cascade"):
+        details.append(say("verdict.pair", v=verdict, who=_who(view, verdict)))
     if verdict.loss is not None and verdict.loss_interval:
         loss = view.difference(verdict.loss, verdict.loss_interval)
-        who = say("verdict.cascade") if verdict.about == "cascade" else verdict.cheap
-        # Among several judges, each row may be about another pair.
-        pair = [f"{verdict.strong} − {who}"] if len(view.judges) > 2 or verdict.about == "cascade" else []
-        among = [say("verdict.among", label=say.term(verdict.loss_among))] if verdict.loss_among else []
-        loss.details = [*loss.details, *pair, *among]
+        if verdict.loss_among:
+            loss.details = [*loss.details, say("verdict.among", label=say.term(verdict.loss_among))]
     return [
         view.topic(verdict.task, verdict.question, verdict.condition),
-        Stat(say(f"short.{verdict.use}", v=verdict), [say(f"because.{verdict.reason}", v=verdict)]),
+        Stat(say(f"short.{verdict.use}", v=verdict), details),
         loss,
         say.usd(verdict.saving_per_1000_usd) if _has_saving(verdict) else NOTHING,
         say.count(verdict.more_cases) if verdict.more_cases else NOTHING,

@@ -1,0 +1,210 @@
+import html
+import json
+import re
+
+import pytest
+from msgspec.structs import replace
+
+from judgetrial.report.html import to_html
+from judgetrial.report.index import write_index
+from judgetrial.report.markdown import to_markdown
+from judgetrial.report.pages import report, stage_report
+from judgetrial.report.view import View
+
+
+def text(article, section=None):
+    page = report(View(article))
+    if section:
+        page.opening, page.sections = [], [each for each in page.sections if each.name == section]
+    return to_markdown(page).replace("\\", "")
+
+
+def with_verdict(article, **changes):
+    return replace(article, verdicts=[replace(article.verdicts[0], **changes)])
+
+
+def test_a_korean_report_has_no_english_sentence(any_article):
+    page = text(replace(any_article, language="ko"))
+    for own in ("a second model", "Only a warm-up", "Is it", "snakemake report"):
+        page = page.replace(own, "")
+    assert "## 결론" in page
+    assert re.findall(r"[a-z]{2,} [a-z]{2,} [a-z]{2,}", page) == []
+
+
+def test_no_missing_value_shows_through(any_article):
+    assert not re.search(r"\b(None|nan|null)\b", text(any_article))
+
+
+def test_a_simple_study_has_only_the_sections_that_apply(article_of):
+    names = [section.name for section in report(View(article_of("simple"))).sections]
+    assert names == [
+        "verdict",
+        "results",
+        "trade_off",
+        "confidence",
+        "cost",
+        "method",
+        "limits",
+        "provenance",
+    ]
+
+
+def test_the_verdict_gives_the_loss_its_interval_and_the_saving(article_of):
+    article = with_verdict(
+        article_of("simple"),
+        use="cheap",
+        reason="within_margin",
+        cases=400,
+        loss_among=None,
+        more_cases=None,
+        loss=0.01,
+        loss_interval=(-0.02, 0.04),
+        saving_per_1000_usd=1.5,
+    )
+    assert text(article, "verdict").split("\n\n")[2:] == [
+        "**Use jev alone.**",
+        "At 95% confidence, jev loses no more than the tolerated 5 percentage points of accuracy. "
+        "On 400 labelled cases, jev was 1.0 points less accurate than luna. "
+        "The 95% interval for its loss runs from −2.0 to +4.0 points. "
+        "Per 1,000 cases, jev costs $1.50 less than luna alone.\n",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("study", "changes", "phrase"),
+    [
+        (
+            "simple",
+            {"use": "undecided", "reason": "too_few_cases", "more_cases": 75},
+            "about 75 more labelled",
+        ),
+        ("simple", {"use": "undecided", "reason": "different_errors"}, "which mistake costs you more"),
+        ("simple", {"saving_per_1000_usd": None}, "The saving per 1,000 cases is unknown"),
+        ("certified", {}, "With 95% confidence, jev clears at most"),
+        ("certified", {"use": "undecided", "reason": "bound_exceeded"}, "against a stated risk of 20%"),
+        (
+            "certified",
+            {"use": "strong", "reason": "no_saving", "saving_per_1000_usd": -2},
+            "$2.00 more than luna",
+        ),
+        # ln 0.05 / ln 0.95 is 58.4, and four of the eight development cases are defective.
+        ("uncertified", {}, "at least 59 independent defective cases"),
+        ("uncertified", {}, "it has 4, so 55 more are needed"),
+        ("pile", {}, "agree with luna on at least 80% of these 150 cases: at most 30 differ"),
+        ("shadow", {}, "No verdict without labels"),
+        ("alone", {}, "no second judge"),
+        ("partial", {}, "the run is incomplete"),
+        ("wide", None, "over the 21 comparisons"),
+    ],
+)
+def test_the_verdict_says_why(article_of, study, changes, phrase):
+    article = article_of(study) if changes is None else with_verdict(article_of(study), **changes)
+    assert phrase in text(article, "verdict")
+    assert phrase not in text(replace(article, language="ko"), "verdict")
+
+
+def test_a_study_without_a_headline_task_says_why_it_has_no_verdict(article_of):
+    article = article_of("simple")
+    article = replace(article, verdicts=[], tasks=[replace(article.tasks[0], headline=False, caveat="A toy")])
+    assert re.search("gives no verdict.*outside the headline.*A toy", text(article, "verdict"), re.S)
+
+
+def test_a_cascade_of_recorded_answers_is_never_called_live(article_of):
+    article = article_of("certified")
+    article.cascade.fresh_calls = False
+    assert "hypothetical" in text(article, "verdict")
+    assert "live cascade" not in text(article).lower()
+
+
+def test_an_unknown_cost_is_not_zero(article_of):
+    article = article_of("alone")
+    article.judges[0].ledger.cost_usd = article.judges[0].cost_per_1000_usd = None
+    assert "| jev | 6/6 | unknown | unknown |" in text(article, "cost")
+
+
+def test_a_failure_stands_beside_the_accuracy(article_of):
+    assert re.search(r"\| bad \| [^|]+/11; [^|]+; 1 failed\)", text(article_of("failing"), "results"))
+
+
+@pytest.mark.parametrize(
+    "phrase",
+    [
+        "never an approval",
+        "| Live cascade | Replay (hypothetical) |",
+        "nothing is known of their detection: rare",
+        "Without the ambiguous cases",
+        "| Identical repeat | injected |",
+        "Defects newly cleared",
+        "Kolmogorov",
+        "Second labels, for 40 cases: a second model",
+        "| next year | luna | input $0.10, output $0.50 |",
+        "Not met: 1 of the study's 3 requirements",
+        "different concurrency",
+        "Sampling audit",
+        "Best in hindsight",
+    ],
+)
+def test_a_review_study_reports(article_of, phrase):
+    assert phrase in text(article_of("rubric"))
+
+
+def test_an_extending_study_lists_each_changed_case(article_of):
+    article = article_of("extended")
+    changed = [change.case for comparison in article.comparisons for change in comparison.changes]
+    assert changed
+    assert re.findall(r"\| (c\d+) \|", text(article, "comparison")) == changed
+
+
+def test_a_long_table_is_capped_and_says_where_the_rest_is(article_of):
+    # 21 questions in 20 teams make 420 rows.
+    assert "Not shown: 120 more rows. See article.json" in text(article_of("wide"), "results")
+
+
+def test_markup_stays_text_in_html(article_of):
+    article = article_of("marked_up")
+    page = to_html(report(View(article)))
+    assert "<i>" not in page
+    assert f"<h1>{html.escape(article.title)}</h1>" in page
+
+
+def test_markup_stays_text_in_markdown(article_of):
+    page = to_markdown(report(View(article_of("marked_up"))))
+    escaped = r"\<i\>\_a\|\*b\*\</i\> \$x^{\$ \[l\](u) \&amp; \`c\`"
+    assert {f"# {escaped}", rf"\# {escaped}", rf"- \- {escaped}", rf"- 1\. {escaped}"} <= set(
+        page.splitlines()
+    )
+    assert "<i>" not in page
+
+
+def test_a_stage_reports_its_own_tasks_with_their_caveat_and_approval(article_of):
+    article = article_of("marked_up")
+    article.stages[1].review = {
+        "reviewer": "a model",
+        "date": "2026-01-02",
+        "scope": "all",
+        "caveats": ["few"],
+    }
+    page = to_markdown(stage_report(View(article), article.stages[1])).partition("## Limits")[0]
+    assert [line.split(" | ")[0] for line in page.splitlines() if "/12; " in line] == ["| aside"]
+    assert "Only a warm-up." in page
+    assert "approved by a model on 2026-01-02. Scope: all. Caveats: few." in page
+
+
+def test_development_and_evaluation_stages_keep_their_cases_apart(article_of):
+    article = article_of("certified")
+    pages = {stage.name: to_markdown(stage_report(View(article), stage)) for stage in article.stages}
+    assert [set(re.findall(r"\(\d+/(\d+);", pages[name])) for name in ("dev", "0")] == [{"100"}, {"60"}]
+
+
+def test_the_index_leads_to_each_study_and_counts_its_calls(article_of, tmp_path):
+    write_index([article_of("alone"), article_of("pile")], tmp_path)
+    page, ledger = (
+        (tmp_path / "index.html").read_text("utf-8"),
+        json.loads((tmp_path / "ledger.json").read_bytes()),
+    )
+    links = set(re.findall(r'href="(.+?)"', page))
+    assert {"alone/report.html", "alone/cases.html", "pile/routing.csv"} <= links
+    assert "alone/routing.csv" not in links
+    assert "Use the cascade" in page
+    assert ledger["calls"] == 6 + article_of("pile").cascade.live.total_calls
+    assert f"{ledger['calls']} calls, each counted once" in page
