@@ -55,7 +55,7 @@ def test_a_malformed_row_is_reported_by_the_job_and_not_by_the_graph(figures, ro
         check(figures)
 
 
-def test_the_six_cell_summary_is_the_published_one_within_the_noise_of_resampling():
+def test_the_six_cell_summary_is_the_published_one():
     """Published: 2 of 600 answers, from -17 to +19."""
     gains = defaultdict(list)
     for row in (row for row in per_item() if row["condition"] != "ko_en"):
@@ -69,4 +69,4 @@ def test_the_six_cell_summary_is_the_published_one_within_the_noise_of_resamplin
         cases, values = zip(*sorted(gains[task]), strict=True)
         strata.append((*by_cluster(values, cases), len(values) / 600))
     assert sum(sums.sum() for sums, _, _ in strata) == 2
-    assert [600 * edge for edge in bootstrap(strata, 20260917)] == pytest.approx([-17, 19], abs=2.01)
+    assert [600 * edge for edge in bootstrap(strata, 20260917)] == pytest.approx([-17, 19])

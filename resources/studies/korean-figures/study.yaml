@@ -14,8 +14,8 @@ caveats:
     Jev's Brier score in the PAWS-X cells; all 22 bootstrap intervals; error counts at 50% and 75% coverage; the
     published hash of the list of disagreements; and every gold label against independent copies of the data sets.
   - >-
-    Not checked: the Brier scores of the choice tasks, which need whole probability vectors, and the interval of the
-    six-cell summary. The table has no latencies, and no tokens for Luna, so Luna's cost is unknown here.
+    Not checked: the Brier scores of the choice tasks, which need whole probability vectors.
+    The table has no latencies, and no tokens for Luna, so Luna's cost is unknown here.
 published: published.yaml
 
 seed: 20260917
