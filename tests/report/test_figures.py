@@ -69,7 +69,7 @@ def test_a_task_outside_the_headline_has_its_caveat_and_stays_out_of_the_overvie
 
 
 def test_a_crowded_figure_says_what_it_leaves_out(article_of):
-    assert "The first 7 of 21 are drawn" in words(figures(View(article_of("wide")))["accuracy"])
+    assert "The first 35 of 105 are drawn" in words(figures(View(article_of("wide")))["accuracy"])
 
 
 def test_a_long_name_keeps_both_ends():

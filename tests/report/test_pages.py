@@ -208,3 +208,16 @@ def test_the_index_leads_to_each_study_and_counts_its_calls(article_of, tmp_path
     assert "Use the cascade" in page
     assert ledger["calls"] == 6 + article_of("pile").cascade.live.total_calls
     assert f"{ledger['calls']} calls, each counted once" in page
+
+
+def test_modelled_costs_and_unattested_models_are_said_to_be_so(article_of):
+    article = article_of("simple")
+    article.judges[1].cost_is_modelled, article.judges[1].resolved_models = True, []
+    assert all("The cost of luna is modelled" in text(article, name) for name in ("verdict", "cost"))
+    assert "gpt-5.6-luna (openai; model not attested)" in text(article, "method")
+
+
+def test_a_restored_study_lists_what_its_import_found(article_of):
+    article = article_of("alone")
+    article.provenance.restored = {"attempts without a reply": 3}
+    assert "| attempts without a reply | 3 |" in text(article, "provenance")

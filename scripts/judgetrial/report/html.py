@@ -26,13 +26,12 @@ from judgetrial.report.fonts import hangul_font
 
 HANGUL = re.compile("[\u3131-\u318e\uac00-\ud7a3]")
 POLICY = "default-src 'none'; img-src data:; font-src data:; style-src 'unsafe-inline'"
-SECTIONS_WITHOUT_CONTENTS = 4
 
 
 def to_html(page: Page) -> str:
     first, *rest = page.sections
     links = "".join(f'<a href="#{section.name}">{escape(section.title)}</a> ' for section in rest)
-    contents = f"<nav>{links}</nav>\n" if len(rest) > SECTIONS_WITHOUT_CONTENTS else ""
+    contents = f"<nav>{links}</nav>\n" if first.name == "verdict" else ""
     body = f"<h1>{escape(page.title)}</h1>\n{_blocks([*page.opening, first])}{contents}{_blocks(rest)}"
     return (
         f'<!doctype html>\n<html lang="{page.language}">\n<head>\n<meta charset="utf-8">\n'

@@ -4,6 +4,7 @@ Each draws on the canvas and returns its footnotes, or returns None where it doe
 """
 
 from collections.abc import Callable, Sequence
+from itertools import accumulate
 
 from judgetrial.analysis.article import Rate
 from judgetrial.analysis.measures import grouped
@@ -30,10 +31,12 @@ def _estimate(label: str, look: Style, found: Rate) -> Row:
 
 
 def _fitting(view: View, groups: Sequence[Group]) -> tuple[list[Group], list[str]]:
-    """As many whole groups as fit a page, and a footnote about the others."""
-    lines = 0
-    kept = [g for i, g in enumerate(groups) if (lines := lines + 1 + len(g.rows)) <= MOST_LINES or not i]
-    return kept, [view.say("footnote.first", n=len(kept), of=len(groups))] * (len(kept) < len(groups))
+    """As many groups as fit a page, and a footnote about the rows left out."""
+    ends = accumulate(1 + len(group.rows) for group in groups)
+    kept = [group for group, end in zip(groups, ends, strict=True) if end <= MOST_LINES]
+    kept = kept or [groups[0]._replace(rows=groups[0].rows[:MOST_LINES])]
+    shown, rows = (sum(len(group.rows) for group in part) for part in (kept, groups))
+    return kept, [view.say("footnote.first", n=shown, of=rows)] * (shown < rows)
 
 
 def accuracy(view: View, canvas: Canvas) -> Footnotes:

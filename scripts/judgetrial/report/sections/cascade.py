@@ -65,12 +65,13 @@ def _policy(view: View, info: CascadeInfo, policy: Policy) -> Iterator[Block]:
             say(f"risk.{name}_title"),
             stated(bound.risk),
             say("cascade.not_certified") if bound.bound is None else at_most(bound.bound),
-            *(f"{n:,}" for n in (bound.units, bound.needed)),
+            f"{bound.units:,}",
             NOTHING if bound.bound is None else f"{bound.errors:,}",
+            f"{bound.needed:,}",
         ]
         for name, bound in policy.bounds.items()
     )
-    yield from view.table(say.each("column", "risk asked bound dev_units needed dev_errors"), rows)
+    yield from view.table(say.each("column", "risk asked bound dev_units dev_errors needed"), rows)
     if policy.bounds:
         yield Text(say("cascade.bounds_key", confidence=policy.confidence), "note")
 

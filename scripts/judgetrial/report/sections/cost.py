@@ -31,6 +31,8 @@ def cost(view: View) -> Iterator[Block]:
     remarks = [say("cost.key"), *view.modelled()]
     if any(None in (judge.ledger.cost_usd, judge.cost_per_1000_usd) for judge in judges):
         remarks.append(say("cost.unknown_key"))
+    if any(judge.provider == "local" for judge in judges):
+        remarks.append(say("cost.local"))
     remarks += [say("cost.unsettled", j=judge) for judge in judges if judge.ledger.unsettled_usd]
     remarks += [say("cost.reused", e=entry) for entry in article.ledger if entry.paid_by != article.study]
     yield from notes([" ".join(remarks)])

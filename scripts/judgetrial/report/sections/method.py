@@ -185,7 +185,7 @@ def provenance(view: View) -> Iterator[Block]:
     yield Text(say("provenance.rebuild", study=article.study, version=found.version))
     if found.restored:
         yield Text(say("provenance.restored"))
-        rows = ([key, _plain(value)] for key, value in found.restored.items())
+        rows = ([say.term(key), say.term(_plain(value))] for key, value in found.restored.items())
         yield from view.detail("provenance.import", say.each("column", "item value"), rows, 2)
     policy = article.cascade and article.cascade.policy
     hashes: Rows = [

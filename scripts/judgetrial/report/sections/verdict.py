@@ -21,9 +21,9 @@ def verdict(view: View) -> Iterator[Block]:
             yield Text(" ".join(_grounds(view, each)))
     else:
         yield Text(lead(view), "lead")
-        yield Text(" ".join(grounds(view)))
         head = say.each("column", "question verdict loss saving_per_1000 more_cases")
         yield from view.table(head, (_row(view, each) for each in verdicts), 2)
+        yield Text(" ".join(grounds(view)))
     yield from (Text(text, "warning") for text in view.cautions("incomplete"))
     if needs := view.article.requirements:
         unmet = sum(not need.met for need in needs)
