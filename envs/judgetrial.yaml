@@ -8,6 +8,7 @@ dependencies:
   - pip:
       - aiohttp==3.14.5
       - filelock==4.7.0
+      - fonttools==4.69.1
       - httpx==0.29.0
       - httpx-aiohttp==0.3.0
       - jinja2==3.1.6
