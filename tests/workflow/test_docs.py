@@ -1,0 +1,79 @@
+"""The docs' commands, run as they are shown, against a loopback judge."""
+
+import os
+import re
+import shlex
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+
+from judgetrial.study.load import load_study
+from support import CHECKOUT
+from support.project import Project
+
+DOCS = CHECKOUT / "docs"
+BLOCK = re.compile(r"^```(\w+)(?: file=(\S+))?\n(.*?)^```$", re.DOTALL | re.MULTILINE)
+
+
+def blocks(page, language=None):
+    return [
+        block for block in BLOCK.findall(page.read_text(encoding="utf-8")) if language in (None, block[0])
+    ]
+
+
+def follow(project, found):
+    """Writes each block that names a file, and runs each shell block, in one shell."""
+    lines = ["set -e"]
+    for language, file, text in found:
+        if file:
+            lines.append(f"mkdir -p {Path(file).parent}; printf %s {shlex.quote(text)} > {file}")
+        elif language == "sh":
+            lines.append(text)
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    return project.run(["bash", "-c", "\n".join(lines)], env={"PATH": path})
+
+
+def test_the_tutorial(project, server, monkeypatch):
+    follow(project, blocks(DOCS / "tutorial.md"))
+    trial = Project(project.root / "trial")
+    assert len(server.calls) == 6 * 2 + 6
+    assert [row["route"] for row in trial.table("routing.csv", "routed")] == ["flag"] * 6
+    assert (trial.root / "results" / "tickets" / "cases.html").exists()
+
+    monkeypatch.chdir(trial.root)
+    exec(blocks(DOCS / "cascades.md", "python")[0][2], names := {})
+    assert (names["route"], names["decision"], names["score"]) == ("clear", "clean", 0.03)
+
+
+def test_the_readmes_way_from_a_spreadsheet_to_a_report(project, server):
+    [table] = blocks(DOCS / "tutorial.md", "csv")
+    language, file, commands = blocks(CHECKOUT / "README.md", "sh")[1]
+    follow(project, [table, (language, file, commands.replace(". .venv/bin/activate", ""))])
+    assert {tuple(call.state) for call in server.calls} == {("ticket", "reply")}
+    assert len(Project(project.root / "trial").table(name="tickets")) == 6 * 2 * 2
+
+
+def test_a_folder_of_runs_becomes_a_shadow_report(project, server):
+    (project.root / "runs").mkdir()
+    shutil.copy(
+        CHECKOUT / "resources/studies/review-pilot/runs.jsonl", project.root / "runs" / "monday.jsonl"
+    )
+    follow(project, blocks(DOCS / "review-signal.md"))
+    article = Project(project.root / "shadow").article("runs")
+    assert (len(server.calls), article["cascade"]["replayed"]["routes"]) == (12, {"flag": 12})
+    assert article["later_labels"][0]["cases"] == 2
+
+
+def test_the_references_example_is_a_valid_study(project):
+    project.write(blocks(DOCS / "studies.md", "yaml")[0][2])
+    assert list(load_study(project.layout()).study.stage_judges) == ["2", "4"]
+
+
+@pytest.mark.parametrize(
+    "page", [CHECKOUT / "README.md", *sorted(DOCS.glob("*.md"))], ids=lambda page: page.name
+)
+def test_links_lead_somewhere(page):
+    links = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text(encoding="utf-8"))
+    assert [link for link in links if not (page.parent / link).exists()] == []
