@@ -17,6 +17,11 @@ onstart:
     hold_studies(PROJECT.options.studies)
 
 
+onerror:
+    if workflow.non_local_exec:
+        explain_stop(PROJECT.options.live)
+
+
 rule all:
     """Everything, from the pinned sources on. Calls a model only under live=NAME."""
     default_target: True

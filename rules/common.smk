@@ -1,4 +1,4 @@
-from judgetrial.workflow.hooks import briefly, hold_studies
+from judgetrial.workflow.hooks import briefly, explain_stop, hold_studies
 from judgetrial.workflow.project import Project, code_digest, files_digest
 
 PROJECT = briefly(Project)(config, enforce="enforce" in workflow.resource_settings.resources.keys())

@@ -2,8 +2,10 @@
 
 import signal
 import sys
+import time
 from collections.abc import Callable, Iterable
 from functools import wraps
+from pathlib import Path
 from types import FrameType
 from typing import TYPE_CHECKING, ParamSpec, TypeVar
 
@@ -15,7 +17,7 @@ if TYPE_CHECKING:
 
 P = ParamSpec("P")
 T = TypeVar("T")
-_held: list["BaseFileLock"] = []
+_held: dict[str, "BaseFileLock"] = {}
 
 
 def briefly(function: Callable[P, T]) -> Callable[P, T]:
@@ -42,8 +44,8 @@ def hold_studies(names: Iterable[str]) -> None:
 
     for name in names:
         try:
-            _held.append(lock := FileLock(Layout(name).build_lock, timeout=1, thread_local=False))
-            lock.acquire()
+            _held[name] = FileLock(Layout(name).build_lock, timeout=1, thread_local=False)
+            _held[name].acquire()
         except Timeout:
             raise UserError(
                 f"Another run of {name} is under way here. Wait for it, or stop it with Ctrl-C."
@@ -54,9 +56,27 @@ def hold_studies(names: Iterable[str]) -> None:
 
 def _letting_go(before: object) -> Callable[[int, FrameType | None], None]:
     def handle(number: int, frame: FrameType | None) -> None:
-        for lock in _held:
+        from judgetrial.calls.shared import Shared
+
+        # A second signal finds nothing held, and so does not wait.
+        held = {name: _held.pop(name) for name in list(_held)}
+        for lock in held.values():
             lock.release()
+        # On a cluster Snakemake would now cancel the jobs, which kills them with their calls in flight.
+        started = [Shared(layout) for layout in map(Layout, held) if (layout.scratch / "totals").exists()]
+        while any(shared.running_jobs() for shared in started):
+            time.sleep(0.1)
         if callable(before):
             before(number, frame)
 
     return handle
+
+
+def explain_stop(name: str | None) -> None:
+    """What a cluster's jobs print does not reach the terminal."""
+    from judgetrial.calls.shared import Shared
+
+    if name and Path("logs", name, "run").exists() and (Layout(name).scratch / "totals").exists():
+        with Shared(Layout(name)).totals() as totals:
+            reason = totals.stop or "A job failed."
+        print(f"\n{name}: {reason}\nThe jobs' messages are in logs/{name}/.\n", file=sys.stderr, flush=True)
