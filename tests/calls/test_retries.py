@@ -1,6 +1,7 @@
 """Retries, rate limits and outages. Tests that take `clock` run in simulated time, at the default `backoff`."""
 
 import math
+import socket
 from collections import Counter
 from email.utils import formatdate
 from itertools import pairwise
@@ -216,10 +217,11 @@ def test_a_request_that_the_provider_rejects_can_be_counted_as_failed(project, s
 
 
 def test_refused_connections_cost_nothing_and_use_no_try(project, server):
-    with type(server)() as gone:
-        study(project, 3, base_url=gone.url)
-    with pytest.raises(UserError, match="looks down"):
-        project.live()
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        study(project, 3, base_url=f"http://127.0.0.1:{deaf.getsockname()[1]}", timeout=1)
+        with pytest.raises(UserError, match="looks down"):
+            project.live()
     assert {outcome["sent"] for outcome in entries(project, "outcome")} == {False}
     study(project, 3)
     ledger = project.live()["judges"][0]["ledger"]

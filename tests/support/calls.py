@@ -55,6 +55,11 @@ def evidence(project):
     return {path: path.read_bytes() for path in project.layout().evidence.rglob("*") if path.is_file()}
 
 
+def holding(project, text):
+    """The project's files that hold this text."""
+    return [path for path in project.root.rglob("*") if path.is_file() and text.encode() in path.read_bytes()]
+
+
 def lose_outcomes(project, count, *, torn=0):
     """As a kill would have left a journal whose last lines are outcomes. `torn` bytes of one were written."""
     path = sorted(project.layout().journals.glob("jev/0.*"))[-1]

@@ -151,8 +151,7 @@ class Desk:
                 f"The provider turned {history.name} away: {detail}\nCheck the key, the credit and the address, then "
                 f"run again; nothing is lost. If only case {case!r} is at fault:\n"
                 f'  judgetrial resolve {name} --evaluation {key} --failed --reason "..."\n'
-                f"The model and its settings are frozen. To correct those, start over: move "
-                f"{history.layout.shown(history.layout.evidence)} away."
+                f"The model is frozen. To correct it, make a study with `extends: {name}` and `reuse: true`."
             )
         if status == "held":
             return f"A reply of {history.name} for case {case!r} needs a look: {detail}.\nSee: judgetrial status {name}"
