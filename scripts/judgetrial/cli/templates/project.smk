@@ -3,3 +3,7 @@ from judgetrial.workflow import SNAKEFILE
 
 
 include: SNAKEFILE
+
+
+# An included file cannot set this itself.
+workflow.default_target = "all"
