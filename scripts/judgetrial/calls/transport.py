@@ -74,12 +74,14 @@ def open_transport(root: Path, name: str, judge: Judge) -> Transport:
 
 def retry_after(outcome: Outcome) -> float | None:
     """The seconds that the provider asks us to wait."""
-    from email.utils import parsedate_to_datetime
+    from email.utils import mktime_tz, parsedate_tz
 
     for name, scale in (("retry-after-ms", 0.001), ("retry-after", 1)):
         with suppress(KeyError, ValueError):
             if (seconds := float(outcome.headers[name]) * scale) >= 0:
                 return seconds
-    with suppress(KeyError, ValueError):
-        return max(0.0, parsedate_to_datetime(outcome.headers["retry-after"]).timestamp() - time.time())
+    with suppress(ValueError, OverflowError):
+        # A date without a zone is read as GMT, as HTTP has it.
+        if date := parsedate_tz(outcome.headers.get("retry-after", "")):
+            return max(0.0, mktime_tz(date) - time.time())
     return None
