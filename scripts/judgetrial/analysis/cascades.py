@@ -45,7 +45,7 @@ def cascade_info(
 
 
 def _summary(passes: Passes, policy: Policy, rows: list[Routed], baseline: list[Routed]) -> RoutingSummary:
-    study, cascade = passes.study, passes.study.cascade
+    cascade = passes.study.cascade
     assert cascade
     strong = {row.unit.case.id: row.unit.then for row in baseline if row.unit.then}
     known = [row for row in rows if row.route]
@@ -56,14 +56,14 @@ def _summary(passes: Passes, policy: Policy, rows: list[Routed], baseline: list[
     labelled = [row for row in known if row.unit.gold and row.decision]
     whole = bool(rows) and all(row.settled for row in rows)
 
-    def costs(judge: str | None, said: Sequence[Said | None]) -> list[float | None]:
-        return [each.response.cost(study.judges[judge].price) if each and judge else None for each in said]
+    def costs(said: Sequence[Said | None]) -> list[float | None]:
+        return [each.response.cost_usd if each else None for each in said]
 
-    strong_costs = costs(cascade.then, [row.unit.then for row in escalated])
-    cost = total([*costs(cascade.first, [row.unit.first for row in asked]), *strong_costs]) if whole else None
+    strong_costs = costs([row.unit.then for row in escalated])
+    cost = total([*costs([row.unit.first for row in asked]), *strong_costs]) if whole else None
     estimated = len(strong) < len(rows)
     if not estimated:
-        comparator = total(costs(cascade.then, list(strong.values())))
+        comparator = total(costs(list(strong.values())))
     else:
         comparator = (
             None if None in strong_costs or (each := mean(strong_costs)) is None else tidy(each * len(rows))

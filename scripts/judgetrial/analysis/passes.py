@@ -51,6 +51,7 @@ class Passes:
         self.study, self.manifest = self.results.study, self.results.manifest
         self.responses: dict[Pass, dict[str, Response]] = {}
         self.stage: dict[Pass, str] = {}
+        self._units: tuple[object, list[Unit]] = None, []
         cases = self.manifest.case
         for key, pairs in grouped(
             (pair for pair in self.results.evaluations() if pair[0].variant != CASCADE),
@@ -106,11 +107,15 @@ class Passes:
 
     def units(self, topic: Topic, first: str, then: str | None) -> list[Unit]:
         """The two judges' first passes, on the cases that the first was asked about."""
-        one, other = (
-            self.responses.get(Pass(j or "", topic.task, topic.condition), {}) for j in (first, then)
-        )
-        cases = [case for case in self.cases[topic.task] if case.id in one]
-        return make_units(cases, topic.shapes, one, other, self.study if self.is_cascaded(topic) else None)
+        # Analyses go topic by topic, so the last answer is often wanted again.
+        if self._units[0] != (wanted := (topic[:3], first, then)):
+            one, other = (
+                self.responses.get(Pass(j or "", topic.task, topic.condition), {}) for j in (first, then)
+            )
+            cases = [case for case in self.cases[topic.task] if case.id in one]
+            study = self.study if self.is_cascaded(topic) else None
+            self._units = wanted, make_units(cases, topic.shapes, one, other, study)
+        return self._units[1]
 
     def is_cascaded(self, topic: Topic) -> bool:
         task = self.study.all_tasks.get(topic.task)

@@ -24,7 +24,7 @@ def judge_infos(passes: Passes, by_judge: dict[str, list[Response]]) -> Iterator
     for name, responses in by_judge.items():
         judge, calls = passes.study.judges[name], calls_of(responses)
         answered = [found for found in responses if found.status == "ok"]
-        costs = [found.cost(judge.price) for found in answered]
+        costs = [found.cost_usd for found in answered]
         each = None if None in costs else mean(cost and cost * 1000 for cost in costs)
         hidden = {"provider", "model"} if judge.provider != "recorded" else set(judge.frozen())
         yield JudgeInfo(

@@ -21,7 +21,7 @@ Flags = NDArray[np.bool_]
 
 def cost_per_case(passes: Passes, topic: Topic, judge: str) -> float | None:
     responses = passes.responses.get(Pass(judge, topic.task, topic.condition), {}).values()
-    costs = [found.cost(passes.study.judges[judge].price) for found in responses if found.status == "ok"]
+    costs = [found.cost_usd for found in responses if found.status == "ok"]
     return None if None in costs else mean(costs)
 
 
@@ -55,23 +55,19 @@ def _sureness(unit: Unit, name: str) -> float:
 
 
 class _Table:
-    def __init__(
-        self, passes: Passes, topic: Topic, judges: tuple[str, str], units: list[Unit], labelled: bool
-    ) -> None:
-        said = [(unit.first, unit.then, unit.gold) for unit in units if unit.first and unit.then]
-        self.truth = [gold if labelled else then.signal.decision for _, then, gold in said]
+    """The two judges' results on the same cases, as arrays."""
+
+    def __init__(self, topic: Topic, units: list[Unit], labelled: bool) -> None:
+        truth = [unit.gold if labelled else unit.then_decision for unit in units]
         self.sure = np.array([_sureness(unit, next(iter(topic.shapes))) for unit in units])
         self.right, self.cost = [], []
-        for side, judge in enumerate(judges):
-            own, price = [row[0] if side == 0 else row[1] for row in said], passes.study.judges[judge].price
-            self.right.append(
-                np.array([s.signal.decision == t for s, t in zip(own, self.truth, strict=True)])
-            )
+        for side in ([u.first for u in units if u.first], [u.then for u in units if u.then]):
+            self.right.append(np.array([s.signal.decision == t for s, t in zip(side, truth, strict=True)]))
             # A failed call's unknown cost should not blank the whole curve.
-            costs = [(each.response.cost(price), each.response.status) for each in own]
-            self.cost.append(
-                np.array([cost if status == "ok" else cost or 0 for cost, status in costs], dtype=float)
-            )
+            costs = [
+                s.response.cost_usd or (s.response.cost_usd if s.response.status == "ok" else 0) for s in side
+            ]
+            self.cost.append(np.array(costs, dtype=float))
 
     def point(self, threshold: float | None, escalated: Flags, right: Flags | None = None) -> TradeOffPoint:
         right = np.where(escalated, self.right[1], self.right[0]) if right is None else right
@@ -101,7 +97,7 @@ def _trade_off(passes: Passes, topic: Topic, first: str, then: str, policy: Poli
     units = [unit for unit in passes.units(topic, first, then) if unit.first and unit.then]
     labelled = any(unit.gold for unit in units)
     units = [unit for unit in units if (unit.gold if labelled else unit.then_decision)]
-    table, everyone = _Table(passes, topic, (first, then), units, labelled), np.ones(len(units), dtype=bool)
+    table, everyone = _Table(topic, units, labelled), np.ones(len(units), dtype=bool)
     if not (table.sure >= 0).any():
         return None
     slack, thresholds = 0 if labelled else study.margin, table.thresholds(everyone)

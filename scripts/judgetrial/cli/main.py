@@ -47,7 +47,11 @@ def parser() -> argparse.ArgumentParser:
         action.add_argument(f"--{name}", dest="action", action="store_const", const=name, help=meaning)
     resolve.add_argument("--reason", required=True, help="kept with the evidence")
     resolve.add_argument(
-        "--evaluation", metavar="ID", action="append", default=[], help="only this one, or this batch (repeatable)"
+        "--evaluation",
+        metavar="ID",
+        action="append",
+        default=[],
+        help="only this one, or this batch (repeatable)",
     )
     resolve.add_argument(
         "--answer", metavar="QUESTION=LABEL", action="append", default=[], help="with --accept"

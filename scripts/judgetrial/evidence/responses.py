@@ -12,7 +12,6 @@ from judgetrial.common.records import Record
 from judgetrial.evidence.costs import Call, call_cost, total
 from judgetrial.evidence.history import History
 from judgetrial.evidence.journal import Place
-from judgetrial.study.judges import Price
 
 
 class Response(Record):
@@ -26,22 +25,25 @@ class Response(Record):
     ms: float | None = None
     calls: list[Call] = []
     adjudicated: bool = False
-
-    def cost(self, price: Price | None) -> float | None:
-        calls = [call for call in self.calls if call.settled]
-        return total(call_cost(call, price) for call in calls) if calls else None
+    cost_usd: float | None = None
+    """Of the calls whose bill is shown, at the study file's price."""
 
 
 def response(history: History, key: str) -> Response:
     status, detail = history.standing(key)
     calls = [history.call(attempt) for _, attempt in sorted(history.attempts.get(key, {}).items())]
     found = Response(key, history.evaluations[key].request, status, detail, calls=calls)
+    if costs := [call_cost(call, history.judge.price) for call in calls if call.settled]:
+        found.cost_usd = total(costs)
     _, attempt = history.last(key)
     if attempt and (reading := attempt.reading) and status not in OPEN:
         found.model, found.adjudicated = reading.model, attempt.decision is not None
         found.ms = reading.ms if history.judge.provider == "recorded" else attempt.ms
         if status == "ok":
             found.answers, found.written = history.answers(key), reading.written
+            # A reply in which every question failed has answered nothing.
+            statuses = [answer.status for answer in found.answers.values()]
+            found.status = "ok" if "ok" in statuses else next(iter(statuses), "invalid")
     return found
 
 

@@ -63,23 +63,29 @@ def usage_rows(results: Results) -> Iterator[UsageRow]:
             found.model,
             found.ms,
             *tokens,
-            found.cost(results.study.judges[e.judge].price),
+            found.cost_usd,
         )
 
 
 def write_table(path: Path, kind: type[R], rows: Iterable[R]) -> None:
     """The suffix picks the format."""
-    values = map(msgspec.structs.astuple, rows)
     if path.suffix == ".csv":
-        return write_csv(path, kind.__struct_fields__, values)
+        write_csv(path, kind.__struct_fields__, map(msgspec.structs.astuple, rows))
+    else:
+        _write_parquet(path, kind, iter(rows))
+
+
+def _write_parquet(path: Path, kind: type[R], rows: Iterator[R]) -> None:
     import pyarrow as pa
-    import pyarrow.parquet as pq
+    from pyarrow import json, parquet
 
     types = {str: pa.string(), int: pa.int64(), float: pa.float64()}
     schema = pa.schema(
         [(f.name, types[(get_args(f.type) or [f.type])[0]]) for f in msgspec.structs.fields(kind)]
     )
-    with pq.ParquetWriter(path, schema) as writer:
-        while chunk := list(islice(values, 50_000)):
-            writer.write_table(pa.table(list(map(list, zip(*chunk, strict=True))), schema=schema))
-    return None
+    with parquet.ParquetWriter(path, schema) as writer:
+        while chunk := list(islice(rows, 20_000)):
+            # Through JSON, since Arrow reads that faster than Python's objects, and without importing pandas.
+            lines = msgspec.json.Encoder().encode_lines(chunk)
+            options = json.ReadOptions(use_threads=False, block_size=len(lines)), json.ParseOptions(schema)
+            writer.write_table(json.read_json(pa.BufferReader(lines), *options))
