@@ -15,6 +15,11 @@ include: "rules/browser.smk"
 
 onstart:
     hold_studies(PROJECT.options.studies)
+    logger.addFilter(is_news)
+
+
+onsuccess:
+    point_to_reports(PROJECT.options.studies)
 
 
 onerror:

@@ -56,7 +56,7 @@ class Judge(asyncio.Protocol):
         if not found or len(body) < int(
             head.lower().partition(b"content-length:")[2].partition(b"\r")[0] or 0
         ):
-            return None
+            return
         self.buffer = b""
         if head.startswith(b"GET"):
             self.send(Judge.calls)

@@ -73,16 +73,14 @@ def judgetrial(target):
 def lm_eval(folder, rows, url, rerun, given):
     write_lines(folder / "cases.jsonl", rows)
     task = {
-
-            "task": "letters",
-            "dataset_path": "json",
-            "dataset_kwargs": {"data_files": {"test": "cases.jsonl"}}
-        ,
-        "test_split": "test", "output_type": "generate_until", "doc_to_text": ASK + "{{question}}",
-
-            "doc_to_target": "{{gold}}",
-            "generation_kwargs": {"until": ["\n"], "max_gen_toks": 4, "do_sample": False}
-        ,
+        "task": "letters",
+        "dataset_path": "json",
+        "dataset_kwargs": {"data_files": {"test": "cases.jsonl"}},
+        "test_split": "test",
+        "output_type": "generate_until",
+        "doc_to_text": ASK + "{{question}}",
+        "doc_to_target": "{{gold}}",
+        "generation_kwargs": {"until": ["\n"], "max_gen_toks": 4, "do_sample": False},
         "metric_list": [{"metric": "exact_match", "aggregation": "mean", "higher_is_better": True}],
     }
     (folder / "task").mkdir()

@@ -52,6 +52,7 @@ rule policy:
     params:
         code=code_digest("cascade"),
         settings=settings,
+        mirror=MIRROR,
     script:
         "../scripts/policy.py"
 

@@ -199,3 +199,31 @@ def test_a_study_reports_what_changed_from_the_one_it_extends(project, server):
     [found] = project.live("new")["comparisons"]
     assert found["changes"] == [{"case": "c1", "gold": "no", "before": "yes", "after": "no"}]
     assert (found["paired"]["difference"], found["total_variation"]) == (0.25, 0.2)
+
+
+def test_a_strong_judge_that_fails_is_no_yardstick(project):
+    assert verdict(project, "abc" * 40, "abb" * 40, "?" * 120)[:2] == ("undecided", "strong_fails")
+
+
+@pytest.mark.parametrize(("options", "use"), [("ab", "strong"), ("abc", "undecided")])
+def test_a_constant_answer_never_wins_a_choice(project, options, use):
+    gold = "b" * 8 + "a" * 392
+    assert verdict(project, gold, "a" * 400, gold, CHOICE | {"options": list(options)})[0] == use
+
+
+def test_the_overall_defect_label_leaves_other_nouls_alone(project, server):
+    polite = {"type": "noul", "instructions": "Polite?", "gold": "polite"}
+    study = settings(judges={"jev": JEV, "luna": LUNA}, cases=settings()["cases"] | {"defect": "bad"})
+    study["questions"] |= {"polite": polite}
+    study["cascade"] = {"first": "jev", "questions": ["bad"], "policy": {"accept": 0.5}, "shadow": True}
+    server.answer = lambda *_: 0.1
+    project.write(study, [row | {"polite": "no"} for row in cases(4)])
+    [found] = (row for row in project.live()["trade_offs"] if row["question"] == "polite")
+    assert found["hindsight"][0]["quality"] == 1
+
+
+def test_unanswered_defects_count_as_false_clears(project):
+    build(project, NOUL, {"gold": "yyyyn", "x": "y???n"}, {"j": "x"})
+    study = project.layout().study_file
+    study.write_text(study.read_text() + "require: [{max_false_clears: 0.05}]")
+    assert [(row["value"], row["met"]) for row in project.build()["requirements"]] == [(0.75, False)]

@@ -253,3 +253,68 @@ def test_the_policy_imports_nothing_heavy():
     code = "import sys, judgetrial.policy; print(*sys.modules)"
     loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
     assert not loaded & {"snakemake", "pandas", "numpy", "pydantic", "httpx"}
+
+
+def test_a_certified_policy_is_not_reused_for_another_wording(project, server):
+    rows = split(scripted(server, [0.8, 0.3] * 17), 30)
+    project.write(study(CERTIFIED, cases=SPEC | {"split": "split"}), rows, "old")
+    project.live("old")
+    project.write(study({"study": "old"}), rows[30:], "same")
+    assert project.live("same")["cascade"]["policy"]["bounds"]
+    french = {"bad": {"type": "noul", "instructions": "Is it in French?"}}
+    project.write(study({"study": "old"}, questions=french), rows[30:], "other")
+    with pytest.raises(UserError, match="certified for another state, wording"):
+        project.live("other")
+
+
+def test_a_bound_is_not_pooled_over_tasks(project):
+    whole = study(CERTIFIED)
+    task = {"cases": whole.pop("cases") | {"split": "split"}, "questions": whole.pop("questions")}
+    project.write(whole | {"tasks": {"a": task, "b": task}})
+    with pytest.raises(UserError, match="a bound is for one kind of case"):
+        project.live()
+
+
+def test_later_labels_serve_the_fitting(project, server):
+    rows = split(scripted(server, [0.8, 0.3] * 17), 30)
+    later = [{"file": "later.csv", "by": "us"}]
+    project.write(
+        study(CERTIFIED, cases=SPEC | {"split": "split"}, later_labels=later),
+        [row | {"bad": ""} for row in rows],
+    )
+    project.write_rows("later.csv", rows)
+    assert project.live()["cascade"]["policy"]["bounds"]["false_clear"]["units"] == 15
+
+
+def test_a_failed_cascade_does_not_recommend_a_worse_strong_judge(project, server):
+    rows = split(scripted(server, [0.0] * 300, [True, False] * 150), 200)
+
+    def answer(call, *_):
+        i = int(call.state["text"])
+        return float((i % 2 == 0) != (i % 5 == 0)) if call.model.startswith("jev") else 0.9
+
+    server.answer = answer
+    project.write(study({"max_error": 0.05}, cases=SPEC | {"split": "split"}), rows)
+    assert project.live()["verdicts"][0]["use"] == "undecided"
+
+
+def test_a_cascade_whose_strong_judge_refuses_is_not_recommended(project, server):
+    refusal = {"error": {"code": "invalid_prompt"}}
+    server.fault = lambda call, reply: None if call.model.startswith("jev") else error(400, refusal)
+    project.write(study({"agreement": 0.9}), scripted(server, [0.9] * 40))
+    assert project.live()["verdicts"][0]["reason"] == "strong_fails"
+
+
+def test_a_pile_reuses_the_baselines_of_the_study_that_it_extends(project, server):
+    project.write(settings(judges={"jev": JEV, "luna": LUNA}), scripted(server, [0.9, 0.1] * 50), "old")
+    project.live("old")
+    cascade = {"first": "jev", "then": "luna", "policy": {"agreement": 0.8}}
+    project.write({"extends": "old", "reuse": True, "cascade": cascade})
+    assert project.live()["cascade"]["certificate"]["complete"]
+    assert len(server.calls) == 200
+
+
+def test_a_requirement_on_the_cascades_own_question_is_measured(project, server):
+    need = [{"judge": "cascade", "question": "bad", "max_false_clears": 0.05}]
+    project.write(study(GIVEN, require=need), scripted(server, [0.95, 0.1]))
+    assert [(row["value"], row["met"]) for row in project.live()["requirements"]] == [(0, True)]

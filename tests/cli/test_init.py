@@ -56,3 +56,14 @@ def test_a_file_that_needs_a_setting_says_which_and_takes_it(project, capsys):
 def test_outside_a_project_the_commands_say_so(tmp_path, capsys, command):
     assert main([command, "-d", str(tmp_path)]) == 1
     assert "holds no study" in capsys.readouterr().err
+
+
+def test_the_draft_knows_a_ticket_number_a_rating_and_an_address(project):
+    rows = "".join(
+        f"{i},user{i // 2}@example.org,This is ticket text number {i},{(1, 2, 5)[i % 3]}\n" for i in range(8)
+    )
+    (file := project.root / "a.csv").write_text(f"Ticket #,Customer email,Text,Rating\n{rows}")
+    assert main(["init", str(project.root), "--cases", str(file)]) == 0
+    study = load_study(project.layout("a")).study
+    assert (study.cases.id, study.cases.family, study.cases.state) == ("Ticket #", None, ["Text"])
+    assert study.questions["rating"].levels == list("12345")

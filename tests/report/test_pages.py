@@ -141,7 +141,7 @@ def test_a_failure_stands_beside_the_accuracy(article_of):
         "Not met: 1 of the study's 3 requirements",
         "different concurrency",
         "Sampling audit",
-        "Best in hindsight",
+        "Cheapest match in hindsight",
     ],
 )
 def test_a_review_study_reports(article_of, phrase):

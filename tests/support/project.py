@@ -26,7 +26,10 @@ from support import CHECKOUT
 KEY = "sk-test-0123456789abcdef"
 JEV = {"provider": "typesafe", "model": "jev-1.13.0", "price": {"input": 0.042}, "backoff": 0.01}
 LUNA = {
-    "provider": "openai", "model": "gpt-5.6-luna", "effort": "none", "backoff": 0.01,
+    "provider": "openai",
+    "model": "gpt-5.6-luna",
+    "effort": "none",
+    "backoff": 0.01,
     "price": {"input": 0.20, "cached": 0.02, "cache_write": 0.25, "output": 1.20},
 }
 

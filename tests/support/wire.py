@@ -137,9 +137,17 @@ def responses(call, answers, tokens):
         "content": [part],
     }
     return {
-        "id": f"resp_{call.number}", "object": "response", "created_at": 0, "status": "completed",
-        "model": call.model, "service_tier": "default", "error": None, "incomplete_details": None,
-        "parallel_tool_calls": True, "tool_choice": "auto", "tools": [],
+        "id": f"resp_{call.number}",
+        "object": "response",
+        "created_at": 0,
+        "status": "completed",
+        "model": call.model,
+        "service_tier": "default",
+        "error": None,
+        "incomplete_details": None,
+        "parallel_tool_calls": True,
+        "tool_choice": "auto",
+        "tools": [],
         "output": [message],
         "usage": _usage(tokens, 12),
     }
@@ -161,7 +169,10 @@ def completions(call, answers, tokens):
     message = {"role": "assistant", "content": "".join(piece["token"] for piece in pieces)}
     logprobs = {"content": pieces} if call.request.get("logprobs") else None
     return {
-        "id": f"chat_{call.number}", "object": "chat.completion", "created": 0, "model": call.model,
+        "id": f"chat_{call.number}",
+        "object": "chat.completion",
+        "created": 0,
+        "model": call.model,
         "choices": [{"index": 0, "message": message, "finish_reason": "stop", "logprobs": logprobs}],
         "usage": {"prompt_tokens": tokens, "completion_tokens": 12, "total_tokens": tokens + 12},
     }

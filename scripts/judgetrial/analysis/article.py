@@ -82,6 +82,8 @@ class Cell(Struct):
     precision: Rate | None = None
     recall: Rate | None = None
     false_alarms: Rate | None = None
+    unanswered_positives: int = 0
+    """Cases labelled yes that have no answer, and so are not in `recall`."""
     mean_level_error: float | None = None
     probabilistic: Probabilistic | None = None
 
@@ -169,6 +171,7 @@ class Detection(Struct):
     false_alarms: Rate
     false_clears: Rate
     undecided: int
+    undecided_defects: int
     flagged: Rate
     """Of all decided cases, labelled or not."""
     extra_flags: int | None = None
@@ -367,6 +370,10 @@ class Verdict(Struct):
         "too_few_to_certify",
         "too_few_cases",
         "no_better_than_guessing",
+        "strong_fails",
+        "strong_no_better",
+        "costs_more",
+        "no_cases",
         "no_labels",
         "one_judge",
         "incomplete",
@@ -378,10 +385,10 @@ class Verdict(Struct):
     """Whose loss and saving follow."""
     cases: int = 0
     loss: float | None = None
-    """The strong judge's accuracy minus that of the cheap judge or cascade. A failure counts as not right."""
+    """The strong judge's accuracy minus that of the cheap judge or cascade. Their failures count as not right."""
     loss_interval: Interval | None = None
     loss_among: str | None = None
-    """For yes/no questions, the gold label whose cases fare worst. The loss is among those."""
+    """Where there are two answers, the gold label whose cases fare worst. The loss is among those."""
     saving_per_1000_usd: float | None = None
     more_cases: int | None = None
     """Further labelled, independent cases needed: to show the margin if the rates hold, or to certify."""

@@ -59,10 +59,10 @@ def _measure(
     names: tuple[Source, str], topic: Topic, split: str, without: bool, rows: list[Decided]
 ) -> Detection:
     decided = [row for row in rows if row.decision]
-    by_gold = grouped(decided, lambda row: gold_decision(row.case.gold, list(topic.shapes), nouls=True))
+    by_gold = grouped(rows, lambda row: gold_decision(row.case.gold, list(topic.shapes), nouls=True))
 
     def share(part: list[Decided], decision: str) -> list[tuple[bool, str]]:
-        return [(row.decision == decision, row.case.cluster) for row in part]
+        return [(row.decision == decision, row.case.cluster) for row in part if row.decision]
 
     found = Detection(
         *(*names, topic.task, split, without),
@@ -70,6 +70,7 @@ def _measure(
         rate(share(by_gold.get("clean", []), "defect")),
         rate(share(by_gold.get("defect", []), "clean")),
         len(rows) - len(decided),
+        sum(not row.decision for row in by_gold.get("defect", [])),
         rate(share(decided, "defect")),
     )
     flags = [

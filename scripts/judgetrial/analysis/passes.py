@@ -114,7 +114,17 @@ class Passes:
             )
             cases = [case for case in self.cases[topic.task] if case.id in one]
             study = self.study if self.is_cascaded(topic) else None
-            self._units = wanted, make_units(cases, topic.shapes, one, other, study)
+            self._units = (
+                wanted,
+                make_units(
+                    cases,
+                    topic.shapes,
+                    one,
+                    other,
+                    study,
+                    overall=topic.shapes == self.defect_shapes(topic.task),
+                ),
+            )
         return self._units[1]
 
     def is_cascaded(self, topic: Topic) -> bool:

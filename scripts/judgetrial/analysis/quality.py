@@ -78,6 +78,7 @@ def _cell(
         probabilistic=_probabilistic(scored),
     )
     if kind == "noul" and scored:
+        cell.unanswered_positives = sum(row.gold == "yes" and row.correct is None for row in labelled)
         cell.precision = rate((row.correct, cluster[row.case]) for row in scored if row.prediction == "yes")
         cell.recall = rate((row.correct, cluster[row.case]) for row in scored if row.gold == "yes")
         cell.false_alarms = rate((not row.correct, cluster[row.case]) for row in scored if row.gold == "no")

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from judgetrial.analysis.article import DECISION, Article, Measure, RequirementResult
+from judgetrial.analysis.article import DECISION, Article, Measure, Rate, RequirementResult
 from judgetrial.analysis.measures import tidy
 from judgetrial.study.schema import CASCADE, Requirement
 
@@ -40,13 +40,18 @@ def _accuracies(need: Requirement, article: Article) -> Iterator[Measured]:
 
 
 def _false_clears(need: Requirement, article: Article) -> Iterator[Measured]:
-    overall = [] if need.question else article.detection
+    """A defect that got no answer was not caught either."""
+    overall = [] if need.question and need.judge != CASCADE else article.detection
     for row in overall:
         if row.source in ("judge", "cascade") and row.split != "dev" and not row.without_ambiguous:
-            yield row.name, row.task, DECISION, row.false_clears.value
+            yield row.name, row.task, DECISION, _missed(row.detection, row.undecided_defects)
     for cell in [] if overall else article.cells:
-        if not cell.group and need.question in (None, cell.question) and cell.recall and cell.recall.of:
-            yield cell.judge, cell.task, cell.question, tidy(1 - cell.recall.count / cell.recall.of)
+        if not cell.group and need.question in (None, cell.question) and cell.recall:
+            yield cell.judge, cell.task, cell.question, _missed(cell.recall, cell.unanswered_positives)
+
+
+def _missed(caught: Rate, unanswered: int) -> float | None:
+    return tidy(1 - caught.count / (caught.of + unanswered)) if caught.of + unanswered else None
 
 
 def _costs(article: Article) -> Iterator[Measured]:

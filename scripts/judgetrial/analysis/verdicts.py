@@ -57,19 +57,29 @@ def _alone(passes: Passes, topic: Topic, blank: Verdict) -> Verdict:
     trials = [_trial(unit, unit.first_decision) for unit in units if unit.gold]
     cheap, strong = (cost_per_case(passes, topic, judge) for judge in (blank.cheap, blank.strong or ""))
     saving = None if cheap is None or strong is None else tidy(1000 * (strong - cheap))
-    return _compared(replace(blank, saving_per_1000_usd=saving), topic, trials)
+    found = _compared(replace(blank, saving_per_1000_usd=saving), topic, trials)
+    return (
+        replace(found, use="undecided", reason="costs_more")
+        if found.use == "cheap" and (saving or 0) < 0
+        else found
+    )
 
 
 def _trial(unit: Unit, candidate: str | None) -> Trial:
     return Trial(unit.gold or "", candidate, unit.then_decision, unit.family)
 
 
-def _compared(blank: Verdict, topic: Topic, trials: list[Trial]) -> Verdict:
-    if not trials:
+def _compared(blank: Verdict, topic: Topic, labelled: list[Trial]) -> Verdict:
+    if not labelled:
         return replace(blank, reason="no_labels")
-    nouls = next(iter(topic.shapes.values())).type == "noul"
-    # Where defects are rare, never flagging any is accurate. So each side of a yes/no must hold by itself.
-    parts = grouped(trials, lambda trial: trial.gold if nouls else "")
+    # The candidate's failures count against it. The strong judge's must not count for it.
+    trials = [trial for trial in labelled if trial.strong is not None]
+    if not trials or len(labelled) - len(trials) > blank.margin * len(labelled):
+        return replace(blank, reason="strong_fails", cases=len(labelled))
+    shape = next(iter(topic.shapes.values()))
+    two_sided = len(shape.labels) == 2
+    # Where defects are rare, never flagging any is accurate. So each of two answers must hold by itself.
+    parts = grouped(trials, lambda trial: trial.gold if two_sided else "")
     losses = [
         _loss(replace(blank, loss_among=gold or None), part, len(trials))
         for gold, part in sorted(parts.items())
@@ -79,27 +89,20 @@ def _compared(blank: Verdict, topic: Topic, trials: list[Trial]) -> Verdict:
     ]
     worst = max(worse or losses, key=lambda verdict: verdict.loss_interval[1] if verdict.loss_interval else 1)
     needs = [verdict.more_cases for verdict in losses]
-    worst = replace(worst, cases=len(trials), more_cases=None)
-    if worst.loss_among and topic.question in topic.shapes:
+    worst = replace(worst, cases=len(trials), more_cases=None, reason="too_few_cases")
+    if shape.type == "noul" and topic.question in topic.shapes:
         worst.loss_among = "yes" if worst.loss_among == "defect" else "no"
-    if not any(_beats_guessing(trials, side) for side in ("candidate", "strong")):
+    candidate_tells, strong_tells = (_beats_guessing(trials, side) for side in ("candidate", "strong"))
+    if not (candidate_tells or strong_tells):
         return replace(worst, reason="no_better_than_guessing")
     if worse and any(verdict.loss_interval and verdict.loss_interval[1] < 0 for verdict in losses):
         # Worse on one side and better on the other: the choice depends on which error costs more.
         return replace(worst, reason="different_errors")
     if worse:
-        return (
-            replace(worst, use="strong", reason="worse")
-            if _beats_guessing(trials, "strong")
-            else replace(worst, reason="too_few_cases")
-        )
-    if set(needs) == {0} and len(parts) == 1 + nouls:
+        return replace(worst, use="strong", reason="worse") if strong_tells else worst
+    if set(needs) == {0} and candidate_tells:
         return replace(worst, use="cheap", reason="within_margin")
-    return replace(
-        worst,
-        reason="too_few_cases",
-        more_cases=None if None in needs else max(filter(None, needs), default=None),
-    )
+    return replace(worst, more_cases=None if None in needs else max(filter(None, needs), default=None))
 
 
 def _beats_guessing(trials: list[Trial], side: str) -> bool:
@@ -130,38 +133,49 @@ def _loss(blank: Verdict, trials: list[Trial], all_cases: int) -> Verdict:
 def _with_cascade(
     passes: Passes, topic: Topic, blank: Verdict, info: CascadeInfo, live: list[Routed]
 ) -> Verdict:
-    policy, summary = info.policy, info.live
+    policy, summary, alone = info.policy, info.live, _alone(passes, topic, blank)
     if policy and policy.bounds and policy.clear is policy.flag is policy.accept is None:
         lacking = max(bound.needed - bound.units for bound in policy.bounds.values())
         if lacking > 0:
             return replace(blank, reason="too_few_to_certify", more_cases=lacking)
-        return replace(blank, use="strong", reason="nothing_certified")
+        return _strong_if_it_holds(replace(blank, reason="nothing_certified"), alone, summary)
     if info.shadow:
-        return _alone(passes, topic, blank)
+        return alone
+    if policy and all(row.route == "check" for row in live):
+        return replace(blank, reason="no_cases")
     if policy is None or summary is None or summary.pending:
         return blank
-    blank = replace(blank, cases=summary.cases, saving_per_1000_usd=summary.saving_per_1000_usd)
+    blank = replace(
+        blank, about="cascade", cases=summary.cases, saving_per_1000_usd=summary.saving_per_1000_usd
+    )
+    if summary.undecided > blank.margin * summary.cases:
+        return replace(blank, reason="strong_fails")
     saves = bool(summary.fewer_strong_calls) and (summary.saving is None or summary.saving > 0)
     if policy.kind == "pile" or policy.bounds:
-        blank.about = "cascade"
         if _exceeds(policy, summary):
             return replace(blank, reason="bound_exceeded")
         if not saves:
-            return replace(blank, use="strong", reason="no_saving")
+            return _strong_if_it_holds(replace(blank, reason="no_saving"), alone, summary)
         return replace(blank, use="cascade", reason="certified" if policy.bounds else "certified_pile")
-    alone = _alone(passes, topic, replace(blank, saving_per_1000_usd=None))
     strong = {unit.case.id: unit for unit in passes.units(topic, info.then or "", info.then)}
     trials = [
         _trial(strong[r.unit.case.id], r.decision) for r in live if r.unit.gold and r.unit.case.id in strong
     ]
-    if alone.use == "cheap" or not trials:
+    if alone.use == "cheap" or not (trials and saves):
         return alone
-    if not saves and alone.use != "strong":
+    found = _compared(blank, topic, trials)
+    return replace(found, use="cascade") if found.use == "cheap" else found
+
+
+def _strong_if_it_holds(blank: Verdict, alone: Verdict, summary: RoutingSummary | None) -> Verdict:
+    """That a cascade fails says nothing for the strong judge, so its own results must not speak against it."""
+    if alone.reason in ("no_better_than_guessing", "different_errors", "strong_fails"):
         return alone
-    found = _compared(replace(blank, about="cascade"), topic, trials)
-    if found.use == "cheap":
-        return replace(found, use="cascade") if saves else replace(found, use="strong", reason="no_saving")
-    return found
+    if summary and summary.undecided > blank.margin * summary.cases:
+        return replace(blank, reason="strong_fails")
+    if alone.reason in ("within_margin", "costs_more"):
+        return replace(alone, use="undecided", reason="strong_no_better")
+    return replace(blank, use="strong")
 
 
 def _exceeds(policy: Policy, summary: RoutingSummary) -> bool:

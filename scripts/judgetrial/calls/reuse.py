@@ -52,8 +52,12 @@ def matches(layout: Layout, study: Study, manifest: Manifest, untouched: Contain
         else:
             left.append(evaluation)
     planned = {(e.id, e.request) for e in manifest.evaluations}
+    is_pile = study.cascade and study.cascade.policy.form == "pile"
     for evaluation in left:
         keys = old[_likeness(evaluation)]
+        if not keys and is_pile:
+            # A pile is there to get answers, not to measure a cascade, so a baseline's will do.
+            keys = old[evaluation.request, evaluation.repeat, False]
         while keys and (keys[0], evaluation.request) in planned:
             keys.popleft()
         if keys:

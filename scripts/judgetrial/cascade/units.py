@@ -87,13 +87,15 @@ def make_units(
     first: Responses,
     then: Responses,
     study: Study | None,
+    *,
+    overall: bool = True,
 ) -> list[Unit]:
     """With a study, its deterministic checks apply."""
     questions, nouls = list(shapes), all(shape.type == "noul" for shape in shapes.values())
     return [
         Unit(
             case,
-            gold_decision(case.gold, questions, nouls=nouls),
+            gold_decision(case.gold, questions, nouls=nouls, overall=overall),
             bool(study and case.checks and failed_check(study, case)),
             said(first.get(case.id), shapes),
             said(then.get(case.id), shapes),

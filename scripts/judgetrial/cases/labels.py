@@ -110,11 +110,16 @@ def add_later_labels(later: LaterLabels, manifest: Manifest, sources: Sources) -
     return len(labelled)
 
 
-def gold_decision(gold: Mapping[str, str], questions: Sequence[str], *, nouls: bool) -> str | None:
-    """The right decision for a case: `defect` or `clean`, or the right option. None where it is not known."""
+def gold_decision(
+    gold: Mapping[str, str], questions: Sequence[str], *, nouls: bool, overall: bool = True
+) -> str | None:
+    """The right decision for a case: `defect` or `clean`, or the right option. None where it is not known.
+
+    `overall` says that these are the defect questions, to which the case's overall label applies.
+    """
     if not nouls:
         return gold.get(questions[0])
-    labels = [gold.get(name) for name in questions]
-    if "yes" in labels or gold.get(DEFECT) == "yes":
+    labels, whole = [gold.get(name) for name in questions], gold.get(DEFECT) if overall else None
+    if "yes" in labels or whole == "yes":
         return "defect"
-    return "clean" if None not in labels or gold.get(DEFECT) == "no" else None
+    return "clean" if None not in labels or whole == "no" else None

@@ -10,6 +10,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from judgetrial.cases.build import SPLITS
 from judgetrial.common.errors import UserError
+from judgetrial.common.limits import LEVELS
 from judgetrial.sources.load import READER_SETTINGS
 from judgetrial.sources.tables import read_table
 from judgetrial.sources.values import as_text, as_yes_no, fold
@@ -23,12 +24,13 @@ def _words(*words: str) -> re.Pattern[str]:
     return re.compile(rf"(?:^|[\W_])(?:{'|'.join(words)})s?(?:$|[\W_])")
 
 
-ID = _words("id", "uuid", "key", "번호")
+ID = _words("id", "uuid", "key", "no", "nr", "number", "ref", "#", "번호")
 FAMILY = _words("family", "customer", "user", "group", "conversation", "pair", "thread")
 # Columns named like these give the answer away, so they never start out in the state.
 GOLD = _words(
     "gold", "label", "expected", "correct", "truth", "target", "verdict", "grade", "score", "rating", "정답"
 )
+RATING = _words("rating", "score", "grade", "stars", "quality", "severity", "level", "점수")
 NOTES = _words(
     "note", "comment", "rationale", "reason", "explanation", "reviewer", "annotator", "비고", "메모"
 )
@@ -51,6 +53,15 @@ class Column:
             return bool([as_yes_no(label) for label in self.labels])
         except ValueError:
             return False
+
+    @property
+    def levels(self) -> list[str]:
+        """The steps of a rating, with any that no case has. Empty for other labels."""
+        numbers = [int(label) for label in self.labels if label.isascii() and label.isdigit()]
+        rated = (
+            self.named(RATING) and len(numbers) == len(self.labels) and max(numbers) - min(numbers) < LEVELS
+        )
+        return [str(level) for level in range(min(numbers), max(numbers) + 1)] if rated else []
 
     @property
     def is_label(self) -> bool:
@@ -82,15 +93,18 @@ def draft_table(path: Path, source: Source) -> str:
         left[:] = [column for column in left if all(column is not other for other in found)]
         return found
 
-    ids = take([c for c in left if c.named(ID) and c.is_unique][:1])
+    ids = take([c for c in left if c.named(ID) and c.is_unique and not _is_address(c)][:1])
     splits = take([c for c in left if c.complete and {fold(x) for x in c.labels} <= SPLITS.keys()][:1])
-    families = take([c for c in left if c.named(FAMILY) and not c.is_unique and not _is_prose(c)][:1])
+    families = take(
+        [c for c in left if c.named(FAMILY) and not (c.is_unique or _is_prose(c) or _is_address(c))][:1]
+    )
     golds = take(list({c.question: c for c in left if c.is_label}.values()))
     state = take(
         [
             c
             for c in left
             if c.values
+            and (_is_prose(c) or not _is_address(c))
             and not c.named(GOLD)
             and not c.named(NOTES)
             and not (c.named(ID) and not _is_prose(c))
@@ -103,6 +117,11 @@ def draft_table(path: Path, source: Source) -> str:
 
 def _is_prose(column: Column) -> bool:
     return any(len(value.split()) > 4 for value in column.values)
+
+
+def _is_address(column: Column) -> bool:
+    """Ids and families are published with the evidence, so no e-mail address starts out as one."""
+    return any("@" in value and " " not in value for value in column.values)
 
 
 def _column(name: str, cells: list[Any]) -> Column:

@@ -17,7 +17,7 @@ CASE_PARTS = {"gold": "label", "family": "family", "split": "split", "groups": "
 def _refuse(layout: Layout, changes: list[str]) -> None:
     remedy = (
         f"Undo this, or make a new study with `extends: {layout.name}`; with `reuse: true` it pays only for "
-        "requests that differ."
+        "requests that differ, and for a cascade's own calls."
     )
     if any("label" in change and "(unset) to" in change for change in changes):
         remedy += " Labels that arrive after the calls go in `later_labels`."

@@ -1,5 +1,6 @@
 """What a study takes from, or must share with, another study's evidence."""
 
+from collections.abc import Collection
 from typing import Any
 
 import msgspec
@@ -8,6 +9,7 @@ from judgetrial.common.errors import UserError, brief, refuse
 from judgetrial.common.records import Manifest
 from judgetrial.evidence.lock import read_manifest, read_policy
 from judgetrial.study.load import Loaded
+from judgetrial.study.schema import MAIN
 
 
 def reused_policy(loaded: Loaded, manifest: Manifest) -> dict[str, Any] | None:
@@ -30,6 +32,9 @@ def reused_policy(loaded: Loaded, manifest: Manifest) -> dict[str, Any] | None:
         if asked and asked != {q: shape.type for q, shape in policy.questions.items()}:
             problems.append(f"it is for the questions {', '.join(policy.questions)}")
     if policy.bounds:
+        then = _put_to(lock.design, policy.questions)
+        if not all(asked in then for asked in _put_to(manifest.design, policy.questions)):
+            problems.append("it was certified for another state, wording or setting of the cheap judge")
         fitted = {case.hash for case in lock.cases if case.split == "dev"}
         seen = (case for case in manifest.cases if case.split != "dev" and case.hash in fitted)
         problems += [
@@ -38,6 +43,17 @@ def reused_policy(loaded: Loaded, manifest: Manifest) -> dict[str, Any] | None:
     refuse(f"cascade.policy: the policy of {other.name} does not fit this study:", problems)
     plain: dict[str, Any] = msgspec.to_builtins(policy)
     return plain
+
+
+def _put_to(design: dict[str, Any], questions: Collection[str]) -> list[object]:
+    """How a design puts these questions to its cheap judge, for each task that asks them."""
+    judge = design["judges"][design["cascade"]["first"]]
+    settings = {} if judge["provider"] == "recorded" else judge
+    return [
+        (settings, task["state"], [task["questions"][name] for name in questions])
+        for task in design.get("tasks", {MAIN: design}).values()
+        if task["questions"].keys() >= set(questions)
+    ]
 
 
 def check_control(loaded: Loaded, manifest: Manifest) -> None:

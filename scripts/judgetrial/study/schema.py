@@ -239,7 +239,7 @@ class Study(Settings):
         return {
             **(tasks[MAIN] if self.cases else {"tasks": tasks}),
             "judges": {name: judge.frozen() for name, judge in self.judges.items()},
-            "baselines": self.baseline_judges,
+            "baselines": sorted(self.baseline_judges),
             "stages": {str(n): _plain(s, {"rerun"}) for n, s in self.stages.items() if s.rerun},
             **_plain(self, {"conditions", "variants", "repeats", "cascade", "seed"}),
         }

@@ -10,6 +10,7 @@ from judgetrial.calls.job import Job, respond
 from judgetrial.calls.projection import Outlook, outlook, project
 from judgetrial.cascade.escalation import Escalations
 from judgetrial.cascade.fitting import make_policy
+from judgetrial.cases.labels import add_later_labels
 from judgetrial.common.answers import OPEN
 from judgetrial.common.errors import UserError, say
 from judgetrial.common.files import write_json, write_whole
@@ -19,16 +20,21 @@ from judgetrial.evidence.seal import seal
 from judgetrial.evidence.survey import describe, remember, tally, usd
 from judgetrial.policy import Policy
 from judgetrial.scoring.results import load_results
+from judgetrial.sources.load import Sources
 from judgetrial.study.load import Loaded
 from judgetrial.study.schema import ESCALATE
 
 
-def write_policy(loaded: Loaded, plan: str, dev_responses: Iterable[str], output: str) -> None:
+def write_policy(
+    loaded: Loaded, plan: str, dev_responses: Iterable[str], output: str, mirror: Path | None = None
+) -> None:
     layout = loaded.layout
     manifest = read_manifest(Path(plan), layout)
     if layout.policy.exists():
         policy: Policy | None = read_policy(layout.policy)
     else:
+        for labels in loaded.study.later_labels:
+            add_later_labels(labels, manifest, Sources(layout, mirror))
         policy = make_policy(
             loaded.study, manifest, {found.id: found for found in read_responses(dev_responses)}
         )

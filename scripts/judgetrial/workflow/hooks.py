@@ -1,5 +1,6 @@
 """What runs inside Snakemake's own process."""
 
+import logging
 import signal
 import sys
 import time
@@ -11,6 +12,7 @@ from typing import TYPE_CHECKING, ParamSpec, TypeVar
 
 from judgetrial.common.errors import UserError
 from judgetrial.common.layout import Layout
+from judgetrial.workflow import ROOT
 
 if TYPE_CHECKING:
     from filelock import BaseFileLock
@@ -70,6 +72,18 @@ def _letting_go(before: object) -> Callable[[int, FrameType | None], None]:
             before(number, frame)
 
     return handle
+
+
+def is_news(record: logging.LogRecord) -> bool:
+    """Leaves out the scheduler's chatter, and the command line of a job of ours that has said why it failed."""
+    text = record.getMessage()
+    explained = "CalledProcessError" in text and str(ROOT / "rules") in text and "exit status 1." in text
+    return not (explained or text.startswith(("Select jobs", "Execute ")))
+
+
+def point_to_reports(names: Iterable[str]) -> None:
+    for page in filter(Path.exists, (Layout(name).results / "report.html" for name in names)):
+        print(f"Report: {page.as_posix()}", file=sys.stderr)
 
 
 def explain_stop(name: str | None) -> None:

@@ -11,6 +11,14 @@ from judgetrial.report.words import NOTHING, percent, stated
 MOST_IN_SENTENCES = 2
 # The reasons that rest on a frozen policy and not on a comparison of accuracy.
 OF_POLICY = ("certified", "certified_pile", "bound_exceeded", "too_few_to_certify", "nothing_certified")
+WITHOUT_SAVING = (
+    "one_judge",
+    "incomplete",
+    "too_few_to_certify",
+    "nothing_certified",
+    "strong_fails",
+    "no_cases",
+)
 
 
 def verdict(view: View) -> Iterator[Block]:
@@ -136,7 +144,7 @@ def _hypothetical(view: View) -> list[str]:
 
 
 def _has_saving(verdict: Verdict) -> bool:
-    return verdict.reason not in ("one_judge", "incomplete", "too_few_to_certify", "nothing_certified")
+    return verdict.reason not in WITHOUT_SAVING
 
 
 def _row(view: View, verdict: Verdict) -> list[Entry]:
