@@ -190,3 +190,8 @@ def test_medqa_from_its_pin_scores_as_published(project, tmp_path):
     (tmp_path / "bad" / name).write_bytes((folder / name).read_bytes().replace(b"junior", b"Junior", 1))
     with pytest.raises(UserError, match="is not the pinned file"):
         project.build(mirror=str(tmp_path / "bad"))
+
+
+def test_too_many_options_are_counted_and_refused(project):
+    rows = [{"id": 1, "text": "x", "o": json.dumps(list(map(str, range(1000)))), "gold": ""}]
+    assert "holds 1,000 options, past the limit of 255" in refusal(project, choice({"columns": "o"}), rows)

@@ -33,7 +33,8 @@ class OptionReader:
 
     def read(self, i: int) -> Options:
         if self.packed:
-            options = self.cells.get(i, self.columns[""], _unpacked) or {}
+            if (options := self.cells.get(i, self.columns[""], _unpacked)) is None:
+                return {}
         else:
             cells = {label: self.cells.get(i, column, _verbatim) for label, column in self.columns.items()}
             options = {label: text for label, text in cells.items() if text}
@@ -53,6 +54,8 @@ def _unpacked(cell: Any) -> Options:
             cell = json.loads(cell)
         except (ValueError, RecursionError):
             cell = None
+    if isinstance(cell, list | dict) and len(cell) > limits.OPTIONS:
+        raise ValueError(f"holds {len(cell):,} options, past the limit of {limits.OPTIONS}")
     if isinstance(cell, list):
         cell = dict(zip(LETTERS, cell, strict=False))
     if not isinstance(cell, dict):

@@ -31,5 +31,8 @@ def job(log: str) -> Iterator[None]:
         if str(error):
             say(f"\nError: {error}\n")
         sys.exit(1)
+    except MemoryError:
+        say("\nError: out of memory. Give the job more, or take a `sample` of a smaller file.\n")
+        sys.exit(1)
     except KeyboardInterrupt:
         sys.exit(130)

@@ -6,6 +6,7 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
+from judgetrial.common import limits
 from judgetrial.common.errors import UserError, suggest
 from judgetrial.common.hashing import digest, file_sha256
 from judgetrial.common.layout import Layout
@@ -68,7 +69,8 @@ class StudyFiles:
 
     @cached_property
     def sources_digest(self) -> str:
-        return files_digest(self.sources)
+        # A file past the limit is about to be refused, and reading it would only delay that.
+        return files_digest(path for path in self.sources if path.stat().st_size <= limits.FILE_BYTES)
 
     @cached_property
     def frozen_files(self) -> list[Path]:
