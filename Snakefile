@@ -19,10 +19,12 @@ onstart:
 
 
 onsuccess:
+    end_promptly()
     point_to_reports(PROJECT.options.studies)
 
 
 onerror:
+    end_promptly()
     if workflow.non_local_exec:
         explain_stop(PROJECT.options.live)
 

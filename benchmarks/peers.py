@@ -50,14 +50,13 @@ with open("results.json", "w") as file:
     json.dump(found, file, default=str)
 """
 INSPECT = f"""
-import inspect_ai
-from inspect_ai import dataset, scorer, solver
+from inspect_ai import Task, dataset, scorer, solver, task
 
-@inspect_ai.task
+@task
 def letters():
     cases = dataset.json_dataset("cases.jsonl", dataset.FieldSpec(id="id", input="question", target="gold"))
     steps = [solver.prompt_template({ASK + "{prompt}"!r}), solver.generate(cache=CACHE)]
-    return inspect_ai.Task(cases, solver=steps, scorer=scorer.match("exact"))
+    return Task(cases, solver=steps, scorer=scorer.match("exact"))
 """
 
 
@@ -170,14 +169,19 @@ def once(prepare, rows, url, rerun, given):
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--python", help="of an environment with lm-eval[api], inspect-ai and openai")
-    parser.add_argument("--promptfoo", help="its executable")
+    parser.add_argument("--promptfoo", help="its executable, which needs Node.js 22.22 or later")
     parser.add_argument("--work", nargs="+", choices=WORK, default=list(WORK))
+    parser.add_argument("--without", nargs="+", choices=TOOLS, default=[])
     parser.add_argument("--rounds", type=int, default=3)
     given = parser.parse_args()
     if given.promptfoo and any(link.isup for name, link in psutil.net_if_stats().items() if name != "lo"):
         parser.error("run this where there is only loopback, as shown by --help")
     absent = {"lm-eval": given.python, "Inspect": given.python, "promptfoo": given.promptfoo}
-    tools = {name: prepare for name, prepare in TOOLS.items() if absent.get(name, True)}
+    tools = {
+        name: prepare
+        for name, prepare in TOOLS.items()
+        if absent.get(name, True) and name not in given.without
+    }
     print(f"| Median seconds / peak MB | {' | '.join(tools)} |\n|{'---|' * (len(tools) + 1)}")
     for work in given.work:
         count, latency, rerun = WORK[work]

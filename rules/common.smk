@@ -1,4 +1,11 @@
-from judgetrial.workflow.hooks import briefly, explain_stop, hold_studies, is_news, point_to_reports
+from judgetrial.workflow.hooks import (
+    briefly,
+    explain_stop,
+    hold_studies,
+    is_news,
+    point_to_reports,
+    end_promptly,
+)
 from judgetrial.workflow.project import Project, code_digest, files_digest
 
 PROJECT = briefly(Project)(config, enforce="enforce" in workflow.resource_settings.resources.keys())

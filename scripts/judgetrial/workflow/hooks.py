@@ -1,8 +1,10 @@
 """What runs inside Snakemake's own process."""
 
+import gc
 import logging
 import signal
 import sys
+import threading
 import time
 from collections.abc import Callable, Iterable
 from functools import wraps
@@ -84,6 +86,14 @@ def is_news(record: logging.LogRecord) -> bool:
 def point_to_reports(names: Iterable[str]) -> None:
     for page in filter(Path.exists, (Layout(name).results / "report.html" for name in names)):
         print(f"Report: {page.as_posix()}", file=sys.stderr)
+
+
+def end_promptly() -> None:
+    """The process would wait a second for the rate limiter's timers, then scan its heap for garbage."""
+    gc.freeze()
+    for thread in threading.enumerate():
+        if isinstance(thread, threading.Timer):
+            thread.cancel()
 
 
 def explain_stop(name: str | None) -> None:

@@ -2,6 +2,7 @@
 
 import gc
 import logging
+import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -17,7 +18,7 @@ def study(name: str) -> Loaded:
 
 @contextmanager
 def job(log: str) -> Iterator[None]:
-    """Messages go to the terminal and the log. A user's mistake ends the job without a traceback."""
+    """Messages go to the terminal and the log, and a user's mistake has no traceback. The process ends with it."""
     # Jobs build large tables that hold no cycles, which the collector would scan again and again.
     gc.set_threshold(200_000, 50, 100)
     logger = logging.getLogger("judgetrial")
@@ -36,3 +37,6 @@ def job(log: str) -> Iterator[None]:
         sys.exit(1)
     except KeyboardInterrupt:
         sys.exit(130)
+    # Every file is closed by now. Freeing a large study's objects one by one would take seconds.
+    logging.shutdown()
+    os._exit(0)
