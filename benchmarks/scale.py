@@ -86,7 +86,7 @@ STEPS = (
     "cases.html",
     "verify",
     "plan",
-    "Resume the last 1%",
+    "Resume after 99% of a pass",
 )
 
 

@@ -2,7 +2,7 @@
 
 from judgetrial import __version__
 from judgetrial.analysis import changes, quality, setting
-from judgetrial.analysis.article import Article, LaterLabelsInfo, Provenance
+from judgetrial.analysis.article import Article, LaterLabelsInfo, Provenance, TradeOff
 from judgetrial.analysis.cascades import cascade_info
 from judgetrial.analysis.detection import Source, detection
 from judgetrial.analysis.labelling import label_review
@@ -11,7 +11,7 @@ from judgetrial.analysis.measures import grouped
 from judgetrial.analysis.passes import Passes
 from judgetrial.analysis.requirements import requirements
 from judgetrial.analysis.trade_offs import trade_offs
-from judgetrial.analysis.verdicts import verdicts
+from judgetrial.analysis.verdicts import verdict
 from judgetrial.cascade.routing import Routed
 from judgetrial.common.records import FORMAT
 from judgetrial.evidence.seal import checksums
@@ -39,6 +39,11 @@ def build_article(results: Results, policy: Policy | None, extended: Results | N
         cascade = cascade_info(passes, policy, live, replay)
         routes = {"cascade": live, "replay": replay if cascade.replayed else []}
 
+    verdicts, curves = [], list[TradeOff]()
+    for topic in (topic for topic in passes.topics() if passes.headline(topic.task)):
+        verdicts.append(verdict(passes, topic, cascade, routes.get("cascade", [])))
+        curves += trade_offs(passes, topic, policy)
+
     scores = quality.first_scores(passes)
     flips, flip_contrasts = changes.flips(passes)
     article = Article(
@@ -51,7 +56,7 @@ def build_article(results: Results, policy: Policy | None, extended: Results | N
         credits=study.credits,
         caveats=study.caveats,
         warnings=setting.cautions(judges, tasks),
-        verdicts=list(verdicts(passes, cascade, routes.get("cascade", []))),
+        verdicts=list(filter(None, verdicts)),
         judges=judges,
         tasks=tasks,
         stages=list(setting.stage_infos(passes)),
@@ -62,7 +67,7 @@ def build_article(results: Results, policy: Policy | None, extended: Results | N
         flip_contrasts=flip_contrasts,
         detection=list(detection(passes, routes, ambiguous)),
         cascade=cascade,
-        trade_offs=list(trade_offs(passes, policy)),
+        trade_offs=curves,
         label_review=review,
         later_labels=[
             LaterLabelsInfo(s.by, n) for s, n in zip(study.later_labels, results.later_labelled, strict=True)

@@ -34,15 +34,19 @@ def cheap_to_strong(passes: Passes, topic: Topic) -> list[str]:
     return judges if None in costs.values() else sorted(judges, key=lambda judge: costs[judge] or 0)
 
 
-def trade_offs(passes: Passes, policy: Policy | None) -> Iterator[TradeOff]:
-    for topic in passes.topics():
-        *cheaper, strong = cheap_to_strong(passes, topic) or [""]
-        for first, then in [(judge, strong) for judge in cheaper] if passes.headline(topic.task) else ():
+def trade_offs(passes: Passes, topic: Topic, policy: Policy | None) -> Iterator[TradeOff]:
+    def ranks(judge: str) -> bool:
+        responses = passes.responses[Pass(judge, topic.task, topic.condition)].values()
+        answers = (found.answers.get(name) for found in responses for name in topic.shapes)
+        return any(answer and (answer.probabilities or answer.confidence is not None) for answer in answers)
+
+    *cheaper, strong = cheap_to_strong(passes, topic) or [""]
+    for cheap in cheaper:
+        if ranks(cheap):
+            yield from filter(None, [_trade_off(passes, topic, cheap, strong, policy)])
+        elif ranks(strong):
             # Where only the dearer judge gives probabilities, it is the one that could go first.
-            if found := _trade_off(passes, topic, first, then, policy) or _trade_off(
-                passes, topic, then, first, None
-            ):
-                yield found
+            yield from filter(None, [_trade_off(passes, topic, strong, cheap, None)])
 
 
 def _sureness(unit: Unit, name: str) -> float:

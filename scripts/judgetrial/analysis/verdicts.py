@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -28,24 +28,21 @@ class Trial(NamedTuple):
     cluster: str
 
 
-def verdicts(passes: Passes, info: CascadeInfo | None, live: Sequence[Routed]) -> Iterator[Verdict]:
-    for topic in passes.topics():
-        if not passes.headline(topic.task):
-            continue
-        names, margin = topic[:3], passes.study.margin
-        if info and passes.is_cascaded(topic):
-            blank = Verdict(*names, "undecided", "incomplete", info.first, info.then, margin)
-            yield _with_cascade(
-                passes, topic, blank, info, [row for row in live if row.unit.case.task == topic.task]
-            )
-        elif judges := cheap_to_strong(passes, topic):
-            strong = judges[-1] if len(judges) > 1 else None
-            found = [
-                _alone(passes, topic, Verdict(*names, "undecided", "one_judge", cheap, strong, margin))
-                for cheap in judges[:-1] or judges
-            ]
-            # The cheapest that is good enough; failing that, the one that may yet prove to be.
-            yield min(found, key=lambda verdict: ("cheap", "undecided", "strong").index(verdict.use))
+def verdict(passes: Passes, topic: Topic, info: CascadeInfo | None, live: Sequence[Routed]) -> Verdict | None:
+    names, margin = topic[:3], passes.study.margin
+    if info and passes.is_cascaded(topic):
+        blank = Verdict(*names, "undecided", "incomplete", info.first, info.then, margin)
+        return _with_cascade(
+            passes, topic, blank, info, [row for row in live if row.unit.case.task == topic.task]
+        )
+    judges = cheap_to_strong(passes, topic)
+    strong = judges[-1] if len(judges) > 1 else None
+    found = (
+        _alone(passes, topic, Verdict(*names, "undecided", "one_judge", cheap, strong, margin))
+        for cheap in judges[:-1] or judges
+    )
+    # The cheapest that is good enough; failing that, the one that may yet prove to be.
+    return min(found, key=lambda each: ("cheap", "undecided", "strong").index(each.use), default=None)
 
 
 def _alone(passes: Passes, topic: Topic, blank: Verdict) -> Verdict:

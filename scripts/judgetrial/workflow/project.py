@@ -21,7 +21,7 @@ LAYERS = (
     *("calls", "restore", "stats", "cascade", "scoring", "analysis", "report"),
 )
 
-LARGE_BYTES = 50 << 20
+LARGE_BYTES = 25 << 20
 
 _sha256 = cache(file_sha256)
 
