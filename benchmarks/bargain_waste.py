@@ -1,7 +1,7 @@
 """Strong calls on an unlabelled pile: judgetrial beside the real BARGAIN_A, with its defaults.
 
-pip install --no-deps --target /tmp/bargain bargain==0.1.3 tqdm
-PYTHONPATH=/tmp/bargain python benchmarks/bargain_waste.py
+pip install --no-deps --target .venv/bargain bargain==0.1.3 tqdm
+PYTHONPATH=.venv/bargain python benchmarks/bargain_waste.py
 
 Both read recorded answers; no model is called.
 """

@@ -7,6 +7,7 @@ labelled_by: the model that wrote the cases
 caveats:
   - The notes, their labels and their translations are model-authored, and have not been reviewed by a clinician.
   - They are no clinical benchmark, and count towards no headline score.
+  - The open models' timings were taken on two cores that other work shared, so they say little about speed.
 
 seed: 20260917
 conditions:

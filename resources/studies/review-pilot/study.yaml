@@ -12,6 +12,7 @@ credits:
 caveats:
   - The runs are simulated and model-authored. Their labels are model-labelled, not human ground truth.
   - Nothing here validates clinical content.
+  - The open models' timings were taken on two cores that other work shared, so they say little about speed.
 
 rubric: review-signal
 cases:
