@@ -190,3 +190,13 @@ def test_the_job_count_does_not_depend_on_the_case_count(project):
         return re.search(r"total +(\d+)", project.snakemake("-n", "--config", "live=s"))[1]
 
     assert jobs(2) == jobs(20_000)
+
+
+def test_requests_are_rebuilt_for_another_lock_but_not_for_freezing(project, server):
+    project.write(STUDY, ROWS)
+    project.snakemake("results/s/scores.csv", "--config", "live=s", "limit=1")
+    assert "Nothing to be done" in project.snakemake("results/s/manifest.json")
+    project.write(STUDY.replace("Which desk", "What desk"), ROWS, "other")
+    project.live("other", limit=1)
+    shutil.copy(project.layout("other").lock, project.layout().lock)
+    assert "instructions changed" in project.snakemake("results/s/manifest.json", ok=False)

@@ -79,8 +79,12 @@ class StudyFiles:
             self.study.control and self.study.extends,
             self.study.cascade and self.study.cascade.policy.study,
         ]
-        layouts = [self.layout, *(self.layout.of(other) for other in others if other)]
-        return [path for layout in layouts for path in (layout.lock, layout.policy) if path.exists()]
+        layouts = [self.layout.of(other) for other in others if other]
+        files = [path for layout in layouts for path in (layout.lock, layout.policy) if path.exists()]
+        # Freezing only copies the manifest, which is no reason to write every request again.
+        lock, manifest = self.layout.lock, self.layout.manifest
+        differs = self.frozen and manifest.exists() and _sha256(lock) != file_sha256(manifest)
+        return [*files, lock] if differs else files
 
     @property
     def plan(self) -> str:
