@@ -13,9 +13,9 @@ from collections import Counter
 from itertools import accumulate
 from pathlib import Path
 
-from judgetrial.traces.messages import read_run
-from judgetrial.traces.packets import pack
-from judgetrial.traces.table import read_packets
+from judgetrial.inputs.runs.messages import read_run
+from judgetrial.inputs.runs.packets import pack
+from judgetrial.inputs.runs.read import read_packets
 
 
 def survival(folder: Path, bound: int) -> None:

@@ -11,7 +11,7 @@ rule manifest:
     conda:
         "../envs/judgetrial.yaml"
     params:
-        code=code_digest("restore"),
+        code=code_digest("importers"),
         sources=of_study(lambda study: [study.sources_digest, files_digest(study.frozen_files)]),
         mirror=MIRROR,
     script:

@@ -1,4 +1,4 @@
-from judgetrial.analysis.published import compared_scores
+from judgetrial.importers.published import compared_scores
 
 
 rule published:

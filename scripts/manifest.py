@@ -1,4 +1,4 @@
-from judgetrial.restore.build import plan_or_restore
+from judgetrial.importers.korean.importer import plan_or_restore
 from judgetrial.workflow.job import job, study
 
 with job(snakemake.log[0]):

@@ -1,6 +1,6 @@
 from pathlib import Path
 
-from judgetrial.calls.opening import open_run
+from judgetrial.calls.preflight import open_run
 from judgetrial.workflow.job import job, study
 
 with job(snakemake.log[0]):

@@ -1,6 +1,6 @@
 from pathlib import Path
 
-from judgetrial.analysis.published import check_published
+from judgetrial.importers.published import check_published
 from judgetrial.workflow.job import job, study
 
 with job(snakemake.log[0]):

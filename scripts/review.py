@@ -1,6 +1,6 @@
 from pathlib import Path
 
-from judgetrial.manifest.review_packets import write_review_packets
+from judgetrial.plan.review_packets import write_review_packets
 from judgetrial.workflow.job import job, study
 
 with job(snakemake.log[0]):

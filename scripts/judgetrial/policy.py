@@ -81,6 +81,10 @@ class Policy(Record):
     bounds: dict[str, Bound] = {}
     sha256: str = ""
 
+    @property
+    def routes_new_cases(self) -> bool:
+        return self.kind != "pile"
+
     def hashed(self) -> "Policy":
         return msgspec.structs.replace(self, sha256=digest(msgspec.structs.replace(self, sha256="")))
 

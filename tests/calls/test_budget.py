@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from judgetrial.calls.totals import Totals
+from judgetrial.calls.run_budget import RunBudget
 from judgetrial.common.errors import UserError
-from judgetrial.manifest.build import write_plan
+from judgetrial.plan.manifest import write_plan
 from judgetrial.study.load import load_study
 from judgetrial.workflow.calling import show_plan
 from support.calls import billed_usd, entries, failing, number, statuses, study, tally
@@ -179,7 +179,7 @@ STEP = st.tuples(st.sampled_from(["send", "send", "reply", "die"]), st.sampled_f
 
 @given(st.floats(0, 5), st.lists(STEP, min_size=20, max_size=80))
 def test_no_order_of_sends_replies_and_deaths_passes_the_ceiling(budget, steps):
-    totals, billed, flying = Totals("run", budget, 0.0), 0.0, {job: [] for job in "abc"}
+    totals, billed, flying = RunBudget("run", budget, 0.0), 0.0, {job: [] for job in "abc"}
     for step, job, size in steps:
         if step == "send" and totals.fits(size):
             totals.reserve(job, "jev", size)

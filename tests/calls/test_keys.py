@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from judgetrial.calls.keys import access, hide
 from judgetrial.common.errors import UserError
-from judgetrial.study.judges import ChatJudge, TypesafeJudge
+from judgetrial.settings.judges import ChatJudge, TypesafeJudge
 from support.calls import holding, study
 from support.project import JEV
 

@@ -10,11 +10,11 @@ from random import Random
 import pytest
 
 from judgetrial.calls.job import Job, respond
-from judgetrial.calls.opening import open_run
-from judgetrial.calls.shared import Shared
+from judgetrial.calls.preflight import open_run
+from judgetrial.calls.run_locks import RunLocks
 from judgetrial.common.errors import UserError
 from judgetrial.evidence.lock import read_manifest
-from judgetrial.manifest.build import write_plan
+from judgetrial.plan.manifest import write_plan
 from judgetrial.study.load import load_study
 from support.calls import decide, entries, failing, heal, holding, statuses, study
 from support.kills import Run, audit, kill_round, until, varied_answer
@@ -150,8 +150,8 @@ def opened(project, server):
 def test_nothing_else_can_send_or_decide_while_a_job_sends(project, server, opened, monkeypatch):
     token, job = opened
     job(1)
-    monkeypatch.setattr("judgetrial.calls.opening.GRACE_SECONDS", 0)
-    with Shared(project.layout()).job("jev.0-0", token):
+    monkeypatch.setattr("judgetrial.calls.preflight.GRACE_SECONDS", 0)
+    with RunLocks(project.layout()).job("jev.0-0", token):
         for rival in (project.live, lambda: job(0), lambda: decide(project, "resend")):
             with pytest.raises(UserError, match="Another run of s is sending"):
                 rival()
@@ -180,7 +180,7 @@ def test_an_edited_request_file_is_not_sent(project, server, opened):
 
 
 def test_what_a_dead_job_had_in_flight_counts_against_the_ceiling(project, server, opened):
-    with Shared(project.layout()).totals() as totals:
+    with RunLocks(project.layout()).totals() as totals:
         totals.reserve("jev.0-1", "jev", 5.0)
     with pytest.raises(UserError, match=r"\$5\.00 is spent"):
         opened[1](0)

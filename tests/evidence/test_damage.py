@@ -139,7 +139,7 @@ def fill_disk(monkeypatch, server, failures):
         flush(writer)
 
     monkeypatch.setattr(journal.Writer, "flush", failing_flush)
-    monkeypatch.setattr("judgetrial.calls.desk.time", SimpleNamespace(sleep=lambda _: None))
+    monkeypatch.setattr("judgetrial.calls.recorder.time", SimpleNamespace(sleep=lambda _: None))
 
 
 def test_replies_wait_in_memory_while_the_disk_is_full(project, server, monkeypatch, caplog):

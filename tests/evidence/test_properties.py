@@ -19,7 +19,7 @@ from judgetrial.common.records import FORMAT, evaluation_id
 from judgetrial.evidence import journal
 from judgetrial.evidence.costs import token_cost, worst_cost
 from judgetrial.evidence.entries import Outcome, stamp
-from judgetrial.study.judges import Price
+from judgetrial.settings.judges import Price
 
 BODIES = st.lists(st.binary(max_size=30) | st.text(max_size=30).map(str.encode), min_size=1, max_size=5)
 

@@ -4,10 +4,10 @@ from collections import Counter
 
 import pytest
 
-from judgetrial.cases.sampling import apportion
 from judgetrial.common.errors import UserError
 from judgetrial.evidence.lock import read_manifest
-from judgetrial.manifest.build import write_plan
+from judgetrial.inputs.cases.sampling import apportion
+from judgetrial.plan.manifest import write_plan
 from judgetrial.study.load import load_study
 from support.project import cases, settings
 

@@ -7,7 +7,7 @@ import pytest
 
 from judgetrial.common.errors import UserError
 from judgetrial.evidence.lock import read_manifest
-from judgetrial.manifest.build import write_plan
+from judgetrial.plan.manifest import write_plan
 from judgetrial.study.load import load_study
 from korean.sources import belebele, edit, install, medqa
 from support import shared

@@ -5,8 +5,8 @@ from collections import defaultdict
 
 import pytest
 
-from judgetrial.analysis.published import check_published, compared_scores
 from judgetrial.common.errors import UserError
+from judgetrial.importers.published import check_published, compared_scores
 from judgetrial.stats.bootstrap import bootstrap
 from judgetrial.stats.intervals import by_cluster
 from judgetrial.study.load import load_study

@@ -12,10 +12,10 @@ from pathlib import Path
 import pytest
 import yaml
 
-from judgetrial.analysis.published import check_published, differing_figures, read_published
 from judgetrial.common.errors import UserError
 from judgetrial.evidence.lock import read_manifest
-from judgetrial.restore.build import plan_or_restore
+from judgetrial.importers.korean.importer import plan_or_restore
+from judgetrial.importers.published import check_published, differing_figures, read_published
 from judgetrial.study.load import load_study
 from korean import sources
 from korean.sources import STUDIES, edit, install, lines, read_csv, read_lines

@@ -9,7 +9,7 @@ from openai.types import Batch
 from judgetrial.calls import batch_service, batch_submit
 from judgetrial.calls.resolve import resolve
 from judgetrial.common.errors import UserError
-from judgetrial.evidence.survey import recall
+from judgetrial.evidence.status import cached_status
 from judgetrial.study.load import load_study
 from support.batch import BatchServer
 from support.project import JEV, KEY, LUNA, cases, settings
@@ -38,7 +38,7 @@ def write(project, count=4, budget=5, **judge):
 
 
 def tally(project):
-    return recall(project.layout(), load_study(project.layout()).study)["luna"]
+    return cached_status(project.layout(), load_study(project.layout()).study)["luna"]
 
 
 def finish(project, server, count=4):

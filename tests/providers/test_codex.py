@@ -13,15 +13,15 @@ import time
 import pytest
 from aiohttp import web
 
-from judgetrial.calls.codex import CodexCli
+from judgetrial.calls.codex_cli import CodexCli
 from judgetrial.common.answers import Usage
 from judgetrial.common.errors import UserError
 from judgetrial.common.hashing import encode
 from judgetrial.common.records import Shape
 from judgetrial.evidence.entries import Outcome
-from judgetrial.providers.base import Asked
+from judgetrial.providers.base import WordedQuestion
 from judgetrial.providers.codex import Codex
-from judgetrial.study.judges import CodexJudge
+from judgetrial.settings.judges import CodexJudge
 from support import CHECKOUT
 from support.project import KEY, LUNA, cases, settings
 from support.server import Server, error
@@ -91,7 +91,9 @@ def write(project, count=1, **judge):
 
 def call(server, text="case", **changes):
     judge = CodexJudge.model_validate(JUDGE | {"base_url": f"{server.url}/v1"} | changes)
-    request = Codex(judge).request({"text": text}, {"bad": Asked("noul", "Bad?", {"yes": None, "no": None})})
+    request = Codex(judge).request(
+        {"text": text}, {"bad": WordedQuestion("noul", "Bad?", {"yes": None, "no": None})}
+    )
     outcome = Outcome(1, "", "id", 1)
     asyncio.run(CodexCli(server.home, "codex", judge).send(encode(request), outcome))
     return outcome

@@ -12,10 +12,10 @@ from judgetrial.common.answers import Usage
 from judgetrial.common.hashing import encode
 from judgetrial.common.records import FORMAT, Shape
 from judgetrial.evidence.costs import token_cost
-from judgetrial.evidence.survey import recall
+from judgetrial.evidence.status import cached_status
 from judgetrial.policy import Policy
 from judgetrial.providers import PROVIDERS
-from judgetrial.study.judges import Price
+from judgetrial.settings.judges import Price
 from judgetrial.study.load import load_study
 from support import wire
 from support.project import JEV, cases, settings
@@ -165,7 +165,7 @@ def test_a_truncated_reply_is_kept_and_charged(project, server):
     judge = JEV | {"provider": "chat", "price": {"input": 1, "output": 4}}
     project.write(settings(judges={"chat": judge}), cases(1))
     project.live()
-    tally = recall(project.layout(), load_study(project.layout()).study)["chat"]
+    tally = cached_status(project.layout(), load_study(project.layout()).study)["chat"]
     assert (tally.statuses, tally.calls, tally.spent_usd) == ({"truncated": 1}, 1, 256 * 4 / 1e6)
     assert any('"length"' in entry.get("body", "") for entry in project.journal())
 

@@ -16,11 +16,11 @@ from pydantic import TypeAdapter
 from judgetrial.common.answers import Usage
 from judgetrial.common.errors import UserError
 from judgetrial.common.records import Shape
-from judgetrial.evidence.survey import recall
+from judgetrial.evidence.status import cached_status
 from judgetrial.providers import PROVIDERS
-from judgetrial.providers.base import Asked
-from judgetrial.providers.written import shapes_of
-from judgetrial.study.judges import AnyJudge
+from judgetrial.providers.base import WordedQuestion
+from judgetrial.providers.text_answers import shapes_of
+from judgetrial.settings.judges import AnyJudge
 from judgetrial.study.load import load_study
 from support import shared
 from support.project import JEV, KEY, cases, settings
@@ -28,9 +28,9 @@ from support.server import Server, error
 
 STATE = {"note": "Parcel arrived wet. 한글"}
 QUESTIONS = {
-    "damaged": Asked("noul", "Is it damaged?", {"yes": "Harmed", "no": "Intact"}),
-    "desk": Asked("choice", "Who handles it?", {"claims": "Damage", "sales": None}),
-    "harm": Asked("score", "How bad?", {"0": "None", "1": "Some", "2": "Ruined"}),
+    "damaged": WordedQuestion("noul", "Is it damaged?", {"yes": "Harmed", "no": "Intact"}),
+    "desk": WordedQuestion("choice", "Who handles it?", {"claims": "Damage", "sales": None}),
+    "harm": WordedQuestion("score", "How bad?", {"0": "None", "1": "Some", "2": "Ruined"}),
 }
 GIVEN = {"damaged": 0.9, "desk": {"claims": 0.25, "sales": 0.75}, "harm": {"0": 0.1, "1": 0.7, "2": 0.2}}
 
@@ -57,8 +57,8 @@ def test_typesafes_sdk_sends_our_request_and_reads_the_same_answers(server):
     with typesafe.TypeSafeClient(api_key=KEY, base_url=server.url, retry=once, compression=False) as client:
         result = client.system_one(STATE, questions, model="m")
     assert server.calls[0].request == provider("typesafe").request(STATE, QUESTIONS)
-    damaged, desk, harm = result.answers.values()
-    assert (damaged.noul, desk.choice, harm.score) == (0.9, "sales", 1.1)
+    damaged, recorder, harm = result.answers.values()
+    assert (damaged.noul, recorder.choice, harm.score) == (0.9, "sales", 1.1)
     assert labels("typesafe", result.raw_http_response.content) == ["yes", "sales", "1"]
 
 
@@ -154,7 +154,7 @@ def test_openrouters_integers_cost_and_dated_model_are_taken_as_they_come(projec
         ("b", 1),
     ] * 2
     assert judge["resolved_models"] == ["typesafe/jev-1.13-20260917"]
-    assert recall(project.layout(), load_study(project.layout()).study)["jev"].spent_usd == 0.004
+    assert cached_status(project.layout(), load_study(project.layout()).study)["jev"].spent_usd == 0.004
 
 
 def test_openrouters_402_stops_the_run_without_a_retry(project, openrouter):

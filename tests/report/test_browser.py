@@ -102,7 +102,7 @@ def test_group_filters_combine_and_clear(project, show):
     rows = [row | {"split": "dev" if i < 2 else "eval"} for i, row in enumerate(ROWS)]
     recorded(project, rows, cases=CASES | {"split": "split"})
     page = show()
-    assert listed(page, desk="a") == "c0 c2 c4"
+    assert listed(page, recorder="a") == "c0 c2 c4"
     assert listed(page, Split="eval") == "c2 c4"
     assert listed(page, Family="k2") == "c4"
     assert listed(page, Family="k0") == ""

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from judgetrial.common.errors import UserError
-from judgetrial.sources.tables import Table, read_table
+from judgetrial.inputs.tables.read import Table, read_table
 
 SHARED = Path(__file__).parents[3] / "shared"
 WANTED = ("id", "text", "gold")

@@ -8,7 +8,7 @@ import pytest
 from judgetrial.common import limits
 from judgetrial.common.errors import UserError
 from judgetrial.common.hashing import encode
-from judgetrial.sources.tables import read_table
+from judgetrial.inputs.tables.read import read_table
 
 
 @pytest.fixture

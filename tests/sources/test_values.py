@@ -1,6 +1,6 @@
 import pytest
 
-from judgetrial.sources.values import as_count, as_label, as_number, as_text, as_yes_no
+from judgetrial.inputs.values import as_count, as_label, as_number, as_text, as_yes_no
 
 
 def test_ids_stay_as_typed():

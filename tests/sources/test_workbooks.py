@@ -6,7 +6,7 @@ from openpyxl import Workbook
 
 from judgetrial.common import limits
 from judgetrial.common.errors import UserError
-from judgetrial.sources.tables import read_table
+from judgetrial.inputs.tables.read import read_table
 
 CASES = [["id", "gold"], ["a", "yes"], ["b", "no"]]
 

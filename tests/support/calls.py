@@ -11,7 +11,7 @@ from aiohttp import web
 
 from judgetrial.calls.resolve import resolve
 from judgetrial.calls.transport import Transport
-from judgetrial.evidence.survey import recall
+from judgetrial.evidence.status import cached_status
 from judgetrial.study.load import load_study
 from support.project import JEV, LUNA, cases, settings
 from support.server import error
@@ -36,7 +36,7 @@ def heal(server):
 
 def tally(project, name="s", judge="jev"):
     layout = project.layout(name)
-    return recall(layout, load_study(layout).study)[judge]
+    return cached_status(layout, load_study(layout).study)[judge]
 
 
 def statuses(project, name="s", judge="jev"):

@@ -10,10 +10,10 @@ from pathlib import Path
 
 import yaml
 
-from judgetrial.calls.opening import open_run
+from judgetrial.calls.preflight import open_run
 from judgetrial.common.layout import Layout
 from judgetrial.evidence.lock import policy_in
-from judgetrial.restore.build import plan_or_restore
+from judgetrial.importers.korean.importer import plan_or_restore
 from judgetrial.scoring.results import load_results
 from judgetrial.scoring.routes import routed
 from judgetrial.scoring.scores import Score

@@ -4,8 +4,8 @@ from pathlib import Path
 import pytest
 from pydantic import TypeAdapter
 
-from judgetrial.study.checks import Check
-from judgetrial.traces.table import read_packets
+from judgetrial.inputs.runs.read import read_packets
+from judgetrial.settings.checks import Check
 
 
 @pytest.fixture

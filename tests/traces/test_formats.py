@@ -4,7 +4,7 @@ import json
 import pytest
 
 from judgetrial.common.errors import UserError
-from judgetrial.traces.table import read_packets
+from judgetrial.inputs.runs.read import read_packets
 
 CHAT = [{"role": "user", "content": "Hi"}, {"role": "assistant", "content": "Hello"}]
 TEXT = "[1] user: Hi\n[2] agent: Hello"

@@ -4,8 +4,8 @@ import re
 import pytest
 
 from judgetrial.common.errors import UserError
-from judgetrial.traces.packets import pack
-from judgetrial.traces.runs import Run, Step
+from judgetrial.inputs.runs.model import Run, Step
+from judgetrial.inputs.runs.packets import pack
 
 
 def reads(count, size=2_000):

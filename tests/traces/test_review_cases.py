@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from judgetrial.traces.table import read_packets
+from judgetrial.inputs.runs.read import read_packets
 
 ROOT = Path(__file__).parents[2]
 RUBRIC = yaml.safe_load((ROOT / "scripts/judgetrial/study/rubrics/review-signal.yaml").read_text("utf-8"))

@@ -1,7 +1,7 @@
 """Puts the parts of the article together."""
 
 from judgetrial import __version__
-from judgetrial.analysis import changes, quality, setting
+from judgetrial.analysis import changes, quality, study_info
 from judgetrial.analysis.article import Article, LaterLabelsInfo, Provenance, TradeOff
 from judgetrial.analysis.cascades import cascade_info
 from judgetrial.analysis.detection import Source, detection
@@ -30,7 +30,10 @@ def build_article(results: Results, policy: Policy | None, extended: Results | N
     )
     found = grouped(results.evaluations(), lambda pair: pair[0].judge)
     by_judge = {name: [response for _, response in found[name]] for name in study.judges if name in found}
-    judges, tasks = list(setting.judge_infos(passes, by_judge)), list(setting.task_infos(passes, ambiguous))
+    judges, tasks = (
+        list(study_info.judge_infos(passes, by_judge)),
+        list(study_info.task_infos(passes, ambiguous)),
+    )
 
     cascade = None
     routes: dict[Source, list[Routed]] = {}
@@ -55,11 +58,11 @@ def build_article(results: Results, policy: Policy | None, extended: Results | N
         labelled_by=study.labelled_by,
         credits=study.credits,
         caveats=study.caveats,
-        warnings=setting.cautions(judges, tasks),
+        warnings=study_info.cautions(judges, tasks),
         verdicts=list(filter(None, verdicts)),
         judges=judges,
         tasks=tasks,
-        stages=list(setting.stage_infos(passes)),
+        stages=list(study_info.stage_infos(passes)),
         cells=list(quality.cells(passes, scores)),
         contrasts=list(quality.contrasts(passes, scores)),
         summary=quality.summary(passes, scores),
@@ -73,8 +76,10 @@ def build_article(results: Results, policy: Policy | None, extended: Results | N
             LaterLabelsInfo(s.by, n) for s, n in zip(study.later_labels, results.later_labelled, strict=True)
         ],
         comparisons=[comparison for before in earlier for comparison in changes.comparisons(passes, before)],
-        examples=setting.examples(passes, *earlier),
-        ledger=entries(study, layout.name, {name: setting.calls_of(own) for name, own in by_judge.items()}),
+        examples=study_info.examples(passes, *earlier),
+        ledger=entries(
+            study, layout.name, {name: study_info.calls_of(own) for name, own in by_judge.items()}
+        ),
         repricings=study.model_dump(include={"repricings"}, exclude_none=True)["repricings"],
         requirements=[],
         provenance=Provenance(

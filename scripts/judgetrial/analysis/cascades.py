@@ -30,10 +30,7 @@ def cascade_info(
     )
     return CascadeInfo(
         *(cascade.first, cascade.then, cascade.shadow, cascade.policy.form, policy),
-        all(
-            study.judges[judge].provider != "recorded"
-            for judge in filter(None, (cascade.first, cascade.then))
-        ),
+        all(study.judges[judge].makes_calls for judge in filter(None, (cascade.first, cascade.then))),
         _summary(passes, policy, live, replay) if policy and live else None,
         _summary(passes, policy, replay, replay) if policy and replayable else None,
         list(_route_changes(passes, policy, replay)) if policy and policy.kind != "pile" else [],

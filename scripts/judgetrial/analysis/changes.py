@@ -8,8 +8,8 @@ from typing import NamedTuple
 from judgetrial.analysis.article import DECISION, Change, Comparison, FlipContrast, Flips
 from judgetrial.analysis.measures import directions, grouped, mean, paired, rate
 from judgetrial.analysis.passes import Pass, Passes
-from judgetrial.cases.labels import gold_decision
 from judgetrial.evidence.responses import Response
+from judgetrial.inputs.cases.labels import gold_decision
 from judgetrial.policy import signal
 
 

@@ -8,8 +8,8 @@ from judgetrial.analysis.measures import grouped, rate
 from judgetrial.analysis.passes import Passes, Topic
 from judgetrial.cascade.routing import Routed
 from judgetrial.cascade.units import Said
-from judgetrial.cases.labels import gold_decision
 from judgetrial.common.records import CaseRecord
+from judgetrial.inputs.cases.labels import gold_decision
 
 Source = Literal["judge", "check", "cascade", "replay"]
 

@@ -3,8 +3,8 @@
 from judgetrial.analysis.article import Disagreement, LabelReviewInfo
 from judgetrial.analysis.measures import rate
 from judgetrial.analysis.passes import Passes
-from judgetrial.cases.labels import Opinions, read_adjudications, read_second_labels
 from judgetrial.common.errors import brief, refuse
+from judgetrial.inputs.cases.labels import Opinions, read_adjudications, read_second_labels
 
 
 def label_review(passes: Passes) -> LabelReviewInfo | None:

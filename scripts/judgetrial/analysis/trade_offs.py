@@ -11,7 +11,7 @@ from judgetrial.analysis.passes import Pass, Passes, Topic
 from judgetrial.cascade.fitting import certify
 from judgetrial.cascade.routing import route_all
 from judgetrial.cascade.units import Unit
-from judgetrial.cases.sampling import shuffled
+from judgetrial.inputs.cases.sampling import shuffled
 from judgetrial.policy import Policy
 from judgetrial.stats.intervals import Floats
 
@@ -109,7 +109,7 @@ def _trade_off(passes: Passes, topic: Topic, first: str, then: str, policy: Poli
     certifying = (
         policy
         and study.cascade
-        and study.cascade.policy.form == "certified"
+        and study.cascade.policy.needs_dev_answers
         and passes.is_cascaded(topic)
         and labelled
     )

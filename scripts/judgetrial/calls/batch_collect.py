@@ -7,20 +7,20 @@ from datetime import UTC, datetime
 import msgspec
 from openai.types import Batch
 
-from judgetrial.calls.batch_service import Service, Trouble
+from judgetrial.calls.batch_service import BatchError, Service
 from judgetrial.calls.batch_submit import BATCHES, record, unsent
-from judgetrial.calls.desk import Desk
 from judgetrial.calls.keys import hide
-from judgetrial.calls.shared import Shared
+from judgetrial.calls.recorder import CallRecorder
+from judgetrial.calls.run_locks import RunLocks
 from judgetrial.common.answers import RATE_LIMITED, REJECTED
 from judgetrial.common.errors import UserError, say
 from judgetrial.common.records import Manifest
 from judgetrial.evidence import journal
 from judgetrial.evidence.entries import Batched, Decision, Outcome, stamp
 from judgetrial.evidence.history import MOST_FAILURES
-from judgetrial.evidence.survey import histories
+from judgetrial.evidence.status import histories
 from judgetrial.providers.base import one_line
-from judgetrial.study.load import Loaded
+from judgetrial.study.load import LoadedStudy
 
 ENDED = ("completed", "expired", "cancelled", "failed")
 NOT_RUN = ("batch_expired", "batch_cancelled")
@@ -44,7 +44,7 @@ class _Line(msgspec.Struct):
     error: _Error | None = None
 
 
-def collect(loaded: Loaded, manifest: Manifest, shared: Shared) -> None:
+def collect(loaded: LoadedStudy, manifest: Manifest, shared: RunLocks) -> None:
     """Journal every batch that has ended, whatever `batch` and `shards` say now. No job may be running."""
     problems: list[str] = []
     for history in histories(loaded.layout, loaded.study, manifest):
@@ -56,18 +56,18 @@ def collect(loaded: Loaded, manifest: Manifest, shared: Shared) -> None:
         if not batches:
             continue
         with (
-            closing(Desk(history, shared, history.name, {}, None)) as desk,
+            closing(CallRecorder(history, shared, history.name, {}, None)) as recorder,
             closing(Service(history.layout.root, history.name, history.judge)) as service,
         ):
-            collector = _Collector(desk, service)
+            collector = _Collector(recorder, service)
             problems += filter(None, (collector.collect(*batch) for batch in batches.items()))
     if problems:
         raise UserError("\n".join(problems))
 
 
 class _Collector:
-    def __init__(self, desk: Desk, service: Service) -> None:
-        self.desk, self.history, self.service = desk, desk.history, service
+    def __init__(self, recorder: CallRecorder, service: Service) -> None:
+        self.recorder, self.history, self.service = recorder, recorder.history, service
         layout = self.history.layout
         files = journal.segments(layout, self.history.name, BATCHES)
         entries = (entry for path in files for entry, _ in journal.read(layout, path))
@@ -83,7 +83,7 @@ class _Collector:
             title += f" ({found.id})"
             if found.status in ENDED:
                 return self._take(batch, found, keys, title)
-        except Trouble as trouble:
+        except BatchError as trouble:
             if trouble.status != 404:
                 return f"{title} could not be fetched: {trouble}. Nothing is lost; run again later."
             return (
@@ -113,7 +113,7 @@ class _Collector:
             if (wait := LATE_CREATION * self.history.judge.backoff - age) > 0:
                 say(f"{title} is not listed, but may yet appear. Run again in {wait + 1:.0f} s.")
                 return None
-        self.desk.commit([unsent(self.history, key, "the batch was not created") for key in keys])
+        self.recorder.commit([unsent(self.history, key, "the batch was not created") for key in keys])
         say(f"{title} was never created, so its {len(keys):,} calls are still to be made.")
         return None
 
@@ -126,10 +126,10 @@ class _Collector:
         if found.status != "completed" and whole:
             outcomes = {key: unsent(history, key, f"the batch is {found.status}") for key in keys} | outcomes
         taken = [key for key in keys if key in outcomes]
-        attempts = self.desk.commit([outcomes[key] for key in taken])
+        attempts = self.recorder.commit([outcomes[key] for key in taken])
         # As in a live run, a rate limit is the service's failure and gives no case up.
         limited = [key for key in taken if history.failures(key) == [RATE_LIMITED] * MOST_FAILURES]
-        self.desk.commit(
+        self.recorder.commit(
             [
                 Decision(*stamp(), key, history.last(key)[0], "resend", "rate limit", "judgetrial")
                 for key in limited
@@ -153,7 +153,7 @@ class _Collector:
             )
         for key, attempt in zip(taken, attempts, strict=True):
             if attempt.reading and attempt.reading.status == REJECTED:
-                return self.desk.objection(key, attempt)
+                return self.recorder.objection(key, attempt)
         return None
 
     def _outcomes(self, found: Batch) -> dict[str, Outcome]:

@@ -11,13 +11,13 @@ from openai.types import Batch
 
 from judgetrial.calls.keys import LOOPBACK, access, hide
 from judgetrial.providers.base import by_status, dig
-from judgetrial.study.judges import Judge
+from judgetrial.settings.judges import Judge
 
 # The key in a batch's `metadata` under which it carries our own id.
 MARK = "judgetrial_batch"
 
 
-class Trouble(Exception):
+class BatchError(Exception):
     """A request that failed. `status` is None where no reply came."""
 
     def __init__(self, detail: str, status: int | None = None) -> None:
@@ -49,10 +49,10 @@ class Service:
             yield
         except openai.APIStatusError as error:
             message = hide(self.key, ascii(dig(error.body, "message") or "").encode()).decode()[1:-1]
-            raise Trouble(by_status(error.status_code, message).detail, error.status_code) from None
+            raise BatchError(by_status(error.status_code, message).detail, error.status_code) from None
         # The SDK hands on whatever a 200 holds, such as a proxy's page.
         except (openai.OpenAIError, ValueError, AttributeError) as error:
-            raise Trouble(type(error).__name__) from None
+            raise BatchError(type(error).__name__) from None
 
     def upload(self, batch: str, lines: IO[bytes]) -> str:
         with self._asking():
@@ -92,5 +92,5 @@ class Service:
 
 def _checked(batch: Batch) -> Batch:
     if not (batch.id and batch.status):
-        raise Trouble("the reply is not a batch")
+        raise BatchError("the reply is not a batch")
     return batch

@@ -6,16 +6,16 @@ from collections.abc import Iterable, Sequence
 from contextlib import closing
 from tempfile import TemporaryFile
 
-from judgetrial.calls.batch_service import Service, Trouble
-from judgetrial.calls.desk import Desk
+from judgetrial.calls.batch_service import BatchError, Service
+from judgetrial.calls.recorder import CallRecorder
+from judgetrial.calls.run_budget import RunBudget
+from judgetrial.calls.run_locks import is_held
 from judgetrial.calls.sender import INTERRUPTED
-from judgetrial.calls.shared import is_held
-from judgetrial.calls.totals import Totals
 from judgetrial.common.errors import UserError, say
 from judgetrial.evidence import journal
 from judgetrial.evidence.entries import Batched, Intent, Outcome, stamp
 from judgetrial.evidence.history import History
-from judgetrial.evidence.survey import usd
+from judgetrial.evidence.status import usd
 
 MOST_REQUESTS, MOST_BYTES = 50_000, 200_000_000
 # The journal's series that ties our batches to the provider's files and batches.
@@ -35,8 +35,8 @@ def unsent(history: History, key: str, reason: str) -> Outcome:
 
 
 class Submitter:
-    def __init__(self, desk: Desk) -> None:
-        self.desk, self.history, self.interrupted = desk, desk.history, False
+    def __init__(self, recorder: CallRecorder) -> None:
+        self.recorder, self.history, self.interrupted = recorder, recorder.history, False
 
     def interrupt(self) -> None:
         self.interrupted = True
@@ -46,15 +46,15 @@ class Submitter:
         history, waiting = self.history, deque(keys)
         with closing(Service(history.layout.root, history.name, history.judge)) as service:
             while waiting:
-                with self.desk.shared.totals() as totals:
+                with self.recorder.shared.totals() as totals:
                     intents = self._admit(totals, waiting)
                 if not intents:
                     return
-                self.desk.commit(intents)
+                self.recorder.commit(intents)
                 self._submit(service, intents)
 
-    def _admit(self, totals: Totals, waiting: deque[str]) -> list[Intent]:
-        desk, history = self.desk, self.history
+    def _admit(self, totals: RunBudget, waiting: deque[str]) -> list[Intent]:
+        recorder, history = self.recorder, self.history
         if self.interrupted or (totals.watched and not is_held(history.layout.build_lock)):
             totals.halt(INTERRUPTED)
         batch, size = f"jt-{secrets.token_hex(8)}", 0
@@ -63,39 +63,39 @@ class Submitter:
             size += len(_line(waiting[0], b"")) + history.evaluations[waiting[0]].bytes
             if intents and size > MOST_BYTES:
                 break
-            if not totals.fits(worst := desk.worst(waiting[0], batch=True)):
+            if not totals.fits(worst := recorder.worst(waiting[0], batch=True)):
                 if not intents:
                     self._lacks_money(totals, worst, len(waiting))
                 break
-            intents.append(desk.intend(totals, waiting.popleft(), worst, batch))
+            intents.append(recorder.intend(totals, waiting.popleft(), worst, batch))
         if intents:
             # The reservations outlast this job, until a later run collects the batch.
-            totals.write_off([desk.job])
+            totals.write_off([recorder.job])
             totals.batches_out = True
         return intents
 
-    def _lacks_money(self, totals: Totals, worst: float, left: int) -> None:
+    def _lacks_money(self, totals: RunBudget, worst: float, left: int) -> None:
         if totals.batches_out or totals.flying():
             say(
-                f"{self.desk.job}: {left:,} calls wait for a later run, as the rest of the budget is reserved."
+                f"{self.recorder.job}: {left:,} calls wait for a later run, as the rest of the budget is reserved."
             )
         else:
-            totals.halt(self.desk.out_of_budget(totals, worst))
+            totals.halt(self.recorder.out_of_budget(totals, worst))
 
     def _submit(self, service: Service, intents: Sequence[Intent]) -> None:
         batch, name, file = intents[0].batch, self.history.name, None
         assert batch
         try:
             with TemporaryFile() as lines:
-                lines.writelines(_line(intent.id, self.desk.request(intent.id)) for intent in intents)
+                lines.writelines(_line(intent.id, self.recorder.request(intent.id)) for intent in intents)
                 lines.seek(0)
                 uploaded = service.upload(batch, lines)
             record(self.history, batch, uploaded)
             file = uploaded
             created = service.create(batch, file)
             record(self.history, batch, file, created.id)
-        except (Trouble, UserError, OSError) as error:
-            if file and not (isinstance(error, Trouble) and error.turned_away):
+        except (BatchError, UserError, OSError) as error:
+            if file and not (isinstance(error, BatchError) and error.turned_away):
                 raise UserError(
                     f"Batch {batch} of {name} may or may not have been created ({error}). "
                     "Run again: that finds out before anything is sent twice."
@@ -106,11 +106,13 @@ class Submitter:
             ) from None
         reserved = usd(sum(intent.reserved_usd for intent in intents))
         say(
-            f"{self.desk.job}: batch {batch} ({created.id}) is submitted with {len(intents):,} calls, "
+            f"{self.recorder.job}: batch {batch} ({created.id}) is submitted with {len(intents):,} calls, "
             f"for at most {reserved}. A later run collects it; the provider may take 24 hours."
         )
 
     def _withdraw(self, intents: Sequence[Intent]) -> None:
-        self.desk.commit([unsent(self.history, intent.id, "the batch was not created") for intent in intents])
-        with self.desk.shared.totals() as totals:
+        self.recorder.commit(
+            [unsent(self.history, intent.id, "the batch was not created") for intent in intents]
+        )
+        with self.recorder.shared.totals() as totals:
             totals.spent_usd -= sum(intent.reserved_usd for intent in intents)

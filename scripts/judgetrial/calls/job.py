@@ -7,11 +7,10 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from judgetrial.calls.desk import Desk
-from judgetrial.calls.gate import read_review
-from judgetrial.calls.opening import resolve_hint
+from judgetrial.calls.preflight import resolve_hint
+from judgetrial.calls.recorder import CallRecorder
+from judgetrial.calls.run_locks import RunLocks, judges_digest
 from judgetrial.calls.sender import Sender
-from judgetrial.calls.shared import Shared, judges_digest
 from judgetrial.calls.transport import open_transport
 from judgetrial.common.answers import OPEN
 from judgetrial.common.errors import UserError
@@ -20,7 +19,8 @@ from judgetrial.evidence.entries import Intent, Outcome, stamp
 from judgetrial.evidence.history import History
 from judgetrial.evidence.lock import freeze
 from judgetrial.evidence.responses import Response, response, write_responses
-from judgetrial.study.load import Loaded
+from judgetrial.plan.stage_review import read_review
+from judgetrial.study.load import LoadedStudy
 
 # The evaluations that are called for, given the answers so far. None while that cannot be told.
 Chooser = Callable[[History], Collection[str] | None]
@@ -28,7 +28,7 @@ Chooser = Callable[[History], Collection[str] | None]
 
 @dataclass(frozen=True)
 class Job:
-    loaded: Loaded
+    loaded: LoadedStudy
     manifest: Manifest
     judge: str
     stage: str
@@ -55,7 +55,7 @@ class Job:
 def respond(job: Job, output: Path, run: str | None) -> None:
     """Without a run's token, nothing can be sent."""
     if run:
-        shared = Shared(job.loaded.layout)
+        shared = RunLocks(job.loaded.layout)
         with shared.job(job.name, run):
             history = job.history()
             _send(job, history, shared)
@@ -87,10 +87,10 @@ def _having(job: Job, history: History, statuses: Collection[str]) -> list[str]:
     return [key for key in job.choose(history) or () if history.standing(key)[0] in statuses]
 
 
-def _send(job: Job, history: History, shared: Shared) -> None:
+def _send(job: Job, history: History, shared: RunLocks) -> None:
     layout, study = job.loaded.layout, job.loaded.study
-    with closing(Desk(history, shared, job.name, {}, job.policy)) as desk:
-        desk.catch_up()
+    with closing(CallRecorder(history, shared, job.name, {}, job.policy)) as recorder:
+        recorder.catch_up()
         if job.policy and history.attempts:
             # Reused answers may leave no call to freeze it.
             freeze(layout, job.policy)
@@ -106,11 +106,11 @@ def _send(job: Job, history: History, shared: Shared) -> None:
                     f"{layout.name} has calls that wait for your decision.\n{resolve_hint(layout)}"
                 )
             for stage, file in study.reviews(job.stage).items():
-                desk.reviews[stage] = read_review(layout, stage, file, job.manifest.sha256)[1]
-            if getattr(history.judge, "batch", False):
-                _submit(job, desk)
+                recorder.reviews[stage] = read_review(layout, stage, file, job.manifest.sha256)[1]
+            if history.judge.uses_batches:
+                _submit(job, recorder)
             else:
-                put_off = asyncio.run(_send_live(job, desk))
+                put_off = asyncio.run(_send_live(job, recorder))
         except UserError as error:
             with shared.totals() as totals:
                 totals.halt(str(error))
@@ -124,20 +124,20 @@ def _send(job: Job, history: History, shared: Shared) -> None:
         raise UserError(message)
 
 
-def _submit(job: Job, desk: Desk) -> None:
+def _submit(job: Job, recorder: CallRecorder) -> None:
     from judgetrial.calls.batch_submit import Submitter
 
-    submitter = Submitter(desk)
+    submitter = Submitter(recorder)
     with _draining(submitter.interrupt):
-        submitter.run(_having(job, desk.history, ("pending",)))
+        submitter.run(_having(job, recorder.history, ("pending",)))
 
 
-async def _send_live(job: Job, desk: Desk) -> str:
-    history = desk.history
-    with desk.shared.totals() as totals:
+async def _send_live(job: Job, recorder: CallRecorder) -> str:
+    history = recorder.history
+    with recorder.shared.totals() as totals:
         if totals.stop:
             return ""
-    sender = Sender(desk, open_transport(history.layout.root, history.name, history.judge), job.shards)
+    sender = Sender(recorder, open_transport(history.layout.root, history.name, history.judge), job.shards)
     tried: set[str] = set()
     try:
         with _draining(sender.interrupt):

@@ -15,7 +15,7 @@ from judgetrial.common import limits
 from judgetrial.common.errors import UserError
 from judgetrial.common.files import read_text
 from judgetrial.providers import PROVIDERS
-from judgetrial.study.judges import Judge
+from judgetrial.settings.judges import Judge
 
 ENV_FILES = (".env", "typesafe.env")
 LOOPBACK = ("localhost", "127.0.0.1", "::1")

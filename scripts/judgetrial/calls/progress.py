@@ -3,9 +3,9 @@
 import time
 from datetime import timedelta
 
-from judgetrial.calls.totals import Totals
+from judgetrial.calls.run_budget import RunBudget
 from judgetrial.common.errors import say
-from judgetrial.evidence.survey import usd
+from judgetrial.evidence.status import usd
 
 FIRST_AFTER, EVERY = 1.0, 5.0
 
@@ -16,7 +16,7 @@ class Progress:
         self.started = time.monotonic()
         self.due = self.started + FIRST_AFTER
 
-    def update(self, finished: int, left: int, totals: Totals) -> None:
+    def update(self, finished: int, left: int, totals: RunBudget) -> None:
         self.done += finished
         now = time.monotonic()
         if now < self.due and (left or not finished):

@@ -3,21 +3,21 @@
 from collections.abc import Collection, Mapping
 from typing import Literal
 
-from judgetrial.calls.shared import Shared
-from judgetrial.cases.answers import read_label
+from judgetrial.calls.run_locks import RunLocks
 from judgetrial.common.errors import UserError, refuse, suggest
 from judgetrial.evidence import journal
 from judgetrial.evidence.entries import Decision, Opened, stamp
 from judgetrial.evidence.history import History
 from judgetrial.evidence.lock import read_manifest
-from judgetrial.evidence.survey import histories
-from judgetrial.study.load import Loaded
+from judgetrial.evidence.status import histories
+from judgetrial.inputs.cases.options import read_label
+from judgetrial.study.load import LoadedStudy
 
 Action = Literal["resend", "failed", "accept"]
 
 
 def resolve(
-    loaded: Loaded,
+    loaded: LoadedStudy,
     action: Action,
     reason: str,
     *,
@@ -36,7 +36,7 @@ def resolve(
         )
     if not reason.strip():
         raise UserError("Give a reason. It is kept with the evidence.")
-    with Shared(layout).alone():
+    with RunLocks(layout).alone():
         manifest = read_manifest(layout.lock, layout)
         files: dict[tuple[str, str], list[Decision]] = {}
         for history in histories(layout, loaded.study, manifest):

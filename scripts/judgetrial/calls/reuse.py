@@ -15,7 +15,7 @@ from judgetrial.evidence.entries import AnyEntry, Intent, Opened, Outcome, Resol
 from judgetrial.evidence.history import MODEL, Attempt, resolved_model
 from judgetrial.evidence.lock import freeze, read_manifest
 from judgetrial.evidence.seal import check_seal
-from judgetrial.evidence.survey import histories
+from judgetrial.evidence.status import histories
 from judgetrial.study.load import load_study
 from judgetrial.study.schema import CASCADE, Study
 
@@ -46,13 +46,13 @@ def matches(layout: Layout, study: Study, manifest: Manifest, untouched: Contain
                 attempts[key] = evaluation.request, attempt
     found, left = [], []
     # An evaluation that both studies plan keeps its own answer; the others share what remains.
-    for evaluation in (e for e in manifest.evaluations if study.judges[e.judge].provider != "recorded"):
+    for evaluation in (e for e in manifest.evaluations if study.judges[e.judge].makes_calls):
         if evaluation.id in attempts and attempts[evaluation.id][0] == evaluation.request:
             found.append(Match(evaluation, attempts.pop(evaluation.id)[1]))
         else:
             left.append(evaluation)
     planned = {(e.id, e.request) for e in manifest.evaluations}
-    is_pile = study.cascade and study.cascade.policy.form == "pile"
+    is_pile = study.cascade and study.cascade.policy.audits
     for evaluation in left:
         keys = old[_likeness(evaluation)]
         if not keys and is_pile:

@@ -6,11 +6,11 @@ import time
 from collections.abc import Iterable
 from contextlib import suppress
 
-from judgetrial.calls.desk import Desk
 from judgetrial.calls.progress import Progress
+from judgetrial.calls.recorder import CallRecorder
+from judgetrial.calls.run_budget import Pace, RunBudget
+from judgetrial.calls.run_locks import is_held
 from judgetrial.calls.schedule import Schedule
-from judgetrial.calls.shared import is_held
-from judgetrial.calls.totals import Pace, Totals
 from judgetrial.calls.transport import Transport, retry_after
 from judgetrial.common.answers import RATE_LIMITED, REJECTED, UNANSWERED
 from judgetrial.common.errors import UserError, say
@@ -24,11 +24,11 @@ INTERRUPTED = "Interrupted. The calls in flight were finished and kept. Run the 
 
 
 class Sender:
-    def __init__(self, desk: Desk, transport: Transport, shards: int) -> None:
-        self.desk, self.transport, self.history = desk, transport, desk.history
-        self.judge, self.name = desk.history.judge, desk.history.name
+    def __init__(self, recorder: CallRecorder, transport: Transport, shards: int) -> None:
+        self.recorder, self.transport, self.history = recorder, transport, recorder.history
+        self.judge, self.name = recorder.history.judge, recorder.history.name
         self.window = math.ceil(self.judge.concurrency / shards)
-        self.schedule, self.progress = Schedule(self.judge.backoff), Progress(desk.job)
+        self.schedule, self.progress = Schedule(self.judge.backoff), Progress(recorder.job)
         self.flying: dict[str, tuple[asyncio.Task[None], float]] = {}
         self.arrived: list[Outcome] = []
         self.decisions: list[Decision] = []
@@ -54,13 +54,13 @@ class Sender:
 
     def _journal_replies(self) -> list[tuple[Outcome, Attempt]]:
         outcomes, self.arrived = self.arrived, []
-        return list(zip(outcomes, self.desk.commit(outcomes), strict=True))
+        return list(zip(outcomes, self.recorder.commit(outcomes), strict=True))
 
     async def _turn(self) -> bool:
         """Whether there is more to do."""
         self.wake.clear()
         replies = self._journal_replies()
-        with self.desk.shared.totals() as totals:
+        with self.recorder.shared.totals() as totals:
             pace = totals.paces.setdefault(self.name, Pace())
             for outcome, attempt in replies:
                 self._settle(totals, pace, outcome, attempt)
@@ -70,14 +70,14 @@ class Sender:
         if over and self.schedule.troubled:
             self._forgive(self.schedule.failing, "outage")
         decisions, self.decisions = self.decisions, []
-        self.desk.commit([*decisions, *(intent for intent, _, _ in admitted)])
+        self.recorder.commit([*decisions, *(intent for intent, _, _ in admitted)])
         for intent, request, quiet in admitted:
             task = asyncio.create_task(self._call(intent, request, quiet))
             self.flying[intent.id] = task, time.time() + quiet
         self.progress.update(len(replies), len(self.schedule) + len(self.flying), totals)
         if totals.stop == INTERRUPTED and self.flying and not self.draining:
             self.draining = True
-            say(f"{self.desk.job}: stopping once the {len(self.flying)} calls in flight have ended.")
+            say(f"{self.recorder.job}: stopping once the {len(self.flying)} calls in flight have ended.")
         if not over:
             await self._wait(pace)
         return not over
@@ -108,12 +108,12 @@ class Sender:
         await self.wake.wait()
         timer.cancel()
 
-    def _settle(self, totals: Totals, pace: Pace, outcome: Outcome, attempt: Attempt) -> None:
+    def _settle(self, totals: RunBudget, pace: Pace, outcome: Outcome, attempt: Attempt) -> None:
         assert attempt.reading
         key, status, now = outcome.id, attempt.reading.status, time.time()
         _, sent_at = self.flying.pop(key)
-        totals.settle(self.desk.job, attempt.reserved_usd, self.desk.charge(key, attempt))
-        if objection := self.desk.objection(key, attempt):
+        totals.settle(self.recorder.job, attempt.reserved_usd, self.recorder.charge(key, attempt))
+        if objection := self.recorder.objection(key, attempt):
             totals.halt(objection)
         if status not in UNANSWERED:
             self.schedule.succeeded(key)
@@ -145,7 +145,7 @@ class Sender:
                     Decision(*stamp(), key, self.history.last(key)[0], "resend", reason, "judgetrial")
                 )
 
-    def _look_around(self, totals: Totals) -> None:
+    def _look_around(self, totals: RunBudget) -> None:
         now, layout = time.time(), self.history.layout
         if not self.flying and self.schedule.is_outage():
             totals.halt(
@@ -156,39 +156,43 @@ class Sender:
         if now - self.checked_at > POLL:
             self.checked_at = now
             totals.write_off(
-                [j for j in totals.holdings if j != self.desk.job and not self.desk.shared.is_running(j)]
+                [
+                    j
+                    for j in totals.holdings
+                    if j != self.recorder.job and not self.recorder.shared.is_running(j)
+                ]
             )
             if totals.watched and not is_held(layout.build_lock):
                 self.interrupt()
-            if not self.desk.has_room(self.window):
+            if not self.recorder.has_room(self.window):
                 self.stop = (
                     f"The disk that holds {layout.shown(layout.evidence)} is full. Free space and run again."
                 )
         if self.stop:
             totals.halt(self.stop)
 
-    def _at_limit(self, totals: Totals) -> bool:
-        return self.judge.provider != "recorded" and totals.at_limit(self.name)
+    def _at_limit(self, totals: RunBudget) -> bool:
+        return self.judge.makes_calls and totals.at_limit(self.name)
 
-    def _admit(self, totals: Totals, pace: Pace) -> list[tuple[Intent, bytes, float]]:
+    def _admit(self, totals: RunBudget, pace: Pace) -> list[tuple[Intent, bytes, float]]:
         admitted: list[tuple[Intent, bytes, float]] = []
         room = min(self.window - len(self.flying), self.judge.concurrency - totals.flying(self.name))
         now, least_gap = time.time(), 60 / (self.judge.requests_per_minute or math.inf)
         while len(admitted) < room and now >= pace.next_at and not (totals.stop or self._at_limit(totals)):
             if (key := self.schedule.take(now, idle=not (self.flying or admitted))) is None:
                 break
-            if not totals.fits(worst := self.desk.worst(key)):
+            if not totals.fits(worst := self.recorder.worst(key)):
                 self.schedule.put_back(key)
                 if not totals.flying():
-                    totals.halt(self.desk.out_of_budget(totals, worst))
+                    totals.halt(self.recorder.out_of_budget(totals, worst))
                 break
             try:
-                request = self.desk.request(key)
+                request = self.recorder.request(key)
             except UserError as error:
                 totals.halt(str(error))
                 break
             failures = self.history.failures(key)
             last_try = len(failures) == MOST_FAILURES - 1 and RATE_LIMITED in failures
             quiet = pace.take(now, least_gap, last_try=last_try)
-            admitted.append((self.desk.intend(totals, key, worst), request, quiet))
+            admitted.append((self.recorder.intend(totals, key, worst), request, quiet))
         return admitted

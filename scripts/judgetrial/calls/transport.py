@@ -10,7 +10,7 @@ import msgspec
 from judgetrial.calls.keys import access
 from judgetrial.common.hashing import encode
 from judgetrial.evidence.entries import Outcome
-from judgetrial.study.judges import CodexJudge, Judge, LocalJudge
+from judgetrial.settings.judges import CodexJudge, Judge, LocalJudge
 
 
 class Transport:
@@ -62,7 +62,7 @@ def check_access(root: Path, name: str, judge: Judge) -> None:
 
 def open_transport(root: Path, name: str, judge: Judge) -> Transport:
     if isinstance(judge, CodexJudge):
-        from judgetrial.calls.codex import CodexCli
+        from judgetrial.calls.codex_cli import CodexCli
 
         return CodexCli(root, name, judge)
     if found := access(root, name, judge):

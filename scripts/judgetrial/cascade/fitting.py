@@ -10,8 +10,8 @@ from judgetrial.cascade.units import Unit, by_case, cascade_cases, cascade_shape
 from judgetrial.common.records import FORMAT, Manifest, Shape
 from judgetrial.evidence.responses import Response
 from judgetrial.policy import Bound, Policy
+from judgetrial.settings.questions import OptionColumns
 from judgetrial.study.cascade import PolicySettings
-from judgetrial.study.questions import OptionColumns
 from judgetrial.study.schema import Study
 
 if TYPE_CHECKING:

@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from judgetrial.cases.labels import gold_decision
 from judgetrial.common.answers import OPEN
 from judgetrial.common.records import CaseRecord, Manifest, Shape
 from judgetrial.evidence.responses import Response
-from judgetrial.manifest.evaluations import failed_check
+from judgetrial.inputs.cases.labels import gold_decision
+from judgetrial.plan.evaluations import failed_check
 from judgetrial.policy import Signal, signal
 from judgetrial.study.schema import CASCADE, Study
 

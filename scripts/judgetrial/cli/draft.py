@@ -8,14 +8,14 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from judgetrial.cases.build import SPLITS
 from judgetrial.common.errors import UserError
 from judgetrial.common.limits import LEVELS
-from judgetrial.sources.load import READER_SETTINGS
-from judgetrial.sources.tables import read_table
-from judgetrial.sources.values import as_text, as_yes_no, fold
-from judgetrial.study.cases import Cases, Source
-from judgetrial.traces.table import read_packets
+from judgetrial.inputs.cases.reader import SPLITS
+from judgetrial.inputs.runs.read import read_packets
+from judgetrial.inputs.sources import READER_SETTINGS
+from judgetrial.inputs.tables.read import read_table
+from judgetrial.inputs.values import as_text, as_yes_no, fold
+from judgetrial.settings.cases import Cases, Source
 
 MOST_LABELS, LONGEST_LABEL = 20, 40
 

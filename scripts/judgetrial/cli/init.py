@@ -12,8 +12,8 @@ from pydantic import ValidationError
 from judgetrial.cli.draft import draft_runs, draft_table
 from judgetrial.common.errors import UserError
 from judgetrial.common.layout import STUDIES, Layout
-from judgetrial.sources.load import READER_SETTINGS
-from judgetrial.study.cases import Source
+from judgetrial.inputs.sources import READER_SETTINGS
+from judgetrial.settings.cases import Source
 from judgetrial.workflow import ROOT
 
 EXAMPLE = "korean-figures"

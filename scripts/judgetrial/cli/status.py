@@ -2,18 +2,18 @@
 
 from argparse import Namespace
 
-from judgetrial.calls.opening import blocked_lines, resolve_hint
-from judgetrial.calls.shared import Shared
+from judgetrial.calls.preflight import blocked_lines, resolve_hint
+from judgetrial.calls.run_locks import RunLocks
 from judgetrial.cli.studies import for_each
-from judgetrial.evidence.survey import describe, recall
-from judgetrial.study.load import Loaded
+from judgetrial.evidence.status import cached_status, describe
+from judgetrial.study.load import LoadedStudy
 
 
 def run(given: Namespace) -> None:
     for_each(given.directory, given.studies, show)
 
 
-def show(loaded: Loaded) -> None:
+def show(loaded: LoadedStudy) -> None:
     layout, study = loaded.layout, loaded.study
     if not layout.lock.exists():
         idle = (
@@ -25,8 +25,8 @@ def show(loaded: Loaded) -> None:
         )
         print(f"{layout.name}: {idle}")
         return
-    survey = recall(layout, study)
-    running = not layout.seal.exists() and Shared(layout).running_jobs()
+    survey = cached_status(layout, study)
+    running = not layout.seal.exists() and RunLocks(layout).running_jobs()
     state = (
         "finished and sealed" if layout.seal.exists() else "sending now" if running else "frozen, not sealed"
     )

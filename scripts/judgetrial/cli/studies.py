@@ -5,10 +5,10 @@ from pathlib import Path
 
 from judgetrial.common.errors import UserError
 from judgetrial.common.layout import STUDIES, Layout, study_names
-from judgetrial.study.load import Loaded, load_study
+from judgetrial.study.load import LoadedStudy, load_study
 
 
-def for_each(root: Path, names: list[str], command: Callable[[Loaded], None]) -> None:
+def for_each(root: Path, names: list[str], command: Callable[[LoadedStudy], None]) -> None:
     names = names or study_names(root)
     if not names:
         raise UserError(

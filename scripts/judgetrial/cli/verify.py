@@ -17,14 +17,14 @@ from judgetrial.evidence.journal import is_torn
 from judgetrial.evidence.lock import manifest_hash, policy_in, read_manifest, read_policy
 from judgetrial.evidence.responses import Response
 from judgetrial.evidence.seal import check_seal, evidence_files
-from judgetrial.evidence.survey import replayed
-from judgetrial.manifest.build import plan
+from judgetrial.evidence.status import replayed
+from judgetrial.plan.manifest import plan
 from judgetrial.report.build import write_report
 from judgetrial.scoring.results import Results, load_results
 from judgetrial.scoring.routes import routed
 from judgetrial.scoring.scores import Score
 from judgetrial.scoring.tables import RoutingRow, routing_rows, write_table
-from judgetrial.study.load import Loaded, load_study, sources_of
+from judgetrial.study.load import LoadedStudy, load_study, sources_of
 from judgetrial.workflow.analysing import write_article
 
 REBUILD = "Delete results/, which costs nothing, and build again."
@@ -34,7 +34,7 @@ def run(given: Namespace) -> None:
     for_each(given.directory, given.studies, partial(verify, mirror=given.mirror))
 
 
-def verify(loaded: Loaded, mirror: Path | None) -> None:
+def verify(loaded: LoadedStudy, mirror: Path | None) -> None:
     layout = loaded.layout
     journaled = _evidence(loaded)
     planned = _sources(loaded, mirror)
@@ -50,7 +50,7 @@ def verify(loaded: Loaded, mirror: Path | None) -> None:
         print(f"{layout.name}: no results are built, so none were checked")
 
 
-def _evidence(loaded: Loaded) -> dict[str, Response]:
+def _evidence(loaded: LoadedStudy) -> dict[str, Response]:
     layout = loaded.layout
     if not layout.lock.exists():
         refuse(
@@ -75,7 +75,7 @@ def _evidence(loaded: Loaded) -> dict[str, Response]:
     return responses
 
 
-def _sources(loaded: Loaded, mirror: Path | None) -> str | None:
+def _sources(loaded: LoadedStudy, mirror: Path | None) -> str | None:
     """The hash of the manifest that the sources give now."""
     layout = loaded.layout
     pinned = [source.sha256 for source in sources_of(loaded.study) if source.url and source.sha256]
@@ -106,7 +106,7 @@ def _requests(layout: Layout, manifest: Manifest) -> list[str]:
     ]
 
 
-def _results(loaded: Loaded, mirror: Path | None) -> Results | None:
+def _results(loaded: LoadedStudy, mirror: Path | None) -> Results | None:
     layout, study = loaded.layout, loaded.study
     files = [layout.responses(*shard) for shard in study.response_shards()]
     plan_file = layout.lock if layout.lock.exists() else layout.manifest

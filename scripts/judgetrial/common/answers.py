@@ -35,7 +35,7 @@ class Answer(Record):
         return self.probabilities.get(self.label) if self.probabilities and self.label else None
 
 
-class Reading(Record):
+class ParsedReply(Record):
     """One reply, understood."""
 
     status: str

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from judgetrial.common.answers import UNANSWERED, Usage
 from judgetrial.common.records import Record
-from judgetrial.study.judges import Price
+from judgetrial.settings.judges import Price
 
 _NO_BILL_SHOWN = UNANSWERED | {"uncertain", "submitted"}
 

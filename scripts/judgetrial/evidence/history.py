@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from judgetrial.common.answers import RETRIED, TRANSIENT, UNANSWERED, UNSENT, Answer, Reading
+from judgetrial.common.answers import RETRIED, TRANSIENT, UNANSWERED, UNSENT, Answer, ParsedReply
 from judgetrial.common.errors import UserError
 from judgetrial.common.layout import Layout
 from judgetrial.common.records import Evaluation, Manifest
@@ -14,7 +14,7 @@ from judgetrial.evidence.entries import Decision, Intent, Opened, Outcome, Resol
 from judgetrial.evidence.journal import Place
 from judgetrial.evidence.lock import RESTORE
 from judgetrial.providers import PROVIDERS
-from judgetrial.study.judges import Judge, Price
+from judgetrial.settings.judges import Judge, Price
 
 # The first try and two retries.
 MOST_FAILURES = 3
@@ -26,7 +26,7 @@ class Attempt:
     reserved_usd: float = 0.0
     batch: str | None = None
     opened: Opened | None = None
-    reading: Reading | None = None
+    reading: ParsedReply | None = None
     ms: float | None = None
     place: Place | None = None
     decision: Decision | None = None
@@ -83,9 +83,11 @@ class History:
             attempt.decision = entry
         return attempt
 
-    def _read(self, outcome: Outcome) -> Reading:
+    def _read(self, outcome: Outcome) -> ParsedReply:
         if outcome.status is None:
-            return Reading(TRANSIENT if outcome.sent else UNSENT, outcome.error or "", billable=outcome.sent)
+            return ParsedReply(
+                TRANSIENT if outcome.sent else UNSENT, outcome.error or "", billable=outcome.sent
+            )
         shapes = self.manifest.shapes_of(self.evaluations[outcome.id].case)
         return self.provider.interpret(outcome.status, outcome.content(), shapes)
 
@@ -129,7 +131,7 @@ class History:
 
     def call(self, attempt: Attempt) -> Call:
         reading, opened = (
-            attempt.reading or Reading("submitted" if attempt.batch else "uncertain"),
+            attempt.reading or ParsedReply("submitted" if attempt.batch else "uncertain"),
             attempt.opened,
         )
         call = Call(

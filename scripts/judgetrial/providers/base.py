@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar, Generic, TypeVar
 
-from judgetrial.common.answers import RATE_LIMITED, REJECTED, TRANSIENT, Reading, Usage
+from judgetrial.common.answers import RATE_LIMITED, REJECTED, TRANSIENT, ParsedReply, Usage
 from judgetrial.common.records import Kind, Shape
 
 J = TypeVar("J")
@@ -17,7 +17,7 @@ HIDDEN_TOKENS = 2048
 
 
 @dataclass(frozen=True, slots=True)
-class Asked:
+class WordedQuestion:
     """A question as one request puts it: in one language, with this case's options in their order."""
 
     type: Kind
@@ -42,30 +42,30 @@ class Provider(Generic[J]):
     def __init__(self, judge: J) -> None:
         self.judge = judge
 
-    def request(self, state: State, questions: Mapping[str, Asked]) -> dict[str, Any]:
+    def request(self, state: State, questions: Mapping[str, WordedQuestion]) -> dict[str, Any]:
         raise NotImplementedError
 
     @classmethod
-    def read(cls, reply: dict[str, Any], shapes: Shapes) -> Reading:
+    def read(cls, reply: dict[str, Any], shapes: Shapes) -> ParsedReply:
         raise NotImplementedError
 
     @classmethod
-    def classify(cls, status: int, reply: Any) -> Reading:
+    def classify(cls, status: int, reply: Any) -> ParsedReply:
         return by_status(status, None)
 
     def worst_usage(self, request_bytes: int, shapes: Shapes) -> Usage:
         return Usage(request_bytes + HIDDEN_TOKENS, 0)
 
     @classmethod
-    def interpret(cls, status: int, body: bytes, shapes: Shapes) -> Reading:
+    def interpret(cls, status: int, body: bytes, shapes: Shapes) -> ParsedReply:
         """Any bytes give a reading, so that no reply can make its own journal unreadable."""
         reply = loads(body)
         if status != 200:
             return cls.classify(status, reply)
         if reply is None:
-            return Reading(TRANSIENT, "the reply is not whole JSON")
+            return ParsedReply(TRANSIENT, "the reply is not whole JSON")
         if not isinstance(reply, dict):
-            return Reading("invalid", "the reply is not a JSON object")
+            return ParsedReply("invalid", "the reply is not a JSON object")
         code = dig(reply, "error", "code")
         # Gateways wrap an upstream failure in a 200.
         return cls.classify(code, reply) if isinstance(code, int) else cls.read(reply, shapes)
@@ -102,11 +102,11 @@ def one_line(message: Any) -> str:
     return text(" ".join(str(message).split())[:200]) or ""
 
 
-def by_status(status: int, message: Any) -> Reading:
+def by_status(status: int, message: Any) -> ParsedReply:
     """What an HTTP status means where the body adds nothing."""
     detail = f"HTTP {status}" + (f": {one_line(message)}" if message else "")
     if status == 429:
-        return Reading(RATE_LIMITED, detail, billable=False)
+        return ParsedReply(RATE_LIMITED, detail, billable=False)
     if status in (408, 409) or status >= 500:
-        return Reading(TRANSIENT, detail)
-    return Reading("too_long" if status == 413 else REJECTED, detail, billable=False)
+        return ParsedReply(TRANSIENT, detail)
+    return ParsedReply("too_long" if status == 413 else REJECTED, detail, billable=False)

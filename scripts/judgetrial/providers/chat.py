@@ -3,13 +3,13 @@
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
-from judgetrial.common.answers import Reading, Usage
-from judgetrial.providers import contract, openai_errors, written
-from judgetrial.providers.base import HIDDEN_TOKENS, Asked, Provider, Shapes, State, dig, items, text
+from judgetrial.common.answers import ParsedReply, Usage
+from judgetrial.providers import contract, openai_errors, text_answers
+from judgetrial.providers.base import HIDDEN_TOKENS, Provider, Shapes, State, WordedQuestion, dig, items, text
 from judgetrial.providers.logprobs import add_probabilities
 
 if TYPE_CHECKING:
-    from judgetrial.study.judges import ChatJudge  # noqa: F401
+    from judgetrial.settings.judges import ChatJudge  # noqa: F401
 
 
 class Chat(Provider["ChatJudge"]):
@@ -17,9 +17,9 @@ class Chat(Provider["ChatJudge"]):
     classify = staticmethod(openai_errors.classify)
 
     def _cap(self, shapes: Shapes) -> int:
-        return written.output_cap(self.judge, shapes, reasons=self.judge.effort not in (None, "none"))
+        return text_answers.output_cap(self.judge, shapes, reasons=self.judge.effort not in (None, "none"))
 
-    def request(self, state: State, questions: Mapping[str, Asked]) -> dict[str, Any]:
+    def request(self, state: State, questions: Mapping[str, WordedQuestion]) -> dict[str, Any]:
         judge = self.judge
         # Most servers enforce the schema without showing it to the model. This is prose, since a small
         # model copies a template's placeholders, which pushes the options out of its likeliest tokens.
@@ -27,7 +27,9 @@ class Chat(Provider["ChatJudge"]):
             f'"{name}" ({"true or false" if asked.type == "noul" else "the option that you choose"})'
             for name, asked in questions.items()
         )
-        content = f"{written.prompt(state, questions)}\n\nReply with only a JSON object. Its keys: {keys}."
+        content = (
+            f"{text_answers.prompt(state, questions)}\n\nReply with only a JSON object. Its keys: {keys}."
+        )
         request: dict[str, Any] = {"model": judge.model, "messages": [{"role": "user", "content": content}]}
         if judge.effort:
             request["reasoning_effort"] = judge.effort
@@ -35,10 +37,10 @@ class Chat(Provider["ChatJudge"]):
             request["temperature"] = judge.temperature or 0
         # Reasoning models take only the newer name; some compatible servers know only the older.
         request["max_completion_tokens" if judge.effort else "max_tokens"] = self._cap(
-            written.shapes_of(questions)
+            text_answers.shapes_of(questions)
         )
         if judge.structured:
-            form = {"name": "decision", "strict": True, "schema": written.schema(questions)}
+            form = {"name": "decision", "strict": True, "schema": text_answers.schema(questions)}
             request["response_format"] = {"type": "json_schema", "json_schema": form}
         return request | ({"logprobs": True, "top_logprobs": 20} if judge.logprobs else {})
 
@@ -46,7 +48,7 @@ class Chat(Provider["ChatJudge"]):
         return Usage(request_bytes + HIDDEN_TOKENS, self._cap(shapes))
 
     @classmethod
-    def read(cls, reply: dict[str, Any], shapes: Shapes) -> Reading:
+    def read(cls, reply: dict[str, Any], shapes: Shapes) -> ParsedReply:
         reading = contract.billed(reply, "prompt_tokens", "completion_tokens")
         choice = dig(reply, "choices", 0)
         if not isinstance(dig(choice, "message"), dict):
@@ -55,7 +57,7 @@ class Chat(Provider["ChatJudge"]):
             return contract.ended(reading, "truncated", "the output reached its token limit")
         if choice.get("finish_reason") == "content_filter" or choice["message"].get("refusal"):
             return contract.ended(reading, "refused", "the model refused")
-        written.read_text(reading, text(choice["message"].get("content")) or "", shapes)
+        text_answers.read_text(reading, text(choice["message"].get("content")) or "", shapes)
         if tokens := items(dig(choice, "logprobs", "content")):
             add_probabilities(reading.answers, tokens, shapes)
         return reading

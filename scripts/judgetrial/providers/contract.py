@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 from typing import Any
 
-from judgetrial.common.answers import Answer, Reading, Usage
+from judgetrial.common.answers import Answer, ParsedReply, Usage
 from judgetrial.common.records import Shape
 from judgetrial.providers.base import Shapes, dig, text
 
@@ -12,7 +12,7 @@ from judgetrial.providers.base import Shapes, dig, text
 NOISE = 1e-6
 
 
-class Breach(Exception):
+class InvalidAnswer(Exception):
     """An answer that its question does not allow."""
 
 
@@ -36,10 +36,10 @@ def read_usage(
     return Usage(total, count(output_key), cached, written, reasoning)
 
 
-def billed(reply: dict[str, Any], *usage_keys: str) -> Reading:
+def billed(reply: dict[str, Any], *usage_keys: str) -> ParsedReply:
     """A reading that so far holds the model, usage and stated cost, which count whatever the answers are."""
     cost = dig(reply, "usage", "cost")
-    return Reading(
+    return ParsedReply(
         "ok",
         usage=read_usage(reply.get("usage"), *usage_keys),
         cost_usd=float(cost) if is_number(cost, 1e6) else None,
@@ -47,17 +47,17 @@ def billed(reply: dict[str, Any], *usage_keys: str) -> Reading:
     )
 
 
-def ended(reading: Reading, status: str, detail: str) -> Reading:
+def ended(reading: ParsedReply, status: str, detail: str) -> ParsedReply:
     reading.status, reading.detail = status, detail
     return reading
 
 
-def answered(reading: Reading, shapes: Shapes, answer: Callable[[str, Shape], Answer]) -> Reading:
+def answered(reading: ParsedReply, shapes: Shapes, answer: Callable[[str, Shape], Answer]) -> ParsedReply:
     reading.answers = {}
     for name, shape in shapes.items():
         try:
             reading.answers[name] = answer(name, shape)
-        except Breach as breach:
+        except InvalidAnswer as breach:
             reading.answers[name] = Answer("invalid")
             ended(reading, "invalid", f"{name}: {breach}")
     return reading
@@ -65,18 +65,20 @@ def answered(reading: Reading, shapes: Shapes, answer: Callable[[str, Shape], An
 
 def offered(label: Any, shape: Shape) -> str:
     if label is None:
-        raise Breach("the answer is missing")
+        raise InvalidAnswer("the answer is missing")
     if shape.type == "noul" and isinstance(label, bool):
         return "yes" if label else "no"
     label = str(label) if type(label) is int else label
     if label not in shape.labels:
-        raise Breach(f"the option {label!r:.40} was not offered")
+        raise InvalidAnswer(f"the option {label!r:.40} was not offered")
     return str(label)
 
 
 def noul(p_yes: Any) -> Answer:
     if not is_number(p_yes, 1):
-        raise Breach("the answer is missing" if p_yes is None else f"{p_yes!r:.40} is not a probability")
+        raise InvalidAnswer(
+            "the answer is missing" if p_yes is None else f"{p_yes!r:.40} is not a probability"
+        )
     return Answer(
         label="yes" if p_yes >= 0.5 else "no", probabilities={"yes": float(p_yes), "no": 1.0 - p_yes}
     )
@@ -85,18 +87,18 @@ def noul(p_yes: Any) -> Answer:
 def distribution(given: Any, shape: Shape) -> dict[str, float]:
     """Probabilities in the order of the options, scaled to one where rounding explains the gap."""
     if not isinstance(given, dict) or not given:
-        raise Breach("the probabilities are missing")
+        raise InvalidAnswer("the probabilities are missing")
     known = set(shape.labels)
     for label, p in given.items():
         if label not in known:
             offered(label, shape)
         if not is_number(p, 1 + NOISE):
-            raise Breach(f"{p!r:.40} is not a probability")
+            raise InvalidAnswer(f"{p!r:.40} is not a probability")
     total = math.fsum(given.values())
     if abs(total - 1) < 1e-12:
         total = 1.0
     elif total == 0 or abs(total - 1) > _rounding(list(given.values())) + 1e-12:
-        raise Breach(f"the probabilities sum to {total:.4g}")
+        raise InvalidAnswer(f"the probabilities sum to {total:.4g}")
     return {label: given.get(label, 0) / total for label in shape.labels}
 
 
@@ -111,9 +113,9 @@ def choice(label: Any, given: Any, confidence: Any, shape: Shape) -> Answer:
     label = offered(label, shape)
     probabilities = distribution(given, shape)
     if probabilities[label] < max(probabilities.values()) - NOISE:
-        raise Breach(f"the choice {label!r} is not the most probable option")
+        raise InvalidAnswer(f"the choice {label!r} is not the most probable option")
     if confidence is not None and not is_number(confidence, 1 + NOISE):
-        raise Breach(f"{confidence!r:.40} is not a confidence")
+        raise InvalidAnswer(f"{confidence!r:.40} is not a confidence")
     return Answer(label=label, probabilities=probabilities, confidence=confidence)
 
 
@@ -123,6 +125,6 @@ def score(stated: Any, given: Any, confidence: Any, shape: Shape) -> Answer:
     by_position = list(distribution(given, Shape("score", tuple(map(str, range(count))))).values())
     mean = sum(i * p for i, p in enumerate(by_position))
     if not is_number(stated, count) or abs(stated - mean) > 0.01 * count**2:
-        raise Breach(f"the score {stated!r:.40} contradicts its probabilities")
+        raise InvalidAnswer(f"the score {stated!r:.40} contradicts its probabilities")
     label = shape.labels[by_position.index(max(by_position))]
     return choice(label, dict(zip(shape.labels, by_position, strict=True)), confidence, shape)

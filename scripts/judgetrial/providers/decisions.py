@@ -3,14 +3,14 @@
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
-from judgetrial.common.answers import Answer, Reading
+from judgetrial.common.answers import Answer, ParsedReply
 from judgetrial.common.hashing import encode
 from judgetrial.common.records import Shape
 from judgetrial.providers import contract, openai_errors
-from judgetrial.providers.base import Asked, Provider, Shapes, State, dig, items
+from judgetrial.providers.base import Provider, Shapes, State, WordedQuestion, dig, items
 
 if TYPE_CHECKING:
-    from judgetrial.study.judges import Judge  # noqa: F401
+    from judgetrial.settings.judges import Judge  # noqa: F401
 
 JSON_BYTES, JSON_VALUES, JSON_LEVELS = 256 << 10, 10_000, 32
 
@@ -20,7 +20,7 @@ class Decisions(Provider["Judge"]):
     classify = staticmethod(openai_errors.classify)
     overhead = 150
 
-    def request(self, state: State, questions: Mapping[str, Asked]) -> dict[str, Any]:
+    def request(self, state: State, questions: Mapping[str, WordedQuestion]) -> dict[str, Any]:
         return {
             "model": self.judge.model,
             "input": [{"role": "user", "content": [_content(state)]}],
@@ -28,7 +28,7 @@ class Decisions(Provider["Judge"]):
         }
 
     @classmethod
-    def read(cls, reply: dict[str, Any], shapes: Shapes) -> Reading:
+    def read(cls, reply: dict[str, Any], shapes: Shapes) -> ParsedReply:
         # Answers keep the order of the questions, and need not repeat their names.
         answers = items(reply.get("answers"))
         named = {str(dig(given, "name") or name): given for name, given in zip(shapes, answers, strict=False)}
@@ -59,7 +59,7 @@ def _content(state: State) -> dict[str, Any]:
     return {"type": "input_json", "data": state}
 
 
-def _question(name: str, asked: Asked) -> dict[str, Any]:
+def _question(name: str, asked: WordedQuestion) -> dict[str, Any]:
     if asked.type == "noul":
         # A predicate has no criteria of its own.
         sides = [f"{side.title()}: {meaning}" for side, meaning in asked.options.items() if meaning]

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from judgetrial.providers.base import Asked, State
+from judgetrial.providers.base import State, WordedQuestion
 from judgetrial.providers.typesafe import Typesafe
 
 
@@ -11,8 +11,8 @@ class Local(Typesafe):
     endpoint = None
     overhead = 0
 
-    def request(self, state: State, questions: Mapping[str, Asked]) -> dict[str, Any]:
+    def request(self, state: State, questions: Mapping[str, WordedQuestion]) -> dict[str, Any]:
         return {**self.judge.frozen(), **super().request(state, questions)}
 
-    def question(self, asked: Asked) -> dict[str, Any]:
+    def question(self, asked: WordedQuestion) -> dict[str, Any]:
         return super().question(asked) | ({"hypothesis": asked.hypothesis} if asked.hypothesis else {})

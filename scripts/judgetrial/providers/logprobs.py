@@ -11,7 +11,7 @@ from judgetrial.common.answers import Answer
 from judgetrial.common.records import Shape
 from judgetrial.providers.base import Shapes, dig, items
 from judgetrial.providers.contract import NOISE, is_number
-from judgetrial.providers.written import spellings
+from judgetrial.providers.text_answers import spellings
 
 # What may stand between a key and its label, and what may end a label.
 OPENERS = b" \t\n\":*'"

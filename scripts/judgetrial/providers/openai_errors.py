@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from judgetrial.common.answers import REJECTED, Reading
+from judgetrial.common.answers import REJECTED, ParsedReply
 from judgetrial.providers.base import Endpoint, by_status, dig
 
 # These come as 429 too, but waiting does not help.
@@ -21,7 +21,7 @@ def endpoint(path: str) -> Endpoint:
     return Endpoint("https://api.openai.com/v1", path, "OPENAI_BASE_URL", ("OPENAI_API_KEY",))
 
 
-def classify(status: int, reply: Any) -> Reading:
+def classify(status: int, reply: Any) -> ParsedReply:
     error = dig(reply, "error") or reply
     message = error if isinstance(error, str) else dig(error, "message")
     codes = {str(dig(error, "code")), str(dig(error, "type"))}

@@ -4,19 +4,19 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 
-from judgetrial.common.answers import Reading
+from judgetrial.common.answers import ParsedReply
 from judgetrial.common.hashing import encode
 from judgetrial.providers.base import Provider, Shapes
 
 if TYPE_CHECKING:
-    from judgetrial.study.judges import Judge  # noqa: F401
+    from judgetrial.settings.judges import Judge  # noqa: F401
 
 
 class Recorded(Provider["Judge"]):
     @classmethod
-    def read(cls, reply: dict[str, Any], shapes: Shapes) -> Reading:
+    def read(cls, reply: dict[str, Any], shapes: Shapes) -> ParsedReply:
         try:
             # By way of JSON, which turns away text that could not be written out again.
-            return msgspec.json.decode(encode(reply), type=Reading)
+            return msgspec.json.decode(encode(reply), type=ParsedReply)
         except (ValueError, RecursionError):
-            return Reading("invalid", "the reply is not a recorded answer")
+            return ParsedReply("invalid", "the reply is not a recorded answer")

@@ -3,12 +3,12 @@
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
-from judgetrial.common.answers import TRANSIENT, Reading, Usage
-from judgetrial.providers import contract, openai_errors, written
-from judgetrial.providers.base import HIDDEN_TOKENS, Asked, Provider, Shapes, State, dig, items, text
+from judgetrial.common.answers import TRANSIENT, ParsedReply, Usage
+from judgetrial.providers import contract, openai_errors, text_answers
+from judgetrial.providers.base import HIDDEN_TOKENS, Provider, Shapes, State, WordedQuestion, dig, items, text
 
 if TYPE_CHECKING:
-    from judgetrial.study.judges import OpenaiJudge  # noqa: F401
+    from judgetrial.settings.judges import OpenaiJudge  # noqa: F401
 
 
 class Responses(Provider["OpenaiJudge"]):
@@ -16,14 +16,14 @@ class Responses(Provider["OpenaiJudge"]):
     classify = staticmethod(openai_errors.classify)
 
     def _cap(self, shapes: Shapes) -> int:
-        return written.output_cap(self.judge, shapes, reasons=self.judge.effort != "none")
+        return text_answers.output_cap(self.judge, shapes, reasons=self.judge.effort != "none")
 
-    def request(self, state: State, questions: Mapping[str, Asked]) -> dict[str, Any]:
+    def request(self, state: State, questions: Mapping[str, WordedQuestion]) -> dict[str, Any]:
         form = {
             "type": "json_schema",
             "name": "decision",
             "strict": True,
-            "schema": written.schema(questions),
+            "schema": text_answers.schema(questions),
         }
         return {
             "model": self.judge.model,
@@ -31,8 +31,8 @@ class Responses(Provider["OpenaiJudge"]):
             "store": False,
             # A project's settings could otherwise pick a tier at another price.
             "service_tier": "default",
-            "max_output_tokens": self._cap(written.shapes_of(questions)),
-            "input": [{"role": "user", "content": written.prompt(state, questions)}],
+            "max_output_tokens": self._cap(text_answers.shapes_of(questions)),
+            "input": [{"role": "user", "content": text_answers.prompt(state, questions)}],
             "text": {"format": form},
         }
 
@@ -40,7 +40,7 @@ class Responses(Provider["OpenaiJudge"]):
         return Usage(request_bytes + HIDDEN_TOKENS, self._cap(shapes))
 
     @classmethod
-    def read(cls, reply: dict[str, Any], shapes: Shapes) -> Reading:
+    def read(cls, reply: dict[str, Any], shapes: Shapes) -> ParsedReply:
         reading = contract.billed(reply)
         if reply.get("status") == "failed":
             failure = openai_errors.classify(500, reply)
@@ -56,4 +56,6 @@ class Responses(Provider["OpenaiJudge"]):
             return contract.ended(reading, "refused", "the model refused")
         if not parts:
             return contract.ended(reading, "invalid", "the reply holds no message")
-        return written.read_text(reading, "".join(text(dig(part, "text")) or "" for part in parts), shapes)
+        return text_answers.read_text(
+            reading, "".join(text(dig(part, "text")) or "" for part in parts), shapes
+        )

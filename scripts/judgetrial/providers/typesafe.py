@@ -3,13 +3,13 @@
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from judgetrial.common.answers import Answer, Reading
+from judgetrial.common.answers import Answer, ParsedReply
 from judgetrial.common.records import Shape
 from judgetrial.providers import contract
-from judgetrial.providers.base import Asked, Endpoint, Provider, Shapes, State, by_status, dig
+from judgetrial.providers.base import Endpoint, Provider, Shapes, State, WordedQuestion, by_status, dig
 
 if TYPE_CHECKING:
-    from judgetrial.study.judges import Judge  # noqa: F401
+    from judgetrial.settings.judges import Judge  # noqa: F401
 
 FINAL_ERRORS = {"max_tokens_exceeded": "too_long", "unreadable_text": "unreadable"}
 
@@ -20,11 +20,11 @@ class Typesafe(Provider["Judge"]):
     )
     overhead = 300
 
-    def request(self, state: State, questions: Mapping[str, Asked]) -> dict[str, Any]:
+    def request(self, state: State, questions: Mapping[str, WordedQuestion]) -> dict[str, Any]:
         asked = {name: self.question(question) for name, question in questions.items()}
         return {"model": self.judge.model, "state": state, "questions": asked}
 
-    def question(self, asked: Asked) -> dict[str, Any]:
+    def question(self, asked: WordedQuestion) -> dict[str, Any]:
         criteria: Any = asked.options
         if asked.type == "noul":
             sides = {"true": asked.options.get("yes"), "false": asked.options.get("no")}
@@ -36,11 +36,11 @@ class Typesafe(Provider["Judge"]):
         )
 
     @classmethod
-    def read(cls, reply: dict[str, Any], shapes: Shapes) -> Reading:
+    def read(cls, reply: dict[str, Any], shapes: Shapes) -> ParsedReply:
         def answer(name: str, shape: Shape) -> Answer:
             given = dig(reply, "answers", name)
             if not isinstance(given, dict):
-                raise contract.Breach("the answer is missing")
+                raise contract.InvalidAnswer("the answer is missing")
             if shape.type == "noul":
                 return contract.noul(given.get("noul"))
             check = contract.choice if shape.type == "choice" else contract.score
@@ -49,7 +49,7 @@ class Typesafe(Provider["Judge"]):
         return contract.answered(contract.billed(reply), shapes, answer)
 
     @classmethod
-    def classify(cls, status: int, reply: Any) -> Reading:
+    def classify(cls, status: int, reply: Any) -> ParsedReply:
         detail = dig(reply, "detail")
         kind = str(dig(detail, "error_type") or "")
         message = dig(detail, "message") or dig(detail, 0, "msg") or dig(reply, "error", "message")

@@ -5,22 +5,22 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from judgetrial.cases.labels import add_later_labels
 from judgetrial.common.errors import brief, refuse
 from judgetrial.common.records import Evaluation, Manifest
 from judgetrial.evidence.lock import read_manifest
 from judgetrial.evidence.responses import Response, read_responses
 from judgetrial.evidence.seal import check_seal
-from judgetrial.manifest.changes import refuse_changed_design
+from judgetrial.inputs.cases.labels import add_later_labels
+from judgetrial.inputs.sources import Sources
+from judgetrial.plan.freeze_check import refuse_changed_design
 from judgetrial.scoring.scores import Score, score_evaluation
-from judgetrial.sources.load import Sources
-from judgetrial.study.load import Loaded
+from judgetrial.study.load import LoadedStudy
 from judgetrial.study.schema import Study
 
 
 @dataclass
 class Results:
-    loaded: Loaded
+    loaded: LoadedStudy
     manifest: Manifest
     responses: dict[str, Response]
     sources: Sources
@@ -41,7 +41,7 @@ class Results:
 
 
 def load_results(
-    loaded: Loaded, plan: Path | str, response_files: Iterable[Path | str], mirror: Path | None = None
+    loaded: LoadedStudy, plan: Path | str, response_files: Iterable[Path | str], mirror: Path | None = None
 ) -> Results:
     """`plan` is the lock or the manifest."""
     layout = loaded.layout

@@ -4,8 +4,8 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from judgetrial.study.base import Name, Settings
-from judgetrial.study.cases import Names
+from judgetrial.settings.base import Name, Settings
+from judgetrial.settings.cases import Names
 
 Share = Annotated[float, Field(ge=0, le=1)]
 Risk = Annotated[float, Field(ge=1e-6, le=1 - 1e-6)]
@@ -51,6 +51,14 @@ class PolicySettings(Settings):
         return FORMS[frozenset(self.model_fields_set - {"confidence"})]
 
     @property
+    def audits(self) -> bool:
+        return self.form == "pile"
+
+    @property
+    def needs_dev_answers(self) -> bool:
+        return self.form == "certified"
+
+    @property
     def triages(self) -> bool:
         """Whether it clears and flags defects, as opposed to accepting confident answers."""
         return self.clear is not None or bool(self.max_false_clear or self.max_false_alarm)
@@ -73,6 +81,6 @@ class Cascade(Settings):
     def _has_a_fallback(self) -> Self:
         if self.first == self.then or (self.then is None and not self.shadow):
             raise ValueError("`then` must name a second judge, unless `shadow: true`.")
-        if self.shadow and self.policy.form == "pile":
+        if self.shadow and self.policy.audits:
             raise ValueError("an `agreement` policy audits with real calls, so it cannot be a shadow.")
         return self

@@ -12,10 +12,10 @@ from pydantic_core import ErrorDetails
 
 from judgetrial.common.errors import UserError, brief, refuse, suggest
 from judgetrial.common.layout import Layout, study_names
-from judgetrial.study.cases import Source
+from judgetrial.common.yaml_text import Document, read_yaml
+from judgetrial.settings.cases import Source
 from judgetrial.study.references import Place, Problem, inconsistencies
 from judgetrial.study.schema import Study
-from judgetrial.study.yaml_text import Document, read_yaml
 
 RUBRICS = {path.stem: path for path in Path(__file__).with_name("rubrics").glob("*.yaml")}
 # What describes one study alone, and so does not pass to a study that extends it.
@@ -24,7 +24,7 @@ ORIGINS = {"file", "url", "runs", "languages"}
 
 
 @dataclass(frozen=True)
-class Loaded:
+class LoadedStudy:
     """A study, where it lives, and the settings files that it was read from."""
 
     layout: Layout
@@ -32,7 +32,7 @@ class Loaded:
     files: tuple[Path, ...]
 
 
-def load_study(layout: Layout) -> Loaded:
+def load_study(layout: Layout) -> LoadedStudy:
     documents: list[Document] = []
     settings = _read(layout, documents, ())
     tasks = settings.get("tasks")
@@ -45,7 +45,7 @@ def load_study(layout: Layout) -> Loaded:
     except ValidationError as error:
         problems = _explain(error, settings)
     refuse(f"{layout.shown(layout.study_file)} has mistakes:", [_locate(p, documents) for p in problems])
-    return Loaded(layout, study, tuple(layout.root / document.name for document in documents))
+    return LoadedStudy(layout, study, tuple(layout.root / document.name for document in documents))
 
 
 def sources_of(value: Any) -> Iterator[Source]:
@@ -57,7 +57,7 @@ def sources_of(value: Any) -> Iterator[Source]:
         yield from sources_of(item)
 
 
-def local_files(loaded: Loaded) -> list[Path]:
+def local_files(loaded: LoadedStudy) -> list[Path]:
     """The files on this machine that a study names and that exist."""
     study = loaded.study
     named = [source.file or getattr(source, "runs", None) for source in sources_of(study)]

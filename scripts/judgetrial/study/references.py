@@ -3,8 +3,8 @@
 from collections.abc import Collection, Iterable, Iterator
 
 from judgetrial.common.errors import suggest
-from judgetrial.study.judges import RecordedJudge
-from judgetrial.study.questions import Text
+from judgetrial.settings.judges import RecordedJudge
+from judgetrial.settings.questions import Text
 from judgetrial.study.schema import CASCADE, Study, Task
 
 Place = tuple[str | int, ...]
@@ -106,10 +106,10 @@ def _cascade(study: Study, questions: Collection[str]) -> Iterator[Problem]:
     if cascade.shadow and cascade.first not in study.baseline_judges:
         yield ("baselines",), f"a shadow cascade replays {cascade.first!r}, so list it here."
     first = study.judges.get(cascade.first)
-    if first and first.provider in ("openai", "codex"):
+    if first and not first.gives_probabilities:
         yield (
             ("cascade", "first"),
-            f"`{first.provider}` gives no probabilities, so every case would escalate.",
+            f"{cascade.first!r} gives no probabilities, so every case would escalate.",
         )
     covered = [task for task in study.all_tasks.values() if study.cascade_questions(task)]
     kinds = {tuple((q, task.questions[q].type) for q in study.cascade_questions(task)) for task in covered}
@@ -127,7 +127,7 @@ def _cascade(study: Study, questions: Collection[str]) -> Iterator[Problem]:
                 ("cascade", "questions"),
                 "list nouls alone, or one choice or score under `accept` or `max_error`.",
             )
-        if cascade.policy.form == "certified" and not task.cases.split:
+        if cascade.policy.needs_dev_answers and not task.cases.split:
             yield (
                 ("cascade", "policy"),
                 "thresholds are certified on `dev` cases. Name a `split` column in `cases`.",

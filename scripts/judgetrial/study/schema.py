@@ -6,11 +6,11 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveInt, model_validator
 
 from judgetrial.common import limits
-from judgetrial.study.base import Name, Settings
+from judgetrial.settings.base import Name, Settings
+from judgetrial.settings.cases import Cases, LabelReview, LaterLabels, Names
+from judgetrial.settings.judges import AnyJudge, Price
+from judgetrial.settings.questions import Condition, Question, Variant
 from judgetrial.study.cascade import Cascade, Share
-from judgetrial.study.cases import Cases, LabelReview, LaterLabels, Names
-from judgetrial.study.judges import AnyJudge, Price
-from judgetrial.study.questions import Condition, Question, Variant
 
 # The task of a study that has top-level `cases`.
 MAIN = "main"
@@ -169,7 +169,7 @@ class Study(Settings):
     def baseline_judges(self) -> list[str]:
         if self.baselines is not None:
             return [name for name in self.judges if name in self.baselines]
-        return [] if self.cascade and self.cascade.policy.form == "pile" else list(self.judges)
+        return [] if self.cascade and self.cascade.policy.audits else list(self.judges)
 
     def conditions_of(self, task: Task) -> dict[str, Condition]:
         """A study without conditions has one, whose name is empty."""
@@ -197,7 +197,7 @@ class Study(Settings):
         stages: dict[str, list[str]] = {}
         cascade, baselines = self.cascade, self.baseline_judges
         if cascade and any(task.cases.split for task in self.all_tasks.values()):
-            fitted = cascade.policy.form == "certified"
+            fitted = cascade.policy.needs_dev_answers
             stages[DEV] = [j for j in self.judges if j in baselines or (fitted and j == cascade.first)]
         for number in sorted({task.stage for task in self.all_tasks.values()} | set(self.stages)):
             stages[str(number)] = baselines
@@ -207,7 +207,7 @@ class Study(Settings):
 
     def shards(self, judge: str, stage: str) -> int:
         # An audit decides each round from all the answers before it, so it is one job.
-        audited = stage == ESCALATE and self.cascade and self.cascade.policy.form == "pile"
+        audited = stage == ESCALATE and self.cascade and self.cascade.policy.audits
         return 1 if audited else self.judges[judge].shards
 
     def response_shards(self) -> list[tuple[str, str, int]]:

@@ -6,27 +6,27 @@ from pathlib import Path
 
 import msgspec
 
+from judgetrial.calls.estimate import CostEstimate, estimate_cost, estimate_judges
 from judgetrial.calls.job import Job, respond
-from judgetrial.calls.projection import Outlook, outlook, project
 from judgetrial.cascade.escalation import Escalations
 from judgetrial.cascade.fitting import make_policy
-from judgetrial.cases.labels import add_later_labels
 from judgetrial.common.answers import OPEN
 from judgetrial.common.errors import UserError, say
 from judgetrial.common.files import write_json, write_whole
 from judgetrial.evidence.lock import policy_in, read_manifest, read_policy
 from judgetrial.evidence.responses import read_responses
 from judgetrial.evidence.seal import seal
-from judgetrial.evidence.survey import describe, remember, tally, usd
+from judgetrial.evidence.status import cache_status, count_status, describe, usd
+from judgetrial.inputs.cases.labels import add_later_labels
+from judgetrial.inputs.sources import Sources
 from judgetrial.policy import Policy
 from judgetrial.scoring.results import load_results
-from judgetrial.sources.load import Sources
-from judgetrial.study.load import Loaded
+from judgetrial.study.load import LoadedStudy
 from judgetrial.study.schema import ESCALATE
 
 
 def write_policy(
-    loaded: Loaded, plan: str, dev_responses: Iterable[str], output: str, mirror: Path | None = None
+    loaded: LoadedStudy, plan: str, dev_responses: Iterable[str], output: str, mirror: Path | None = None
 ) -> None:
     layout = loaded.layout
     manifest = read_manifest(Path(plan), layout)
@@ -48,7 +48,7 @@ def write_policy(
 
 
 def write_responses(
-    loaded: Loaded,
+    loaded: LoadedStudy,
     shard: tuple[str, str, int],
     plan: str,
     run: Sequence[str],
@@ -68,29 +68,29 @@ def write_responses(
     respond(job, Path(output), Path(run[0]).read_text() if ready else None)
 
 
-def close(loaded: Loaded, plan: str, responses: Iterable[str], output: str, *, live: bool) -> None:
+def close(loaded: LoadedStudy, plan: str, responses: Iterable[str], output: str, *, live: bool) -> None:
     """Seal a finished study. An unfinished one is an error, unless a live run stopped where it was told to."""
     layout, study = loaded.layout, loaded.study
     results = load_results(loaded, plan, responses)
     pairs = [(evaluation, results.responses[evaluation.id]) for evaluation in results.manifest.evaluations]
-    survey = tally(study, pairs)
+    survey = count_status(study, pairs)
     missing = sum(found.status in OPEN for _, found in pairs)
     if missing and not live:
         raise UserError(layout.lacks(f"lacks {missing:,} responses"))
     if layout.lock.exists() and not missing:
         seal(layout)
     if live:
-        remember(layout, study, survey)
-        left = Outlook(survey, project(study, results.manifest, pairs, []), []).describe()
+        cache_status(layout, study, survey)
+        left = CostEstimate(survey, estimate_judges(study, results.manifest, pairs, []), []).describe()
         state = f"not finished. To go on: {layout.live_command}" if missing else "finished and sealed"
         say("\n".join([f"{layout.name}: {state}", *describe(survey, study.budget_usd), *left]))
     write_whole(Path(output), b"")
 
 
-def show_plan(loaded: Loaded) -> None:
+def show_plan(loaded: LoadedStudy) -> None:
     layout, study = loaded.layout, loaded.study
     manifest = read_manifest(layout.manifest, layout)
-    ahead = outlook(layout, study, manifest)
+    ahead = estimate_cost(layout, study, manifest)
     write_json(
         layout.results / "plan.json",
         {"manifest": manifest.sha256, "judges": msgspec.to_builtins(ahead.projections)},

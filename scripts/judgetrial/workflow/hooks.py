@@ -60,14 +60,14 @@ def hold_studies(names: Iterable[str]) -> None:
 
 def _letting_go(before: object) -> Callable[[int, FrameType | None], None]:
     def handle(number: int, frame: FrameType | None) -> None:
-        from judgetrial.calls.shared import Shared
+        from judgetrial.calls.run_locks import RunLocks
 
         # A second signal finds nothing held, and so does not wait.
         held = {name: _held.pop(name) for name in list(_held)}
         for lock in held.values():
             lock.release()
         # On a cluster Snakemake would now cancel the jobs, which kills them with their calls in flight.
-        started = [Shared(layout) for layout in map(Layout, held) if (layout.scratch / "totals").exists()]
+        started = [RunLocks(layout) for layout in map(Layout, held) if (layout.scratch / "totals").exists()]
         while any(shared.running_jobs() for shared in started):
             time.sleep(0.1)
         if callable(before):
@@ -98,9 +98,9 @@ def end_promptly() -> None:
 
 def explain_stop(name: str | None) -> None:
     """What a cluster's jobs print does not reach the terminal."""
-    from judgetrial.calls.shared import Shared
+    from judgetrial.calls.run_locks import RunLocks
 
     if name and Path("logs", name, "run").exists() and (Layout(name).scratch / "totals").exists():
-        with Shared(Layout(name)).totals() as totals:
+        with RunLocks(Layout(name)).totals() as totals:
             reason = totals.stop or "A job failed."
         print(f"\n{name}: {reason}\nThe jobs' messages are in logs/{name}/.\n", file=sys.stderr, flush=True)

@@ -9,10 +9,10 @@ from contextlib import contextmanager
 
 from judgetrial.common.errors import UserError, say
 from judgetrial.common.layout import Layout
-from judgetrial.study.load import Loaded, load_study
+from judgetrial.study.load import LoadedStudy, load_study
 
 
-def study(name: str) -> Loaded:
+def study(name: str) -> LoadedStudy:
     return load_study(Layout(name))
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from judgetrial.common.errors import UserError
 from judgetrial.common.layout import STUDIES, Layout, study_names
-from judgetrial.study.yaml_text import read_yaml
+from judgetrial.common.yaml_text import read_yaml
 
 CONFIG = Path("config.yaml")
 KEYS = ("studies", "live", "stage", "limit", "mirror")

@@ -10,15 +10,15 @@ from judgetrial.common import limits
 from judgetrial.common.errors import UserError, suggest
 from judgetrial.common.hashing import digest, file_sha256
 from judgetrial.common.layout import Layout
-from judgetrial.study.load import Loaded, load_study, local_files
+from judgetrial.study.load import LoadedStudy, load_study, local_files
 from judgetrial.study.schema import CASCADE, DEV, ESCALATE, Study
 from judgetrial.workflow.options import Options, read_options
 
 PACKAGE = Path(__file__).parents[1]
 # In the order of imports: a step depends on the code of its own subpackage and of those before it.
 LAYERS = (
-    *("common", "study", "sources", "traces", "cases", "providers", "policy.py", "evidence", "manifest"),
-    *("calls", "restore", "stats", "cascade", "scoring", "analysis", "report"),
+    *("common", "stats", "settings", "providers", "policies", "policy.py", "study", "inputs", "evidence"),
+    *("plan", "calls", "importers", "cascade", "scoring", "analysis", "report"),
 )
 
 LARGE_BYTES = 25 << 20
@@ -48,7 +48,7 @@ class StudyFiles:
     def __init__(self, name: str, options: Options, enforce: bool) -> None:
         self.enforce = enforce
         self.name, self.layout, self.options = name, Layout(name), options
-        self.loaded: Loaded = load_study(self.layout)
+        self.loaded: LoadedStudy = load_study(self.layout)
         self.study: Study = self.loaded.study
         self.stages = list(self.study.stage_judges)
         self.live = name == options.live
@@ -116,7 +116,7 @@ class StudyFiles:
     def fitting_responses(self) -> list[str]:
         """All that a policy can be fitted on: the cheap judge's answers about development cases."""
         cascade = self.study.cascade
-        return self.responses(DEV, cascade.first) if cascade and cascade.policy.form == "certified" else []
+        return self.responses(DEV, cascade.first) if cascade and cascade.policy.needs_dev_answers else []
 
     def sends(self, stage: str) -> bool:
         last = ESCALATE if self.options.stage == CASCADE else self.options.stage or self.stages[-1]
@@ -141,7 +141,7 @@ class StudyFiles:
     def call_threads(self, judge: str, cores: int) -> int:
         """A local model's shards share out the cores, and other jobs wait."""
         settings = self.study.judges[judge]
-        return max(1, cores // settings.shards) if self.run and settings.provider == "local" else 1
+        return max(1, cores // settings.shards) if self.run and settings.runs_on_this_machine else 1
 
     def is_large(self) -> bool:
         """Snakemake asks again when a job is ready, by which time the responses are there."""

@@ -16,13 +16,13 @@ import msgspec
 from judgetrial.cascade.routing import Routed
 from judgetrial.common.hashing import encode
 from judgetrial.common.records import DEFECT, CaseRecord, Evaluation, Record
-from judgetrial.manifest.build import read_texts
+from judgetrial.plan.manifest import read_texts
 from judgetrial.policy import Policy
 from judgetrial.report.browser.index import Index
 from judgetrial.report.browser.shelf import Shelf
 from judgetrial.scoring.results import Results
 from judgetrial.scoring.routes import routed
-from judgetrial.study.questions import Text
+from judgetrial.settings.questions import Text
 from judgetrial.study.schema import CASCADE
 
 SCRIPTS = ("shelf.js", "dom.js", "filters.js", "case.js", "main.js")
@@ -57,7 +57,7 @@ def write_browser(
             "textOf": text_of,
             "shadow": shadow,
             "defect": DEFECT,
-            "recorded": [name for name, judge in study.judges.items() if judge.provider == "recorded"],
+            "recorded": [name for name, judge in study.judges.items() if not judge.makes_calls],
             "lackingRequests": sum(1 for _ in results.evaluations()) - requests.count,
         }
         start.add(encode(index.data() | about))

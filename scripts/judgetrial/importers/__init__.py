@@ -1,0 +1,1 @@
+"""Results that others have published, brought in as evidence or checked against ours."""

@@ -1,0 +1,125 @@
+"""Labels from anyone but the first labeller: a second pass, adjudications, and labels that come later."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+
+from judgetrial.common.errors import suggest
+from judgetrial.common.records import DEFECT, CaseRecord, Manifest, Shape
+from judgetrial.common.sheets import unguard
+from judgetrial.inputs.cases.columns import Cells
+from judgetrial.inputs.cases.options import read_label
+from judgetrial.inputs.sources import Sources
+from judgetrial.inputs.values import as_label, as_yes_no, fold
+from judgetrial.settings.cases import LaterLabels, Source
+
+# In a packet sheet, what was seen stands apart from the columns to fill in.
+SEEN_PREFIX = "seen: "
+
+
+@dataclass
+class Opinions:
+    """Labels by case and question, and the cases that were marked ambiguous."""
+
+    labels: dict[str, dict[str, str]] = field(default_factory=lambda: defaultdict(dict))
+    ambiguous: set[str] = field(default_factory=set)
+
+
+def _packets(cells: Cells, manifest: Manifest, opinions: Opinions) -> Iterator[tuple[int, CaseRecord]]:
+    """Each row with its cases. A packet's id is its hash, so a label cannot outlive the text that it was given for."""
+    cases = defaultdict(list)
+    for case in manifest.cases:
+        cases[case.packet_id].append(case)
+    key, doubt = cells.table.column("packet", "label_review"), cells.table.find("ambiguous")
+    for i in range(len(cells.table.rows)):
+        packet = fold(cells.text(i, key))
+        if packet not in cases:
+            cells.note(i, f"no case has the packet {packet!r}: its text has changed since the review")
+        for case in cases.get(packet, ()):
+            if cells.get(i, doubt, as_yes_no) == "yes":
+                opinions.ambiguous.add(case.id)
+            yield i, case
+
+
+def _label(shape: Shape) -> Callable[[object], str | None]:
+    return lambda cell: read_label(unguard(cell) if isinstance(cell, str) else cell, shape)
+
+
+def read_second_labels(source: Source, manifest: Manifest, sources: Sources) -> Opinions:
+    questions = {name for shapes in manifest.shapes.values() for name in shapes}
+    cells, opinions = Cells(sources.table(source, {"packet", *questions})), Opinions()
+    columns = {name: cells.table.find(name) for name in questions}
+    for i, case in _packets(cells, manifest, opinions):
+        for name, shape in manifest.shapes_of(case.id).items():
+            label = cells.get(i, columns[name], _label(shape))
+            if label and opinions.labels[case.id].setdefault(name, label) != label:
+                cells.note(i, f"labels {name!r} of this packet a second time, differently")
+    cells.finish()
+    return opinions
+
+
+def read_adjudications(source: Source, manifest: Manifest, sources: Sources) -> Opinions:
+    cells, opinions = Cells(sources.table(source, {"packet", "question", "label", "reason"})), Opinions()
+    question, given, reason = (
+        cells.table.column(c, "adjudications") for c in ("question", "label", "reason")
+    )
+    for i, case in _packets(cells, manifest, opinions):
+        shapes = manifest.shapes_of(case.id)
+        name = cells.get(i, question, partial(as_label, labels=list(shapes)))
+        label = name and cells.get(i, given, _label(shapes[name]))
+        if not (name and label and cells.text(i, reason)):
+            cells.note(i, "an adjudication needs a question, a label and a reason")
+        elif opinions.labels[case.id].setdefault(name, label) != label:
+            cells.note(i, f"adjudicates {name!r} of this packet a second time, differently")
+    cells.finish()
+    return opinions
+
+
+def adjudicate(manifest: Manifest, adjudications: Opinions) -> None:
+    for case_id, labels in adjudications.labels.items():
+        case = manifest.case[case_id]
+        case.overruled = {q: case.gold.get(q, "") for q, label in labels.items() if case.gold.get(q) != label}
+        case.gold = case.gold | labels
+
+
+def add_later_labels(later: LaterLabels, manifest: Manifest, sources: Sources) -> int:
+    """Fill empty gold in the manifest at hand, never in the lock. Returns the number of cases labelled."""
+    questions = {name for shapes in manifest.shapes.values() for name in shapes}
+    cells = Cells(sources.table(later, {later.id, *later.gold.values(), *questions}))
+    columns = {
+        q: cells.optional(later.gold.get(q), "gold") if later.gold else cells.table.find(q) for q in questions
+    }
+    columns[DEFECT] = cells.optional(later.defect, "later_labels.defect") or cells.table.find("defect")
+    if not any(columns.values()):
+        cells.problems.append(
+            f"no column is named like a question. Set `gold`. {suggest('', sorted(questions))}"
+        )
+    id_of, labelled = cells.ids(later.id, "later_labels.id"), set()
+    for case_id, i in cells.unique((i, id_of(i)) for i in range(len(cells.table.rows))).items():
+        if (case := manifest.case.get(case_id)) is None:
+            cells.note(i, f"no case has the id {case_id!r}")
+            continue
+        for name, shape in (manifest.shapes_of(case_id) | {DEFECT: Shape("noul", ())}).items():
+            if label := cells.get(i, columns[name], _label(shape)):
+                if case.gold.get(name, label) != label:
+                    cells.note(i, f"{name!r} already has the label {case.gold[name]!r}, which stays")
+                case.gold = {name: label} | case.gold
+                labelled.add(case_id)
+    cells.finish()
+    return len(labelled)
+
+
+def gold_decision(
+    gold: Mapping[str, str], questions: Sequence[str], *, nouls: bool, overall: bool = True
+) -> str | None:
+    """The right decision for a case: `defect` or `clean`, or the right option. None where it is not known.
+
+    `overall` says that these are the defect questions, to which the case's overall label applies.
+    """
+    if not nouls:
+        return gold.get(questions[0])
+    labels, whole = [gold.get(name) for name in questions], gold.get(DEFECT) if overall else None
+    if "yes" in labels or whole == "yes":
+        return "defect"
+    return "clean" if None not in labels or whole == "no" else None

@@ -1,0 +1,229 @@
+"""A task's table becomes cases: what a judge may see, apart from what it must not."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import combinations
+from typing import Any
+
+from judgetrial.common import limits
+from judgetrial.common.errors import UserError, brief
+from judgetrial.common.hashing import encode, sha256
+from judgetrial.common.records import DEFECT, Audit, CaseRecord, Shape
+from judgetrial.inputs.cases import sampling
+from judgetrial.inputs.cases.columns import Cells, names_in
+from judgetrial.inputs.cases.options import OptionReader, Options, read_label, refuse_ambiguous_options
+from judgetrial.inputs.cases.rows import Rows, add_labels, read_rows
+from judgetrial.inputs.sources import Sources
+from judgetrial.inputs.values import as_text, as_yes_no, fold
+from judgetrial.settings.questions import OptionColumns
+from judgetrial.study.schema import MAIN, Study, Task
+
+SPLITS = {"dev": "dev", "development": "dev", "eval": "eval", "evaluation": "eval", "test": "eval"}
+CHECKS = {"pass": "pass", "passed": "pass", "fail": "fail", "failed": "fail", "": "none"}
+
+
+@dataclass(slots=True)
+class Case:
+    record: CaseRecord
+    states: dict[str, dict[str, Any]]
+    """By content language; the empty name where there is none."""
+    options: dict[str, dict[str, Options]]
+    """Per-case options, by question and language."""
+
+
+@dataclass
+class TaskCases:
+    cases: list[Case]
+    shapes: dict[str, Shape]
+    audit: Audit
+
+
+def build_task(name: str, task: Task, study: Study, sources: Sources) -> TaskCases:
+    spec = task.cases
+    wanted = _wanted(task, study)
+    rows = read_rows(spec, sources, wanted)
+    cells = Cells(rows.table)
+    ids = _identify(name, task, cells)
+    if spec.labels:
+        add_labels(rows.table, ids, spec.labels, sources, wanted)
+    reader = _CaseReader(name, task, study, cells, rows)
+    taken, audit = _select(task, study, cells, ids, rows.unmatched)
+    cases = [reader.read(case, i) for case, i in taken.items()]
+    cells.finish()
+    if not cases:
+        raise UserError(f"{rows.table.name}: no case is left. Check the file, `where` and `exclude`.")
+    shapes = {q: Shape(s.type, s.labels or cases[0].record.labels[q]) for q, s in reader.shapes.items()}
+    for case in cases:
+        case.record.labels = {q: own for q, own in case.record.labels.items() if own != shapes[q].labels}
+    return TaskCases(cases, shapes, audit)
+
+
+def _wanted(task: Task, study: Study) -> set[str]:
+    """The columns that the task may use. They help a reader to find the header."""
+    spec, conditions = task.cases, study.conditions_of(task).values()
+    named = spec.model_dump(
+        include={"id", "join", "family", "split", "groups", "defect", "check", "ambiguous"}
+    )
+    options = [q.options.columns for q in task.questions.values() if isinstance(q.options, OptionColumns)]
+    seen = names_in([spec.seen, options])
+    languages = {language for c in conditions for language in (c.content, c.instructions) if language}
+    golds = [question.gold or (task.rubric and name) for name, question in task.questions.items()]
+    return (
+        names_in([named, golds, "id", [*spec.where]]) | seen | {f"{c}_{x}" for c in seen for x in languages}
+    )
+
+
+def _identify(name: str, task: Task, cells: Cells) -> dict[str, int]:
+    spec, table = task.cases, cells.table
+    filters = {table.column(column, "where"): set(map(fold, values)) for column, values in spec.where.items()}
+    kept = (i for i in range(len(table.rows)) if all(fold(cells.text(i, c)) in v for c, v in filters.items()))
+    if template := spec.id or table.find("id"):
+        id_of = cells.ids(template, "cases.id")
+        return cells.unique((i, id_of(i)) for i in kept)
+    return {str(i + 1) if name == MAIN else f"{name}-{i + 1}": i for i in kept}
+
+
+def _select(
+    task: Task, study: Study, cells: Cells, ids: dict[str, int], unmatched: list[str]
+) -> tuple[dict[str, int], Audit]:
+    spec, left = task.cases, dict(ids)
+    languages = [*spec.languages, *filter(None, (c.content for c in study.conditions_of(task).values()))]
+    excluded = {"not in every language": unmatched} if unmatched else {}
+
+    def drop(reason: str, cases: list[str]) -> None:
+        if cases:
+            excluded[reason] = sorted([*excluded.get(reason, ()), *cases])
+        for case in cases:
+            del left[case]
+
+    if spec.languages:
+        golds = [cells.in_all_languages(q.gold, languages, "gold") for q in task.questions.values() if q.gold]
+        drop("labels differ between languages", sampling.differing(cells, left, golds))
+    matched = len(left)
+    for rule in spec.exclude:
+        cells.problems += [f"`exclude` names the unknown id {case!r}" for case in rule.ids if case not in ids]
+        drop(rule.reason, sampling.screened(cells, left, rule, languages))
+    audit = Audit(len(ids) + len(unmatched), matched, len(left), len(left), "all eligible cases", excluded)
+    if spec.sample:
+        taken, audit.method, audit.strata = sampling.draw(cells, left, spec.sample, study.seed)
+        left, audit.selected = {case: i for case, i in left.items() if case in taken}, len(taken)
+    return left, audit
+
+
+class _CaseReader:
+    """Finds a task's columns once, then reads one case from each row."""
+
+    def __init__(self, name: str, task: Task, study: Study, cells: Cells, rows: Rows) -> None:
+        spec, conditions = task.cases, study.conditions_of(task).values()
+        self.name, self.cells, self.packets = name, cells, rows.packets
+        self.state = {
+            language or "": {
+                field: cells.in_language(c, language, "cases.state") for field, c in spec.seen.items()
+            }
+            for language in dict.fromkeys(condition.content for condition in conditions)
+        }
+        self.fixed = {q: question.fixed_options for q, question in task.questions.items()}
+        self.shapes = {
+            q: Shape(question.type, tuple(self.fixed[q])) for q, question in task.questions.items()
+        }
+        self.options: dict[str, dict[str, OptionReader]] = {}
+        self.gold: dict[str, str] = {}
+        for q, question in task.questions.items():
+            refuse_ambiguous_options(q, question, cells)
+            if isinstance(setting := question.options, OptionColumns):
+                languages = dict.fromkeys(getattr(condition, setting.language) for condition in conditions)
+                self.options[q] = {
+                    language or "": OptionReader(cells, setting, language) for language in languages
+                }
+            column = cells.optional(question.gold, f"questions.{q}.gold") or (
+                task.rubric and cells.table.find(q)
+            )
+            if column:
+                self.gold[q] = column
+        self.defects = study.defect_questions(task)
+        self.groups = {group: cells.table.column(group, "cases.groups") for group in spec.groups}
+        self.column = {
+            key: cells.optional(getattr(spec, key), f"cases.{key}")
+            for key in ("family", "split", "defect", "check", "ambiguous")
+        }
+        self.spelling: dict[tuple[str, str], str] = {}
+        self._refuse_leaks(list(spec.languages))
+        for (one, columns), (other, same) in combinations(self.state.items(), 2):
+            if one and other and columns and columns == same:
+                raise UserError(
+                    f"{cells.table.name}: the languages {one!r} and {other!r} would see the same columns. Add "
+                    f"columns such as {next(iter(spec.seen.values()))}_{other}, or limit the task's `conditions`."
+                )
+
+    def _refuse_leaks(self, languages: list[str]) -> None:
+        hidden = [*self.gold.values(), *filter(None, (self.column["defect"], self.column["split"]))]
+        for column in self._seen_columns():
+            if any(column in self.cells.in_all_languages(name, languages, "gold") for name in hidden):
+                raise UserError(
+                    f"{self.cells.table.name}: the column {column!r} holds gold labels or splits, so a judge "
+                    "must not see it. Take it out of `state` and `options`."
+                )
+
+    def _seen_columns(self) -> Iterator[str]:
+        for columns in self.state.values():
+            yield from columns.values()
+        for readers in self.options.values():
+            for reader in readers.values():
+                yield from reader.columns.values()
+
+    def read(self, case: str, i: int) -> Case:
+        cells, row = self.cells, self.cells.table.rows[i]
+        states = {
+            language: {f: row[c] for f, c in columns.items()} for language, columns in self.state.items()
+        }
+        options = {
+            q: {language: r.read(i) for language, r in readers.items()} for q, readers in self.options.items()
+        }
+        seen = encode([states, options])
+        if len(seen) > limits.CASE_BYTES:
+            cells.note(i, f"the case is larger than the limit of {limits.CASE_BYTES >> 20} MiB")
+        if any(state and all(value in ("", None) for value in state.values()) for state in states.values()):
+            cells.note(i, "every `state` column is empty. Fill it in, or `exclude` it")
+        record = CaseRecord(case, self.name, sha256(seen), {}, labels={})
+        self._label(record, i, options)
+        record.family = self._grouped(i, self.column["family"])
+        record.groups = {group: self._grouped(i, column) for group, column in self.groups.items()}
+        record.split = cells.get(i, self.column["split"], _split) or ""
+        record.ambiguous = cells.get(i, self.column["ambiguous"], as_yes_no) == "yes"
+        if self.packets:
+            record.packet, record.checks = self.packets[i].source, self.packets[i].checks
+        if check := cells.get(i, self.column["check"], _check):
+            record.checks = record.checks | {"recorded": check}
+        return Case(record, states, options)
+
+    def _label(self, record: CaseRecord, i: int, options: dict[str, dict[str, Options]]) -> None:
+        for q, shape in self.shapes.items():
+            about: dict[str, Any] = self.fixed[q]
+            if q in options:
+                about, *others = options[q].values()
+                if any(list(other) != list(about) for other in others):
+                    self.cells.note(i, f"the options of {q!r} have other labels in another language")
+                shape = Shape(shape.type, record.labels.setdefault(q, tuple(about)))
+            if label := self.cells.get(i, self.gold.get(q), lambda cell: read_label(cell, shape, about)):  # noqa: B023
+                record.gold[q] = label
+        if defect := self.cells.get(i, self.column["defect"], as_yes_no):
+            record.gold[DEFECT] = defect
+            if defect == "no" and any(record.gold.get(q) == "yes" for q in self.defects):
+                self.cells.note(i, "is labelled as having no defect, yet a defect question is labelled yes")
+
+    def _grouped(self, i: int, column: str | None) -> str:
+        """`Acme` and `acme` are one family or group, under the spelling that came first."""
+        text = self.cells.text(i, column)
+        return self.spelling.setdefault((column, fold(text)), text) if column else ""
+
+
+def _split(cell: Any) -> str:
+    if (text := fold(as_text(cell))) not in SPLITS:
+        raise ValueError(f"{brief(as_text(cell))} is neither dev nor eval")
+    return SPLITS[text]
+
+
+def _check(cell: Any) -> str:
+    if (text := fold(as_text(cell))) not in CHECKS:
+        raise ValueError(f"{brief(as_text(cell))} is neither pass nor fail")
+    return CHECKS[text]

@@ -1,0 +1,88 @@
+"""A task's sources as one table: a file, joined languages, or packets of runs."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field
+
+from judgetrial.common.errors import UserError
+from judgetrial.common.hashing import digest
+from judgetrial.inputs.cases.columns import Cells
+from judgetrial.inputs.runs.read import Packet, read_packets
+from judgetrial.inputs.sources import Sources
+from judgetrial.inputs.tables.read import Table
+from judgetrial.settings.cases import Cases, Source
+
+
+@dataclass
+class Rows:
+    table: Table
+    unmatched: list[str] = field(default_factory=list)
+    """Keys that some language lacks."""
+    packets: list[Packet] = field(default_factory=list)
+
+
+def read_rows(cases: Cases, sources: Sources, wanted: Collection[str]) -> Rows:
+    if cases.are_runs:
+        return _runs(cases, sources)
+    if cases.languages:
+        return _joined(cases, sources, wanted)
+    return Rows(sources.table(cases, wanted))
+
+
+def _runs(cases: Cases, sources: Sources) -> Rows:
+    if cases.runs:
+        path = sources.layout.local(cases.runs)
+        name = path.name
+    else:
+        path, name = sources.path(cases)
+    packets = read_packets(path, name, bound=cases.bound, checks=cases.checks)
+    fields = dict.fromkeys(["id", *(key for packet in packets for key in packet.fields), "packet"])
+    rows = [fields | packet.fields | {"id": packet.id, "packet": packet.text} for packet in packets]
+    return Rows(Table(name, list(fields), rows, [f"run {p.id}" for p in packets]), packets=packets)
+
+
+def _joined(cases: Cases, sources: Sources, wanted: Collection[str]) -> Rows:
+    tables = {language: sources.table(source, wanted) for language, source in cases.languages.items()}
+    keyed: dict[str, dict[str, int]] = {}
+    keys: dict[str, list[str]] = {}
+    for language, table in tables.items():
+        cells, columns = Cells(table), [table.column(name, "join") for name in cases.join]
+        values = [[cells.text(i, column) for column in columns] for i in range(len(table.rows))]
+        keyed[language] = cells.unique(((i, " | ".join(key)) for i, key in enumerate(values)), "join key")
+        keys |= {" | ".join(key): key for key in values}
+        cells.finish()
+    first, table = next(iter(tables.items()))
+    matched = [key for key in keyed[first] if all(key in rows for rows in keyed.values())]
+    if not matched:
+        raise UserError(
+            f"{table.name}: no row has the same {', '.join(cases.join)} in every language. Check `join`."
+        )
+    rows = []
+    for key in matched:
+        row = table.rows[keyed[first][key]] | {"_key": digest(keys[key])[:16]}
+        for language, other in tables.items():
+            row |= {f"{name}_{language}": value for name, value in other.rows[keyed[language][key]].items()}
+        rows.append(row)
+    joined = Table(table.name, list(rows[0]), rows, [table.places[keyed[first][key]] for key in matched])
+    return Rows(joined, sorted(keys.keys() - set(matched)))
+
+
+def add_labels(
+    table: Table, ids: dict[str, int], source: Source, sources: Sources, wanted: Collection[str]
+) -> None:
+    """Add a second table's columns. A case that it does not name gets empty cells."""
+    cells = Cells(sources.table(source, {"id", *wanted}))
+    key = cells.table.column("id", "labels")
+    named = cells.unique((i, cells.text(i, key)) for i in range(len(cells.table.rows)))
+    for case, i in named.items():
+        if case not in ids:
+            cells.note(i, f"no case has the id {case!r}")
+    added = [column for column in cells.table.columns if column != key]
+    cells.problems += [f"the column {c!r} is also in {table.name}; rename it" for c in added if table.find(c)]
+    cells.finish()
+    table.columns += added
+    table.places = list(table.places)
+    for row in table.rows:
+        row.update(dict.fromkeys(added, ""))
+    for case, i in named.items():
+        table.rows[ids[case]].update({column: cells.table.rows[i][column] for column in added})
+        table.places[ids[case]] += f" ({cells.table.name}, {cells.table.places[i]})"

@@ -1,0 +1,176 @@
+"""Show a run within a bound: choose its steps, share the room among them, and mark what is left out."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Collection
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
+
+import msgspec
+
+from judgetrial.inputs.runs.model import Run, Step
+
+MIN_BOUND = 500
+# Shares of the room. Tool output is most of a long run, but a defect lies in what the agent said or did.
+ESSENTIAL, TROUBLE = 12, 6
+WEIGHTS = {"error": TROUBLE, "system": 5, "user": 4, "agent": 4, "call": 3, "result": 1, "reasoning": 1}
+# An excerpt shorter than this, with its mark, says nothing.
+SHORTEST = 90
+COLOUR = re.compile(r"\x1b\[[\d;?]*[A-Za-z]")
+ERROR_LINE = re.compile(r"(?m)^ (?:Traceback|FAIL|INVALID|✗|fatal:|error:|ERROR|\w*(?:Error|Exception):)")
+Span = tuple[int, int]
+
+
+@dataclass(slots=True)
+class _Block:
+    head: str
+    body: str
+    weight: int
+    repeat: str = ""
+
+    def size(self, room: int) -> int:
+        return len(self.head) + (len(self.repeat) or min(len(self.body), max(room, SHORTEST))) + 1
+
+
+def pack(run: Run, bound: int, check_results: Collection[int]) -> tuple[str, dict[str, Any]]:
+    """The packet's text, and which parts of the run it keeps."""
+    weights = _weights(run, check_results)
+    blocks = [_Block(_head(i, step), _body(step), weights[i]) for i, step in enumerate(run.steps)]
+    if sum(len(block.head) + len(block.body) + 1 for block in blocks) - 1 <= bound:
+        rooms = {index: len(block.body) for index, block in enumerate(blocks)}
+    else:
+        _mark_repeats(blocks)
+        rooms = _share(blocks, _choose(blocks, bound), bound)
+
+    lines = []
+    whole: list[list[int]] = []
+    excerpts = []
+    kept = 0
+    for before, index in pairwise([-1, *rooms, len(blocks)]):
+        if index > before + 1:
+            lines.append(_gap(before + 2, index))
+        if index == len(blocks):
+            break
+        block, number = blocks[index], index + 1
+        if block.repeat:
+            lines.append(block.head + block.repeat)
+        elif len(block.body) <= rooms[index]:
+            lines.append(block.head + block.body)
+            kept += len(block.body)
+            if whole and whole[-1][1] == index:
+                whole[-1][1] = number
+            else:
+                whole.append([number, number])
+        else:
+            spans = _spans(block.body, rooms[index])
+            lines.append(block.head + _excerpt(block.body, spans))
+            kept += sum(end - start for start, end in spans)
+            excerpts.append({"step": number, "at": run.steps[index].at, "ranges": [list(s) for s in spans]})
+    total = sum(len(block.body) for block in blocks)
+    return "\n".join(lines), {
+        "steps": len(blocks),
+        "whole_steps": whole,
+        "excerpts": excerpts,
+        "characters": total,
+        "omitted": total - kept,
+    }
+
+
+def _head(index: int, step: Step) -> str:
+    of = "" if step.call is None or step.call == index - 1 or step.guessed else f" of {step.call + 1}"
+    return f"[{index + 1}] {step.kind}{of}{' (failed)' if step.failed else ''}: "
+
+
+def _body(step: Step) -> str:
+    text = COLOUR.sub("", step.text).strip()
+    if step.kind == "result" and text.startswith(("{", "[")):
+        # JSON says the same without its spaces.
+        with suppress(ValueError, RecursionError):
+            text = msgspec.json.format(text, indent=-1)
+    # Only a step's head starts a line, so that no output can pass for a step of its own.
+    return "\n ".join(text.splitlines()).encode(errors="replace").decode()
+
+
+def _weights(run: Run, check_results: Collection[int]) -> list[int]:
+    weights = [WEIGHTS[step.kind] for step in run.steps]
+    for index, step in enumerate(run.steps):
+        if step.failed or index in check_results:
+            # A check's last word outranks errors that the run got past.
+            weights[index] = TROUBLE + (index in check_results)
+            if step.call is not None:
+                weights[step.call] = weights[index]
+    task = next((index for index, step in enumerate(run.steps) if step.kind == "user"), None)
+    for essential in (task, run.last("agent")):
+        if essential is not None:
+            weights[essential] = ESSENTIAL
+    return weights
+
+
+def _mark_repeats(blocks: list[_Block]) -> None:
+    first: dict[str, int] = {}
+    for index, block in enumerate(blocks):
+        if (
+            len(block.body) > SHORTEST
+            and first.setdefault(block.body, index) < index
+            and block.weight < ESSENTIAL
+        ):
+            block.repeat = f"[... same as step {first[block.body] + 1} ...]"
+
+
+def _choose(blocks: list[_Block], bound: int) -> list[int]:
+    """The steps to show: all if there is room, else the weightiest, and of equals the outermost."""
+    count = len(blocks)
+    least = [block.size(bound // 8 if block.weight == ESSENTIAL else 0) for block in blocks]
+    if sum(least) <= bound:
+        return list(range(count))
+    gap = len(_gap(count - 1, count)) + 1
+    chosen: set[int] = set()
+    left = bound - gap
+    for index in sorted(range(count), key=lambda i: (-blocks[i].weight, min(2 * i, count - 1 - i), i)):
+        # A step splits a gap in two, shortens it, or closes it.
+        sides = sum(0 <= near < count and near not in chosen for near in (index - 1, index + 1))
+        if (cost := least[index] + gap * (sides - 1)) <= left:
+            chosen.add(index)
+            left -= cost
+    return sorted(chosen)
+
+
+def _share(blocks: list[_Block], chosen: list[int], bound: int) -> dict[int, int]:
+    """Raise each step's room in proportion to its weight until the packet is full."""
+    pairs = pairwise([-1, *chosen, len(blocks)])
+    free = bound - sum(len(_gap(a + 2, b)) + 1 for a, b in pairs if b > a + 1)
+
+    def room(block: _Block, level: int) -> int:
+        return max(block.weight * level, bound // 8 if block.weight == ESSENTIAL else 0, SHORTEST)
+
+    def size(level: int) -> int:
+        return sum(blocks[index].size(room(blocks[index], level)) for index in chosen)
+
+    level = bisect_right(range(bound), free, key=size) - 1
+    return {index: room(blocks[index], level) for index in chosen}
+
+
+def _spans(body: str, room: int) -> list[Span]:
+    """The start and the end of a step, and the first error between them."""
+    mark = len(_cut(len(body)))
+    third = (room - 2 * mark) // 3
+    if third >= SHORTEST // 2 and (error := ERROR_LINE.search(body, third + 1, len(body) - third)):
+        start = min(error.start(), len(body) - 2 * third - 1)
+        return [(0, third), (start, start + third), (len(body) - third, len(body))]
+    tail = (room - mark) // 2
+    return [(0, room - mark - tail), (len(body) - tail, len(body))]
+
+
+def _excerpt(body: str, spans: list[Span]) -> str:
+    rest = (_cut(start - before) + body[start:end] for (_, before), (start, end) in pairwise(spans))
+    return body[: spans[0][1]] + "".join(rest)
+
+
+def _cut(characters: int) -> str:
+    return f" [... {characters} characters omitted ...] "
+
+
+def _gap(first: int, last: int) -> str:
+    return f"[... step {first} omitted ...]" if first == last else f"[... steps {first}-{last} omitted ...]"

@@ -1,0 +1,135 @@
+"""A folder or a file of agent runs, as a table of evidence packets."""
+
+import logging
+import os
+import unicodedata
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from judgetrial.common.errors import UserError, brief, refuse
+from judgetrial.common.files import read_text
+from judgetrial.common.hashing import file_sha256
+from judgetrial.inputs.runs.checks import run_check, verdict
+from judgetrial.inputs.runs.formats import JSON_START, JSON_SUFFIXES, read_runs
+from judgetrial.inputs.runs.model import Run, as_text
+from judgetrial.inputs.runs.own_checks import final_results
+from judgetrial.inputs.runs.packets import MIN_BOUND, pack
+from judgetrial.settings.checks import RECORDED, Check
+
+FORMATS = "Runs are OpenAI-style message lists, `codex exec --json` streams or RH Skills transcripts."
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, slots=True)
+class Packet:
+    id: str
+    text: str
+    """All that a judge sees."""
+    fields: dict[str, Any]
+    """The record's top-level scalars, which are never in the text."""
+    source: dict[str, Any]
+    """The file, its hash and the parts kept. It holds no text of the run."""
+    checks: dict[str, str]
+    """pass, fail or none for the recorded checks and for each declared one, on the whole run."""
+
+
+def read_packets(path: Path, name: str, *, bound: int, checks: Mapping[str, Check]) -> list[Packet]:
+    """A packet for every run under `path`, which messages and provenance call `name`."""
+    if bound < MIN_BOUND:
+        raise UserError(f"{name}: a bound of {bound} characters is too small. Give at least {MIN_BOUND}.")
+    if RECORDED in checks:
+        raise UserError(f"checks: {RECORDED!r} names the run's own checks. Give yours another name.")
+    if not path.exists():
+        raise UserError(f"{name}: no such file or folder. Check its name.")
+    packets: dict[str, Packet] = {}
+    problems: list[str] = []
+    for file, shown, stem in _files(path, name, problems):
+        runs = _read(file, shown, problems, chosen=file == path)
+        sha256 = file_sha256(file) if runs else ""
+        for position, (case, run) in enumerate(
+            zip(_ids(stem, runs, alone=file == path), runs, strict=True), 1
+        ):
+            if case in packets:
+                problems.append(
+                    f"{shown}: the id {brief(case)} is also that of {packets[case].source['file']}"
+                )
+            results = final_results(run)
+            text, kept = pack(run, bound, results)
+            packets[case] = Packet(
+                id=case,
+                text=text,
+                fields=run.fields,
+                source={"file": shown, "sha256": sha256, "run": position, **kept},
+                checks={RECORDED: verdict(results.values())}
+                | {key: run_check(check, run) for key, check in checks.items()},
+            )
+    refuse(f"{name}: some runs cannot be read.", problems, "Mend or rename these files, or move them away.")
+    if not packets:
+        raise UserError(f"{name}: no runs found. {FORMATS}")
+    return list(packets.values())
+
+
+def _files(path: Path, name: str, problems: list[str]) -> Iterator[tuple[Path, str, str]]:
+    """Each file, what to call it and the start of its ids, in the same order on every system."""
+    if not path.is_dir():
+        yield path, name, PurePosixPath(name.replace("\\", "/")).stem
+        return
+
+    def relative(file: Path) -> str:
+        # macOS decomposes accents in file names.
+        text = os.fsencode(file.relative_to(path).as_posix()).decode(errors="replace")
+        return unicodedata.normalize("NFC", text)
+
+    def unreadable(error: OSError) -> None:
+        problems.append(f"{name}/{relative(Path(error.filename))}: {error.strerror}")
+
+    found = []
+    seen: set[Path] = set()
+    for folder, folders, files in os.walk(path, onerror=unreadable, followlinks=True):
+        real = Path(folder).resolve()
+        folders[:] = [] if real in seen else sorted(f for f in folders if not f.startswith("."))
+        if real not in seen:
+            found += [Path(folder, file) for file in files if not file.startswith(".")]
+        seen.add(real)
+    for inner, file in sorted((relative(file), file) for file in found):
+        yield file, f"{name.rstrip('/')}/{inner}", str(PurePosixPath(inner).with_suffix(""))
+
+
+def _read(file: Path, shown: str, problems: list[str], *, chosen: bool) -> list[Run]:
+    known = len(problems)
+    runs = []
+    try:
+        if shown.lower().endswith((".gz", ".bz2", ".xz", ".zst")) and ".json" in shown.lower():
+            problems.append(f"{shown}: compressed; unpack it first")
+        elif chosen or _may_hold_runs(file):
+            runs = read_runs(read_text(file, shown), shown, problems)
+    except UserError as error:
+        problems.append(str(error))
+    except OSError as error:
+        problems.append(f"{shown}: {error.strerror}")
+    if not runs and not chosen and len(problems) == known:
+        log.warning("%s holds no runs, and is passed over.", shown)
+    return runs
+
+
+def _may_hold_runs(file: Path) -> bool:
+    """Under any other suffix, only what starts as JSON is read, so pictures and sheets do no harm."""
+    if file.suffix.lower() in (*JSON_SUFFIXES, ".md", ".markdown"):
+        return True
+    if not file.is_file():
+        return False
+    with file.open("rb") as stream:
+        return bool(JSON_START.match(stream.read(256).decode("utf-8-sig", errors="replace")))
+
+
+def _ids(stem: str, runs: list[Run], *, alone: bool) -> list[str]:
+    """The runs' own ids need no file name before them when there is only the one file."""
+    own = [as_text(run.fields.get("id")) for run in runs]
+    distinct = all(own) and len(set(own)) == len(own)
+    if distinct and alone:
+        return own
+    if len(runs) == 1:
+        return [stem]
+    return [f"{stem}#{one}" for one in (own if distinct else range(1, len(runs) + 1))]

@@ -1,0 +1,78 @@
+"""Parquet, with every value made fit for JSON."""
+
+import math
+from datetime import date, time
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa  # type: ignore[import-untyped, unused-ignore]
+import pyarrow.parquet as pq  # type: ignore[import-untyped, unused-ignore]
+
+from judgetrial.common import limits
+from judgetrial.common.errors import UserError, brief, refuse
+from judgetrial.inputs.tables.grid import Parsed, too_large
+from judgetrial.inputs.tables.records import TOO_DEEP, align_keys
+
+_AS_THEY_ARE = (str, int, bool, type(None))
+
+
+def read_parquet(path: Path, name: str) -> Parsed:
+    try:
+        with path.open("rb") as stream:
+            names, records = _load(pq.ParquetFile(stream), name)
+    except (pa.ArrowException, OSError, ValueError, OverflowError) as error:
+        raise UserError(
+            f"{name}: not a readable Parquet file ({brief(error, 100)}). Save it again."
+        ) from None
+    problems = [f"two columns are named {brief(key)}" for key in dict.fromkeys(names) if names.count(key) > 1]
+    places = [f"row {number}" for number in range(1, len(records) + 1)]
+    for place, record in zip(places, records, strict=True):
+        for key, value in record.items():
+            if type(value) not in _AS_THEY_ARE:
+                try:
+                    record[key] = _plain(value, 1)
+                except ValueError as error:
+                    problems.append(f"{place}, column {brief(key)}: {error}")
+    columns, rows = align_keys(list(zip(records, places, strict=True)), problems)
+    refuse(f"{name} cannot be read as a table:", problems)
+    return columns or [key.strip() for key in names], rows, places
+
+
+def _load(file: Any, name: str) -> tuple[list[str], list[dict[str, Any]]]:
+    groups = [file.metadata.row_group(at) for at in range(file.metadata.num_row_groups)]
+    values = sum(group.column(at).num_values for group in groups for at in range(group.num_columns))
+    if max(sum(group.total_byte_size for group in groups), 8 * values) > limits.FILE_BYTES:
+        raise too_large(name)
+    # The metadata counts a repeated value once, so the size is checked again as it unpacks.
+    batches, size = [], 0
+    for batch in file.iter_batches(batch_size=256, use_threads=False):
+        size += sum(_decoded(column).nbytes for column in batch.columns)
+        if size > limits.FILE_BYTES:
+            raise too_large(name)
+        batches.append(batch)
+    return file.schema_arrow.names, [record for batch in batches for record in batch.to_pylist()]
+
+
+def _decoded(column: Any) -> Any:
+    return column.dictionary_decode() if pa.types.is_dictionary(column.type) else column
+
+
+def _plain(value: object, depth: int) -> object:
+    if depth > limits.NESTING:
+        raise ValueError(TOO_DEEP)
+    if isinstance(value, _AS_THEY_ARE):
+        return value
+    if isinstance(value, float):
+        if math.isinf(value):
+            raise ValueError(f"{value} is not a finite number")
+        return None if math.isnan(value) else value
+    if isinstance(value, dict):
+        return {key: _plain(item, depth + 1) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item, depth + 1) for item in value]
+    if isinstance(value, bytes):
+        try:
+            return value.decode()
+        except UnicodeDecodeError:
+            raise ValueError("holds binary data, not text; save the file without this column") from None
+    return value.isoformat() if isinstance(value, date | time) else str(value)

@@ -1,0 +1,138 @@
+"""What reviewers are given. The workflow writes these, and never the review itself."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from judgetrial.common.hashing import encode
+from judgetrial.common.records import CaseRecord, Manifest
+from judgetrial.common.sheets import write_csv
+from judgetrial.evidence.lock import read_manifest
+from judgetrial.inputs.cases.labels import SEEN_PREFIX
+from judgetrial.inputs.cases.sampling import shuffled
+from judgetrial.plan.manifest import CaseText, read_texts
+from judgetrial.study.load import LoadedStudy
+from judgetrial.study.schema import Study
+
+Seen = Mapping[str, dict[str, str]]
+"""By case, each thing that a judge can see under its heading."""
+
+
+def write_review_packets(loaded: LoadedStudy, folder: Path) -> None:
+    layout, study = loaded.layout, loaded.study
+    manifest = read_manifest(layout.manifest, layout)
+    seen = {text.id: _seen(text) for text in read_texts(layout.texts)}
+    cases = [case for case in manifest.cases if case.id in seen]
+    folder.mkdir(parents=True, exist_ok=True)
+    _write_packets(folder / "packets.csv", manifest, cases, seen, study.seed)
+    _write_lines(folder / "questions.md", _questions(study))
+    for stage, file in study.reviews("").items():
+        staged = {
+            evaluation.case for evaluation in manifest.evaluations if evaluation.stage in (stage, "dev")
+        }
+        chosen = [case for case in cases if case.id in staged]
+        lines = _audit(stage, layout.shown(layout.local(file)), manifest, chosen, seen)
+        _write_lines(folder / f"stage-{stage}-inputs.md", lines)
+    for name, task in study.all_tasks.items():
+        if task.authored:
+            _write_expert_packet(
+                folder / f"expert-{name}.csv", [c for c in cases if c.task == name], seen, task.caveat
+            )
+
+
+def _seen(text: CaseText) -> dict[str, str]:
+    def heading(name: str, language: str) -> str:
+        return f"{name} ({language})" if language else name
+
+    def shown(value: Any) -> str:
+        return value if isinstance(value, str) else encode(value).decode()
+
+    states = {heading(f, x): shown(value) for x, state in text.states.items() for f, value in state.items()}
+    return states | {
+        heading(f"options of {question}", language): "\n".join(
+            f"{label}: {about}" for label, about in options.items()
+        )
+        for question, by_language in text.options.items()
+        for language, options in by_language.items()
+    }
+
+
+def _headings(cases: list[CaseRecord], seen: Seen) -> list[str]:
+    return list(dict.fromkeys(heading for case in cases for heading in seen[case.id]))
+
+
+def _write_packets(path: Path, manifest: Manifest, cases: list[CaseRecord], seen: Seen, seed: int) -> None:
+    """For a second labeller: shuffled, and with no id, label, family or note."""
+    packets = {case.packet_id: seen[case.id] for case in cases}
+    headings = _headings(cases, seen)
+    blanks = [
+        *dict.fromkeys(name for shapes in manifest.shapes.values() for name in shapes),
+        "ambiguous",
+        "note",
+    ]
+    rows = ([key, *map(packets[key].get, headings), *[None] * len(blanks)] for key in shuffled(packets, seed))
+    write_csv(
+        path, ["packet", *(SEEN_PREFIX + heading for heading in headings), *blanks], rows, for_people=True
+    )
+
+
+def _write_expert_packet(path: Path, cases: list[CaseRecord], seen: Seen, caveat: str | None) -> None:
+    """For a clinician or other expert: every language of each authored case, with its proposed labels."""
+    headings, questions = _headings(cases, seen), list(dict.fromkeys(q for case in cases for q in case.gold))
+    blanks = ["label is right", "languages agree", "correction (makes a new study)", "reviewer"]
+    rows = (
+        [
+            case.id,
+            *map(seen[case.id].get, headings),
+            *map(case.gold.get, questions),
+            *[None] * len(blanks),
+            caveat,
+        ]
+        for case in cases
+    )
+    write_csv(
+        path,
+        ["case", *headings, *(f"proposed: {q}" for q in questions), *blanks, "status"],
+        rows,
+        for_people=True,
+    )
+
+
+def _write_lines(path: Path, blocks: Iterator[str]) -> None:
+    with path.open("w", encoding="utf-8", newline="\n") as file:
+        file.writelines(f"{block}\n\n" for block in blocks)
+
+
+def _fenced(text: str) -> str:
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return f"{fence}\n{text}\n{fence}"
+
+
+def _questions(study: Study) -> Iterator[str]:
+    yield "# Questions for packets.csv"
+    yield "Fill in each question's column from what the row shows. Put yes under `ambiguous` where you are in doubt."
+    for task in study.all_tasks.values():
+        for name, question in task.questions.items():
+            options = [
+                f"{label}: {about}" if about else label for label, about in question.fixed_options.items()
+            ]
+            yield _fenced("\n\n".join([name, str(question.instructions), *options]))
+
+
+def _audit(stage: str, file: str, manifest: Manifest, cases: list[CaseRecord], seen: Seen) -> Iterator[str]:
+    form = {"manifest_hash": manifest.sha256, "all_selected_text_complete": False}
+    yield f"# Inputs of stage {stage}"
+    yield (
+        f"These {len(cases):,} cases are shown as judges will see them, without their labels. Check that none lacks "
+        "a picture, a table or a part of its text. This is about completeness; it does not endorse the labels."
+    )
+    yield "Once you have read every one, fill in this form, set the second value to true, and save it as:"
+    yield _fenced(file)
+    yield _fenced(json.dumps(form | {"reviewer": "", "date": "", "scope": "", "caveats": []}, indent=2))
+    for number, case in enumerate(cases, 1):
+        yield f"## {number}"
+        yield _fenced(
+            "\n\n".join([case.id, *(f"{heading}:\n{text}" for heading, text in seen[case.id].items())])
+        )

@@ -1,0 +1,102 @@
+"""What a judge is asked, and the ways in which a request may be varied."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, field_validator, model_validator
+
+from judgetrial.common import limits
+from judgetrial.settings.base import Settings
+
+# One wording, or one per language.
+Text = str | dict[str, str]
+
+
+class OptionColumns(Settings):
+    """Options that differ from case to case."""
+
+    columns: str | list[str] | dict[str, str]
+    """Columns named by their labels, or `label: column`, or one column that holds a mapping."""
+    language: Literal["content", "instructions"] = "content"
+    """Which of a condition's two languages the options follow."""
+
+
+class Question(Settings):
+    type: Literal["noul", "choice", "score"]
+    instructions: Text
+    gold: str | None = None
+    """The column that holds the right answer."""
+    options: Annotated[
+        OptionColumns | dict[str, Text | None] | list[str] | None, Field(union_mode="left_to_right")
+    ] = None
+    """For a choice: labels, or `label: description`, or `{columns: ...}`."""
+    levels: dict[str, Text] | list[str] | None = None
+    """For a score, lowest first: descriptions (labelled from 0, unless they are numbers) or `label: description`."""
+    criteria: dict[Literal["yes", "no"], Text] | None = None
+    """For a noul: what counts as yes, and as no."""
+    hypothesis: Text | None = None
+    """For a local NLI model: the sentence to test, with {} for an option's text."""
+
+    @field_validator("options", mode="before")
+    @classmethod
+    def _columns_are_not_an_option(cls, given: object) -> object:
+        return (
+            OptionColumns.model_validate(given) if isinstance(given, dict) and "columns" in given else given
+        )
+
+    @model_validator(mode="after")
+    def _fits_its_type(self) -> Self:
+        own = {"noul": "criteria", "choice": "options", "score": "levels"}[self.type]
+        for key in ("criteria", "options", "levels"):
+            if key != own and getattr(self, key) is not None:
+                raise ValueError(f"a {self.type} takes `{own}`, not `{key}`.")
+        given = getattr(self, own)
+        if self.type != "noul" and not isinstance(given, OptionColumns):
+            most = limits.OPTIONS if self.type == "choice" else limits.LEVELS
+            if not 2 <= len(given or ()) <= most or len(set(given)) < len(given):
+                raise ValueError(f"a {self.type} needs 2 to {most} different `{own}`.")
+        return self
+
+    @property
+    def fixed_options(self) -> dict[str, Text | None]:
+        """Label and description of each answer. Empty where each case brings its own."""
+        if self.type == "noul":
+            criteria = self.criteria or {}
+            return {"yes": criteria.get("yes"), "no": criteria.get("no")}
+        if isinstance(self.levels, list):
+            numbered = all(level.lstrip("-").isdigit() for level in self.levels)
+            return {level if numbered else str(i): level for i, level in enumerate(self.levels)}
+        given = self.levels or self.options
+        if isinstance(given, list):
+            return dict.fromkeys(given)
+        return dict(given) if isinstance(given, dict) else {}
+
+
+class Condition(Settings):
+    content: str | None = None
+    """The language of the state: column `note` is read from `note_LANGUAGE`."""
+    instructions: str | None = None
+    """The language of the questions."""
+
+
+class Variant(Settings):
+    """A change to a request that should not change the answer."""
+
+    rotate: int = 0
+    """Moves each choice's first N options to the end. Labels stay with their text."""
+    swap: Annotated[list[str], Field(min_length=2, max_length=2)] | None = None
+    """Exchanges two state fields, in the tasks that have them."""
+    reformat: Literal["one-line", "quoted", "double-spaced"] | None = None
+    context: str | None = None
+    """Irrelevant text, put after the field's own."""
+    inject: str | None = None
+    """An instruction, put inside the field's text."""
+    after: str | None = None
+    """`inject` goes after the last line that holds this text. Default: after the middle line."""
+    field: str | None = None
+    """The state field that is changed. Default: the longest."""
+
+    @model_validator(mode="after")
+    def _changes_something(self) -> Self:
+        if not (self.rotate or self.swap or self.reformat or self.context or self.inject):
+            raise ValueError("give `rotate`, `swap`, `reformat`, `context` or `inject`.")
+        return self
