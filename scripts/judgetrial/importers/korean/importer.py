@@ -21,9 +21,19 @@ from judgetrial.study.load import LoadedStudy
 
 def plan_or_restore(loaded: LoadedStudy, mirror: Path | None) -> None:
     """Write any study's manifest, requests and case text."""
+    if loaded.study.restore:
+        restore_study(loaded, mirror)
+    else:
+        write_plan(loaded, mirror)
+
+
+def restore_study(loaded: LoadedStudy, mirror: Path | None) -> None:
+    """Write the manifest, requests and case text of a study that has `restore`.
+
+    The first call also turns upstream's files into sealed evidence.
+    """
     layout, study = loaded.layout, loaded.study
-    if not study.restore:
-        return write_plan(loaded, mirror)
+    assert study.restore
     if not layout.evidence.exists():
         _import(loaded, mirror)
     lock = read_manifest(layout.lock, layout) if layout.lock.exists() else None
@@ -44,7 +54,7 @@ def plan_or_restore(loaded: LoadedStudy, mirror: Path | None) -> None:
     )
     shutil.copyfile(layout.lock, layout.manifest)
     facts = (f"  {fact}: {value}" for fact, value in (lock.restored or {}).items())
-    return say("\n".join([f"{layout.name}: restored", *facts]))
+    say("\n".join([f"{layout.name}: restored", *facts]))
 
 
 def _import(loaded: LoadedStudy, mirror: Path | None) -> None:
