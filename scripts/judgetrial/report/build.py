@@ -5,8 +5,7 @@ from pathlib import Path
 from judgetrial.analysis.article import Article
 from judgetrial.common.files import write_whole
 from judgetrial.report.document import Page, Picture
-from judgetrial.report.figures.gallery import figures
-from judgetrial.report.figures.paint import paint
+from judgetrial.report.figures.draw import draw_figures
 from judgetrial.report.html import to_html
 from judgetrial.report.markdown import to_markdown
 from judgetrial.report.pages import report, stage_report
@@ -15,13 +14,9 @@ from judgetrial.report.view import View
 
 def write_report(article: Article, folder: Path) -> None:
     view, pictures = View(article), {}
-    for name in ("figures", "stages"):
-        (folder / name).mkdir(parents=True, exist_ok=True)
-    for name, canvas in figures(view).items():
-        files = paint(canvas)
-        for suffix, data in files.items():
-            write_whole(folder / "figures" / f"{name}.{suffix}", data)
-        pictures[name] = Picture(name, view.say(f"figure.{name}"), view.say(f"caption.{name}"), files["svg"])
+    (folder / "stages").mkdir(parents=True, exist_ok=True)
+    for name, svg in draw_figures(article, folder).items():
+        pictures[name] = Picture(name, view.say(f"figure.{name}"), view.say(f"caption.{name}"), svg)
     _write(report(View(article, pictures)), folder, "report")
     if len(article.stages) > 1:
         for stage in article.stages:
