@@ -1,5 +1,7 @@
-"""Files that a study names: local, or pinned by URL and SHA-256."""
+"""Find the files that a study names: local ones, and those pinned by URL and SHA-256."""
 
+from collections.abc import Callable, Collection
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from urllib.parse import unquote, urlsplit
@@ -13,64 +15,110 @@ from judgetrial.settings.cases import Source
 
 CONNECT_SECONDS = 4
 
+# Gives every hash under which some bytes count as the pinned file.
+Hashes = Callable[[bytes], Collection[str]]
+
+
+class NotInMirror(UserError):
+    """No file under the mirror folder has the wanted hash or name."""
+
 
 @dataclass(frozen=True)
-class Found:
+class SourceFile:
+    """A file that a study names, on disk and checked against its pin."""
+
     path: Path
     name: str
     sha256: str
     url: str | None
 
 
-def find(source: Source, layout: Layout, mirror: Path | None) -> Found:
-    """The file's bytes on disk, checked against the pin."""
+def locate(source: Source, layout: Layout, mirror: Path | None, *, read_only: bool) -> SourceFile:
+    """Find a source on disk. A pinned file is fetched into the project first, unless `read_only` is set."""
     pin = source.sha256 and source.sha256.lower()
     if source.file:
         path = layout.local(source.file)
         check_size(path, layout.shown(path))
-        found = Found(path, path.name, file_sha256(path), None)
-        if pin and pin != found.sha256:
-            raise not_pinned(layout.shown(path), found.sha256, pin)
-        return found
+        actual = file_sha256(path)
+        if pin and pin != actual:
+            raise not_pinned(layout.shown(path), actual, pin)
+        return SourceFile(path, path.name, actual, None)
     assert source.url and pin
-    name = unquote(PurePosixPath(urlsplit(source.url).path).name)
-    kept = layout.downloads / pin
-    have = kept.is_file() and file_sha256(kept) == pin
-    if mirror and (copy := _in_mirror(mirror, name, pin, have)):
-        if not have:
-            write_whole(kept, copy.read_bytes())
-    elif not have:
-        data = download(source.url, name)
-        if (actual := sha256(data)) != pin:
-            raise not_pinned(source.url, actual, pin)
-        write_whole(kept, data)
-    return Found(kept, name, pin, source.url)
+    name = _url_path(source.url).name
+    kept = SourceFile(layout.downloads / pin, name, pin, source.url)
+    if kept.path.is_file() and file_sha256(kept.path) == pin:
+        if mirror:
+            _refuse_wrong_namesake(source.url, pin, mirror)
+        return kept
+    if not read_only:
+        write_whole(kept.path, fetch(source.url, pin, mirror))
+        return kept
+    if mirror is None:
+        raise UserError(f"{name} has not been downloaded from {source.url}. Give a mirror that holds a copy.")
+    return SourceFile(search_mirror(source.url, pin, mirror), name, pin, source.url)
+
+
+def _exact_hash(data: bytes) -> list[str]:
+    return [sha256(data)]
+
+
+def fetch(url: str, pin: str | None, mirror: Path | None, hashes: Hashes = _exact_hash) -> bytes:
+    """Get the bytes of a file, checked against its pin: from the mirror if there is one, else from the URL."""
+    if mirror:
+        return search_mirror(url, pin, mirror, hashes).read_bytes()
+    data = download(url, _url_path(url).name)
+    if pin and pin not in hashes(data):
+        raise not_pinned(url, sha256(data), pin)
+    return data
+
+
+def search_mirror(url: str, pin: str | None, mirror: Path, hashes: Hashes = _exact_hash) -> Path:
+    """Find the copy of a URL's file under a folder: by its hash, or by its name if it has no pin."""
+    wanted = _url_path(url)
+
+    def unlikeness(path: Path) -> tuple[bool, bool, int, Path]:
+        # Several files may share a name, so the one whose folder is named as in the URL comes first.
+        return path.name != wanted.name, path.parent.name != wanted.parent.name, len(path.parts), path
+
+    files = sorted(mirror_files(mirror), key=unlikeness)
+    if pin:
+        for path in files:
+            if pin in hashes(path.read_bytes()):
+                return path
+    if not files or files[0].name != wanted.name:
+        with_hash = f" with the SHA-256 {pin}" if pin else ""
+        raise NotInMirror(
+            f"{wanted.name}: not found under mirror={mirror}{with_hash}. Put a copy of {url} there."
+        )
+    if pin:
+        raise not_pinned(str(files[0]), file_sha256(files[0]), pin)
+    return files[0]
+
+
+def _refuse_wrong_namesake(url: str, pin: str, mirror: Path) -> None:
+    """Stop if the mirror holds another version of a file that is already downloaded. It may lack the file."""
+    with suppress(NotInMirror):
+        search_mirror(url, pin, mirror)
+
+
+def _url_path(url: str) -> PurePosixPath:
+    return PurePosixPath(unquote(urlsplit(url).path))
 
 
 def not_pinned(name: str, actual: str, pin: str) -> UserError:
+    """Make the error for a file whose hash is not the pinned one."""
     return UserError(f"{name} is not the pinned file: its SHA-256 is {actual}, not {pin}. Fetch it again.")
 
 
 def mirror_files(mirror: Path) -> list[Path]:
+    """List every file under a mirror folder that is within the size limit."""
     if not mirror.is_dir():
         raise UserError(f"mirror={mirror}: no such folder.")
     return [path for path in mirror.rglob("*") if path.is_file() and path.stat().st_size <= limits.FILE_BYTES]
 
 
-def _in_mirror(mirror: Path, name: str, pin: str, have: bool) -> Path | None:
-    files = mirror_files(mirror)
-    # Namesakes first: one of them usually ends the search.
-    files.sort(key=lambda path: (path.name != name, path))
-    if match := next((path for path in files if file_sha256(path) == pin), None):
-        return match
-    if files and files[0].name == name:
-        raise not_pinned(str(files[0]), file_sha256(files[0]), pin)
-    if not have:
-        raise UserError(f"{name}: no file under mirror={mirror} has the SHA-256 {pin}. Put a copy there.")
-    return None
-
-
 def download(url: str, name: str) -> bytes:
+    """Download a file of at most the size limit. `name` is what messages call it."""
     import httpx
 
     data = bytearray()

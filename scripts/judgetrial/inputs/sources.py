@@ -6,7 +6,7 @@ from pathlib import Path
 
 from judgetrial.common.layout import Layout
 from judgetrial.common.records import SourceRecord
-from judgetrial.inputs.pins import find
+from judgetrial.inputs.pins import locate
 from judgetrial.inputs.tables.read import Table, read_table
 from judgetrial.settings.cases import Source
 
@@ -15,17 +15,22 @@ READER_SETTINGS = {"format", "encoding", "delimiter", "quoting", "sheet", "heade
 
 @dataclass
 class Sources:
+    """Opens the files that a study names, and records the name and hash of each."""
+
     layout: Layout
     mirror: Path | None = None
     records: dict[str, SourceRecord] = field(default_factory=dict)
+    read_only: bool = False
+    """Download and write nothing: a mirror's copy is read where it lies."""
 
     def path(self, source: Source) -> tuple[Path, str]:
-        """The file on disk, and its name without a folder."""
-        found = find(source, self.layout, self.mirror)
-        self.records[found.sha256] = SourceRecord(found.name, found.sha256, found.url)
-        return found.path, found.name
+        """Find a source on disk. Returns its path, and its name without a folder."""
+        file = locate(source, self.layout, self.mirror, read_only=self.read_only)
+        self.records[file.sha256] = SourceRecord(file.name, file.sha256, file.url)
+        return file.path, file.name
 
     def table(self, source: Source, wanted: Collection[str] = ()) -> Table:
+        """Read a source as a table. `wanted` names the columns that the study expects in it."""
         path, name = self.path(source)
         shown = self.layout.shown(path) if source.file else name
         return read_table(path, shown, wanted=wanted, **source.model_dump(include=READER_SETTINGS))
