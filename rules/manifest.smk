@@ -5,6 +5,7 @@ rule manifest:
         manifest="results/{study}/manifest.json",
         requests=directory("results/{study}/requests"),
         texts="results/{study}/case-text.jsonl",
+        recorded="results/{study}/recorded-answers.jsonl",
     log:
         "logs/{study}/manifest.log",
     localrule: True

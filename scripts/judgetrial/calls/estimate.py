@@ -66,9 +66,7 @@ def estimate_judges(
             left[evaluation.judge].append(evaluation)
         used[evaluation.judge] += [(evaluation.bytes, call.usage) for call in found.calls if call.usage]
     return {
-        name: _project(study, manifest, name, left[name], used[name])
-        for name, judge in study.judges.items()
-        if left[name] and judge.makes_calls
+        name: _project(study, manifest, name, left[name], used[name]) for name in study.judges if left[name]
     }
 
 

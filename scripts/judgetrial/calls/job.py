@@ -15,7 +15,6 @@ from judgetrial.calls.transport import open_transport
 from judgetrial.common.answers import OPEN
 from judgetrial.common.errors import UserError
 from judgetrial.common.records import Manifest
-from judgetrial.evidence.entries import Intent, Outcome, stamp
 from judgetrial.evidence.history import History
 from judgetrial.evidence.lock import freeze
 from judgetrial.evidence.responses import Response, response, write_responses
@@ -73,14 +72,6 @@ def respond(job: Job, output: Path, run: str | None) -> None:
             for key, evaluation in history.evaluations.items()
         ),
     )
-
-
-def _read_recorded(history: History) -> None:
-    """Recorded answers cost nothing, so they need neither a live run nor a journal."""
-    for key, evaluation in history.evaluations.items():
-        history.note(Intent(*stamp(), key, 1, evaluation.request), None, None)
-        body = Path(history.layout.request(evaluation)).read_text(encoding="utf-8")
-        history.note(Outcome(*stamp(), key, 1, status=200, body=body), None, None)
 
 
 def _having(job: Job, history: History, statuses: Collection[str]) -> list[str]:

@@ -11,7 +11,7 @@ from judgetrial.calls.transport import check_access
 from judgetrial.common.errors import UserError, refuse, say
 from judgetrial.common.layout import Layout
 from judgetrial.evidence.journal import is_torn
-from judgetrial.evidence.lock import RESTORE, read_manifest
+from judgetrial.evidence.lock import RESTORE, freeze_recorded_answers, read_manifest
 from judgetrial.evidence.status import StudyStatus
 from judgetrial.study.load import LoadedStudy
 
@@ -34,6 +34,8 @@ def open_run(loaded: LoadedStudy, limit: int | None) -> str:
         journals = sorted(layout.journals.glob("*/[!.]*.jsonl"))
         if journals and not layout.lock.exists():
             raise UserError(f"{layout.shown(layout.lock)} is missing, though calls were journaled. {RESTORE}")
+        if layout.lock.exists():
+            freeze_recorded_answers(layout)
         ahead = estimate_cost(layout, study, manifest)
         if _batches_out(ahead.survey):
             from judgetrial.calls.batch_collect import collect

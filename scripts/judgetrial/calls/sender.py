@@ -172,7 +172,7 @@ class Sender:
             totals.halt(self.stop)
 
     def _at_limit(self, totals: RunBudget) -> bool:
-        return self.judge.makes_calls and totals.at_limit(self.name)
+        return totals.at_limit(self.name)
 
     def _admit(self, totals: RunBudget, pace: Pace) -> list[tuple[Intent, bytes, float]]:
         admitted: list[tuple[Intent, bytes, float]] = []

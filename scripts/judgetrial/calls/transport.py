@@ -22,14 +22,6 @@ class Transport:
         pass
 
 
-class Echo(Transport):
-    """A recorded answer is its own request."""
-
-    async def send(self, request: bytes, outcome: Outcome) -> None:
-        outcome.status = 200
-        outcome.keep(request)
-
-
 class InProcess(Transport):
     """A local model. The requests that are in flight together run as one batch."""
 
@@ -69,7 +61,8 @@ def open_transport(root: Path, name: str, judge: Judge) -> Transport:
         from judgetrial.calls.http import Http
 
         return Http(found, judge.timeout)
-    return InProcess(judge) if isinstance(judge, LocalJudge) else Echo()
+    assert isinstance(judge, LocalJudge)
+    return InProcess(judge)
 
 
 def retry_after(outcome: Outcome) -> float | None:

@@ -11,7 +11,6 @@ from judgetrial.analysis.article import read_article
 from judgetrial.cli.studies import for_each
 from judgetrial.common.errors import refuse
 from judgetrial.common.hashing import file_sha256
-from judgetrial.common.layout import Layout
 from judgetrial.common.records import Manifest
 from judgetrial.evidence.journal import is_torn
 from judgetrial.evidence.lock import manifest_hash, policy_in, read_manifest, read_policy
@@ -42,7 +41,7 @@ def verify(loaded: LoadedStudy, mirror: Path | None) -> None:
         manifest = read_manifest(layout.manifest, layout)
         expected = read_manifest(layout.lock, layout).sha256 if layout.lock.exists() else planned
         stale = [layout.shown(layout.manifest)] if expected not in (None, manifest.sha256) else []
-        refuse("the plan on disk is not the study's:", stale + _requests(layout, manifest), REBUILD)
+        refuse("the plan on disk is not the study's:", stale + _requests(loaded, manifest), REBUILD)
         print(f"{layout.name}: the manifest and its request files match")
     if results := _results(loaded, mirror):
         _derived(results, journaled, mirror)
@@ -96,8 +95,11 @@ def _sources(loaded: LoadedStudy, mirror: Path | None) -> str | None:
     return manifest_hash(manifest)
 
 
-def _requests(layout: Layout, manifest: Manifest) -> list[str]:
-    files = ((Path(layout.request(evaluation)), evaluation.request) for evaluation in manifest.evaluations)
+def _requests(loaded: LoadedStudy, manifest: Manifest) -> list[str]:
+    layout, judges = loaded.layout, loaded.study.judges
+    files = (
+        (Path(layout.request(e)), e.request) for e in manifest.evaluations if judges[e.judge].makes_calls
+    )
     # A restored study has only the requests that could be rebuilt.
     return [
         layout.shown(path)

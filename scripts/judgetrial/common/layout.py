@@ -47,6 +47,10 @@ class Layout:
         return self.evidence / "policy.json"
 
     @property
+    def frozen_recorded_answers(self) -> Path:
+        return self.evidence / "recorded-answers.jsonl"
+
+    @property
     def seal(self) -> Path:
         return self.evidence / "seal.json"
 
@@ -79,6 +83,10 @@ class Layout:
     @property
     def manifest(self) -> Path:
         return self.results / "manifest.json"
+
+    @property
+    def recorded_answers(self) -> Path:
+        return self.results / "recorded-answers.jsonl"
 
     @property
     def texts(self) -> Path:

@@ -63,10 +63,19 @@ def start_evidence(layout: Layout) -> None:
     write_whole(layout.evidence / ".gitattributes", b"* -text\n")
 
 
+def freeze_recorded_answers(layout: Layout) -> None:
+    """Copy the recorded judges' answers into the evidence, so that reports rebuild without their tables."""
+    if answers := layout.recorded_answers.read_bytes():
+        write_whole(layout.frozen_recorded_answers, answers, durable=True)
+    else:
+        layout.frozen_recorded_answers.unlink(missing_ok=True)
+
+
 def freeze(layout: Layout, policy: Path | None) -> None:
     """Make the plan, and a policy that the next calls depend on, permanent. Doing it again changes nothing."""
     if not layout.lock.exists():
         start_evidence(layout)
+        freeze_recorded_answers(layout)
         write_whole(layout.lock, layout.manifest.read_bytes(), durable=True)
     if policy and not layout.policy.exists():
         write_whole(layout.policy, policy.read_bytes(), durable=True)

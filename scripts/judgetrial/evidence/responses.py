@@ -38,13 +38,17 @@ def response(history: History, key: str) -> Response:
     _, attempt = history.last(key)
     if attempt and (reading := attempt.reading) and status not in OPEN:
         found.model, found.adjudicated = reading.model, attempt.decision is not None
-        found.ms = reading.ms if history.judge.provider == "recorded" else attempt.ms
+        found.ms = attempt.ms
         if status == "ok":
             found.answers, found.written = history.answers(key), reading.written
-            # A reply in which every question failed has answered nothing.
-            statuses = [answer.status for answer in found.answers.values()]
-            found.status = "ok" if "ok" in statuses else next(iter(statuses), "invalid")
+            found.status = answered_status(found.answers)
     return found
+
+
+def answered_status(answers: dict[str, Answer]) -> str:
+    """The status of a reply that was read: `ok` if any question has an answer, and otherwise the first failure."""
+    statuses = [answer.status for answer in answers.values()]
+    return "ok" if "ok" in statuses else next(iter(statuses), "invalid")
 
 
 def write_responses(path: Path, responses: Iterable[tuple[Response, Place | None]]) -> None:

@@ -19,7 +19,12 @@ class Seal(Record):
 
 def evidence_files(layout: Layout) -> list[Path]:
     """Everything that the seal covers. What a file manager drops into the folder is no part of it."""
-    found = [layout.lock, layout.policy, *layout.journals.glob("*/[!.]*.jsonl")]
+    found = [
+        layout.lock,
+        layout.policy,
+        layout.frozen_recorded_answers,
+        *layout.journals.glob("*/[!.]*.jsonl"),
+    ]
     return sorted((path for path in found if path.is_file()), key=Path.as_posix)
 
 

@@ -42,7 +42,8 @@ StudyStatus = dict[str, JudgeStatus]
 def histories(layout: Layout, study: Study, manifest: Manifest) -> Iterator[History]:
     groups = defaultdict(list)
     for evaluation in manifest.evaluations:
-        groups[evaluation.judge, evaluation.stage].append(evaluation)
+        if study.judges[evaluation.judge].makes_calls:
+            groups[evaluation.judge, evaluation.stage].append(evaluation)
     for (judge, stage), evaluations in groups.items():
         yield History(layout, manifest, judge, study.judges[judge], stage, evaluations)
 
@@ -54,7 +55,9 @@ def replayed(layout: Layout, study: Study, manifest: Manifest) -> Iterator[tuple
 
 
 def count_status(study: Study, responses: Iterable[tuple[Evaluation, Response]]) -> StudyStatus:
-    survey = {name: JudgeStatus(Counter(), blocked=[]) for name in study.judges}
+    survey = {
+        name: JudgeStatus(Counter(), blocked=[]) for name, judge in study.judges.items() if judge.makes_calls
+    }
     for evaluation, found in responses:
         row, judge = survey[evaluation.judge], study.judges[evaluation.judge]
         uncalled = evaluation.stage == ESCALATE and not found.calls and found.status == "pending"

@@ -37,7 +37,9 @@ def failed_check(study: Study, case: CaseRecord) -> bool:
 def plan_evaluations(
     study: Study, tasks: dict[str, TaskCases], recorded: dict[str, RecordedTable]
 ) -> Iterator[tuple[Evaluation, bytes]]:
-    providers = {name: PROVIDERS[judge.provider](judge) for name, judge in study.judges.items()}
+    providers = {
+        name: PROVIDERS[judge.provider](judge) for name, judge in study.judges.items() if judge.makes_calls
+    }
     for stage, judges, case, condition, variant, repeats, prompt in _slots(study, tasks):
         for judge in judges:
             body = b""
@@ -46,7 +48,7 @@ def plan_evaluations(
                     row = "" if variant == CASCADE else variant
                     if not table.covers(row, repeat):
                         continue
-                    body = encode(table.reply(case.record, prompt.questions, condition, row, repeat))
+                    body = encode(table.answer(case.record, prompt.questions, condition, row, repeat))
                 elif not body:
                     body = encode(providers[judge].request(*prompt))
                 key = evaluation_id(judge, case.record.id, condition, variant, repeat)

@@ -14,6 +14,7 @@ from judgetrial.common.hashing import encode
 from judgetrial.common.layout import Layout
 from judgetrial.common.records import FORMAT, Evaluation, Manifest, Record
 from judgetrial.evidence.lock import read_manifest, write_manifest
+from judgetrial.evidence.recorded import write_recorded
 from judgetrial.inputs.cases.labels import adjudicate, read_adjudications
 from judgetrial.inputs.cases.reader import TaskCases, build_task
 from judgetrial.inputs.sources import Sources
@@ -56,11 +57,17 @@ def write_requests(
     """The request files, and the text of the cases."""
     layout = loaded.layout
     shutil.rmtree(layout.requests, ignore_errors=True)
-    for judge, stage in {(j, stage) for stage, judges in loaded.study.stage_judges.items() for j in judges}:
-        (layout.requests / judge / stage).mkdir(parents=True)
+    layout.requests.mkdir(parents=True)
+    for judge, stage, _ in loaded.study.response_shards():
+        (layout.requests / judge / stage).mkdir(parents=True, exist_ok=True)
+    recorded_answers = []
     for evaluation, body in requests:
-        with open(layout.request(evaluation), "wb", buffering=0) as file:  # noqa: PTH123
-            file.write(body)
+        if loaded.study.judges[evaluation.judge].makes_calls:
+            with open(layout.request(evaluation), "wb", buffering=0) as file:  # noqa: PTH123
+                file.write(body)
+        else:
+            recorded_answers.append(body)
+    write_recorded(layout.recorded_answers, recorded_answers)
     with layout.texts.open("wb") as lines:
         for case in (case for task in tasks.values() for case in task.cases):
             lines.write(encode(CaseText(case.record.id, case.states, case.options)) + b"\n")

@@ -58,7 +58,7 @@ class RecordedTable:
         """One recorded answer must not pose as several."""
         return bool((not variant or self.judge.variant) and (not repeat or self.judge.repeat))
 
-    def reply(
+    def answer(
         self,
         case: CaseRecord,
         questions: Mapping[str, WordedQuestion],

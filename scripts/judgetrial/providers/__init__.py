@@ -7,7 +7,6 @@ from judgetrial.providers.chat import Chat
 from judgetrial.providers.codex import Codex
 from judgetrial.providers.decisions import Decisions
 from judgetrial.providers.local import Local
-from judgetrial.providers.recorded import Recorded
 from judgetrial.providers.responses import Responses
 from judgetrial.providers.typesafe import Typesafe
 
@@ -18,5 +17,4 @@ PROVIDERS: dict[str, type[Provider[Any]]] = {
     "chat": Chat,
     "codex": Codex,
     "local": Local,
-    "recorded": Recorded,
 }

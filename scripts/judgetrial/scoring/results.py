@@ -8,7 +8,8 @@ from pathlib import Path
 from judgetrial.common.errors import brief, refuse
 from judgetrial.common.records import Evaluation, Manifest
 from judgetrial.evidence.lock import read_manifest
-from judgetrial.evidence.responses import Response, read_responses
+from judgetrial.evidence.recorded import collect_responses
+from judgetrial.evidence.responses import Response
 from judgetrial.evidence.seal import check_seal
 from judgetrial.inputs.cases.labels import add_later_labels
 from judgetrial.inputs.sources import Sources
@@ -49,7 +50,7 @@ def load_results(
     manifest = read_manifest(Path(plan), layout)
     refuse_changed_design(layout, manifest, loaded.study)
     planned, responses = {e.id: e for e in manifest.evaluations}, {}
-    for found in read_responses(response_files):
+    for found in collect_responses(layout, loaded.study, manifest, response_files).values():
         if (evaluation := planned.get(found.id)) and evaluation.request == found.request:
             # One copy of each string, which is a sixth of a large study's memory.
             found.id, found.request, found.status = (

@@ -213,7 +213,12 @@ class Study(Settings):
     def response_shards(self) -> list[tuple[str, str, int]]:
         """The judge, stage and shard of every calling job."""
         pairs = ((judge, stage) for stage, judges in self.stage_judges.items() for judge in judges)
-        return [(judge, stage, shard) for judge, stage in pairs for shard in range(self.shards(judge, stage))]
+        return [
+            (judge, stage, shard)
+            for judge, stage in pairs
+            if self.judges[judge].makes_calls
+            for shard in range(self.shards(judge, stage))
+        ]
 
     def reviews(self, stage: str) -> dict[str, str]:
         """The gates that a stage waits for, as stage and file. Unnumbered stages wait for all."""

@@ -13,7 +13,8 @@ from judgetrial.cascade.fitting import make_policy
 from judgetrial.common.answers import OPEN
 from judgetrial.common.errors import UserError, say
 from judgetrial.common.files import write_json, write_whole
-from judgetrial.evidence.lock import policy_in, read_manifest, read_policy
+from judgetrial.evidence.lock import freeze, policy_in, read_manifest, read_policy
+from judgetrial.evidence.recorded import collect_responses
 from judgetrial.evidence.responses import read_responses
 from judgetrial.evidence.seal import seal
 from judgetrial.evidence.status import cache_status, count_status, describe, usd
@@ -36,7 +37,7 @@ def write_policy(
         for labels in loaded.study.later_labels:
             add_later_labels(labels, manifest, Sources(layout, mirror))
         policy = make_policy(
-            loaded.study, manifest, {found.id: found for found in read_responses(dev_responses)}
+            loaded.study, manifest, collect_responses(layout, loaded.study, manifest, dev_responses)
         )
     write_json(Path(output), policy)
     for name, bound in policy.bounds.items() if policy else ():
@@ -61,7 +62,7 @@ def write_responses(
         loaded, read_manifest(Path(plan), loaded.layout), *shard, policy=Path(policy[0]) if policy else None
     )
     if job.stage == ESCALATE:
-        first = {found.id: found for found in read_responses(previous)}
+        first = collect_responses(loaded.layout, loaded.study, job.manifest, previous)
         job = replace(job, choose=Escalations(loaded.study, job.manifest, policy_in(policy), first))
     # A stage that `limit` or a batch left unfinished holds back those after it.
     ready = run and not any(found.status in OPEN for found in read_responses(previous))
@@ -72,11 +73,18 @@ def close(loaded: LoadedStudy, plan: str, responses: Iterable[str], output: str,
     """Seal a finished study. An unfinished one is an error, unless a live run stopped where it was told to."""
     layout, study = loaded.layout, loaded.study
     results = load_results(loaded, plan, responses)
-    pairs = [(evaluation, results.responses[evaluation.id]) for evaluation in results.manifest.evaluations]
+    pairs = [
+        (evaluation, results.responses[evaluation.id])
+        for evaluation in results.manifest.evaluations
+        if study.judges[evaluation.judge].makes_calls
+    ]
     survey = count_status(study, pairs)
     missing = sum(found.status in OPEN for _, found in pairs)
     if missing and not live:
         raise UserError(layout.lacks(f"lacks {missing:,} responses"))
+    if live and not missing and not layout.seal.exists():
+        # Recorded and reused answers may have left no call to freeze the study or its policy.
+        freeze(layout, layout.results / "policy.json" if study.cascade else None)
     if layout.lock.exists() and not missing:
         seal(layout)
     if live:
