@@ -1,9 +1,9 @@
-"""The font that pages and figures bring with them."""
+"""The font that pages and figures bring with them, so that Korean text shows on any machine."""
 
-from importlib.metadata import distribution
+from pathlib import Path
 
 
 def hangul_font(*, bold: bool = False) -> str:
-    """NanumGothic. Importing the package that ships it would load pyplot and change its settings."""
-    name = f"koreanize_matplotlib/fonts/NanumGothic{'Bold' * bold}.ttf"
-    return str(distribution("koreanize-matplotlib").locate_file(name))
+    """Return the path of NanumGothic, which is shipped unchanged under the licence in typefaces/OFL.txt."""
+    name = "NanumGothicBold.ttf" if bold else "NanumGothic.ttf"
+    return str(Path(__file__).with_name("typefaces") / name)
