@@ -1,0 +1,129 @@
+"""Evidence written by commit 8a3dc40 opens whole, and its unfinished studies resume."""
+
+import csv
+import gzip
+import io
+import json
+import shutil
+from hashlib import sha256
+from pathlib import Path
+
+import pytest
+
+from released.scripted import answer
+
+RELEASED = Path(__file__).parent / "format-1"
+SEALED = ["judges", "certified", "max-error", "agreement", "runs", "mixed", "parent", "child"]
+UNFINISHED = ["mixed-unfinished", "limited", "chat-unfinished"]
+
+# The parts of article.json that evidence alone decides: each list, what tells its rows apart, and their numbers.
+ARTICLE_PARTS = {
+    "cells": (
+        ["judge", "task", "question", "condition", "group"],
+        ["counts", "accuracy", "accuracy_of_planned"],
+    ),
+    "judges": (["name"], ["counts", "ledger", "adjudicated", "resolved_models"]),
+    "stages": (["name"], ["counts", "ledgers"]),
+    "ledger": (["paid_by", "judge"], ["ledger"]),
+}
+ROUTING_NUMBERS = ["cases", "pending", "undecided", "routes", "calls", "accuracy", "cost_usd"]
+
+
+@pytest.fixture
+def released(project):
+    shutil.copytree(RELEASED / "resources", project.root / "resources")
+    return project
+
+
+def expected_text(name, file):
+    return gzip.decompress((RELEASED / "expected" / name / f"{file}.gz").read_bytes()).decode("utf-8-sig")
+
+
+def rows_of(text):
+    return list(csv.DictReader(io.StringIO(text, newline="")))
+
+
+def cut_to(expected, actual):
+    """`actual` without the fields that `expected` lacks, since later versions may add some."""
+    if isinstance(expected, dict) and isinstance(actual, dict) and expected:
+        return {key: cut_to(expected[key], value) for key, value in actual.items() if key in expected}
+    return actual
+
+
+def assert_same_rows(actual, expected):
+    assert len(actual) == len(expected)
+    assert [cut_to(old, new) for old, new in zip(expected, actual, strict=True)] == expected
+
+
+def article_numbers(article):
+    numbers = {}
+    for part, (keys, fields) in ARTICLE_PARTS.items():
+        for row in article[part]:
+            numbers[part, *(row[key] for key in keys)] = {field: row[field] for field in fields}
+    for routing in ("live", "replayed"):
+        if summary := (article["cascade"] or {}).get(routing):
+            numbers["cascade", routing] = {field: summary[field] for field in ROUTING_NUMBERS}
+    return numbers
+
+
+def assert_results_as_released(project, name):
+    assert_same_rows(project.table("scores.csv", name), rows_of(expected_text(name, "scores.csv")))
+    article = json.loads(expected_text(name, "article.json"))
+    if article["cascade"]:
+        assert_same_rows(project.table("routing.csv", name), rows_of(expected_text(name, "routing.csv")))
+    assert_same_rows(project.table("usage.csv", name), rows_of(expected_text(name, "usage.csv")))
+    expected = article_numbers(article)
+    assert cut_to(expected, article_numbers(project.article(name))) == expected
+
+
+def evidence_files(project):
+    paths = (project.root / "resources" / "studies").glob("*/evidence/**/*")
+    return {path: path.read_bytes() for path in paths if path.is_file()}
+
+
+@pytest.mark.parametrize("name", SEALED)
+def test_a_sealed_study_gives_the_same_results(released, name):
+    before = evidence_files(released)
+    released.build(name)
+    assert_results_as_released(released, name)
+    assert evidence_files(released) == before
+
+
+@pytest.mark.parametrize("name", SEALED)
+def test_a_live_run_of_a_sealed_study_sends_nothing(released, server, name):
+    before = evidence_files(released)
+    released.live(name)
+    assert server.calls == []
+    assert evidence_files(released) == before
+
+
+@pytest.mark.parametrize("cloned", [False, True], ids=["in place", "from a clone"])
+@pytest.mark.parametrize("name", UNFINISHED)
+def test_an_unfinished_study_resumes_with_no_repeat(released, server, name, cloned):
+    layout, resumed = released.layout(name), RELEASED / "resumed" / name
+    if cloned:
+        shutil.rmtree(layout.scratch)
+    before = evidence_files(released)
+    server.answer = answer
+
+    released.live(name)
+
+    sent = sorted(sha256(call.body).hexdigest() for call in server.calls)
+    assert sent == (resumed / "requests.txt").read_text().split()
+    assert before.items() <= evidence_files(released).items()
+    assert layout.seal.exists()
+    assert_same_rows(
+        released.table("scores.csv", name), rows_of((resumed / "scores.csv").read_text("utf-8-sig"))
+    )
+
+
+@pytest.mark.slow
+def test_every_study_reports_the_same_without_its_case_files(released):
+    studies = released.root / "resources" / "studies"
+    for path in [*studies.glob("*/*.csv"), *studies.glob("*/*.jsonl")]:
+        path.unlink()
+    names = SEALED + UNFINISHED
+    released.snakemake("report", "--cores", "2", "--config", f"studies={','.join(names)}")
+    for name in names:
+        assert_results_as_released(released, name)
+        assert (released.layout(name).results / "report.html").exists()
