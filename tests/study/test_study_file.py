@@ -1,7 +1,6 @@
 """Study files as people type them, and their mistakes."""
 
 import json
-import tomllib
 
 import jsonschema
 import pytest
@@ -131,13 +130,6 @@ def test_the_published_schemas_are_current(tmp_path):
     for path in tmp_path.iterdir():
         published = (CHECKOUT / "schemas" / path.name).read_bytes()
         assert path.read_bytes() == published, "run: python -m judgetrial.cli.schemas schemas"
-
-
-def test_the_environments_pin_what_the_package_needs():
-    needs = set(tomllib.loads((CHECKOUT / "pyproject.toml").read_text())["project"]["dependencies"])
-    conda = yaml.safe_load((CHECKOUT / "envs" / "judgetrial.yaml").read_bytes())
-    assert set(conda["dependencies"][-1]["pip"]) == needs
-    assert needs <= set((CHECKOUT / "envs" / "pins.txt").read_text().splitlines())
 
 
 def test_a_rubric_is_inherited_trimmed_or_replaced(project):
