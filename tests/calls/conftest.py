@@ -1,5 +1,3 @@
-from types import SimpleNamespace
-
 import pytest
 
 from support.calls import Clock, Socketless
@@ -11,6 +9,6 @@ def clock(monkeypatch, server):
     clock, server.latency = Clock(), 0.2
     monkeypatch.setattr("judgetrial.calls.sender.time", clock)
     monkeypatch.setattr("judgetrial.calls.transport.time", clock)
-    monkeypatch.setattr("judgetrial.calls.job.asyncio", SimpleNamespace(run=clock.run))
-    monkeypatch.setattr("judgetrial.calls.job.open_transport", lambda *_: Socketless(server, clock))
+    monkeypatch.setattr("asyncio.run", clock.run)
+    monkeypatch.setattr("judgetrial.calls.transport.open_transport", lambda *_: Socketless(server, clock))
     return clock

@@ -8,9 +8,8 @@ from tempfile import TemporaryFile
 
 from judgetrial.calls.batch_service import BatchError, Service
 from judgetrial.calls.recorder import CallRecorder
-from judgetrial.calls.run_budget import RunBudget
+from judgetrial.calls.run_budget import INTERRUPTED, RunBudget
 from judgetrial.calls.run_locks import is_held
-from judgetrial.calls.sender import INTERRUPTED
 from judgetrial.common.errors import UserError, say
 from judgetrial.evidence import journal
 from judgetrial.evidence.entries import Batched, Intent, Outcome, stamp

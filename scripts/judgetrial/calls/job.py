@@ -1,17 +1,14 @@
 """A calling job: send what the journal lacks, then write the response file from the journal."""
 
-import asyncio
-import signal
-from collections.abc import Callable, Collection, Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Collection
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
 from judgetrial.calls.preflight import resolve_hint
 from judgetrial.calls.recorder import CallRecorder
 from judgetrial.calls.run_locks import RunLocks, judges_digest
-from judgetrial.calls.sender import Sender
-from judgetrial.calls.transport import open_transport
+from judgetrial.calls.signals import stop_on_signals
 from judgetrial.common.answers import OPEN
 from judgetrial.common.errors import UserError
 from judgetrial.common.records import Manifest
@@ -60,8 +57,6 @@ def respond(job: Job, output: Path, run: str | None) -> None:
             _send(job, history, shared)
     else:
         history = job.history()
-        if history.judge.provider == "recorded" and not job.loaded.layout.lock.exists():
-            _read_recorded(history)
     chosen = job.choose(history)
     write_responses(
         output,
@@ -84,7 +79,8 @@ def _send(job: Job, history: History, shared: RunLocks) -> None:
         recorder.catch_up()
         if job.policy and history.attempts:
             # Reused answers may leave no call to freeze it.
-            freeze(layout, job.policy)
+            with shared.mutex:
+                freeze(layout, job.policy)
         if not _having(job, history, OPEN):
             return
         put_off = ""
@@ -101,7 +97,7 @@ def _send(job: Job, history: History, shared: RunLocks) -> None:
             if history.judge.uses_batches:
                 _submit(job, recorder)
             else:
-                put_off = asyncio.run(_send_live(job, recorder))
+                put_off = _send_live(job, recorder)
         except UserError as error:
             with shared.totals() as totals:
                 totals.halt(str(error))
@@ -119,39 +115,20 @@ def _submit(job: Job, recorder: CallRecorder) -> None:
     from judgetrial.calls.batch_submit import Submitter
 
     submitter = Submitter(recorder)
-    with _draining(submitter.interrupt):
+    with stop_on_signals(submitter.interrupt):
         submitter.run(_having(job, recorder.history, ("pending",)))
 
 
-async def _send_live(job: Job, recorder: CallRecorder) -> str:
+def _send_live(job: Job, recorder: CallRecorder) -> str:
+    """Make the job's calls one by one. Returns why some were left for a later run, or an empty string."""
+    from judgetrial.calls.sender import Sender
+    from judgetrial.calls.transport import open_transport
+
     history = recorder.history
     with recorder.shared.totals() as totals:
         if totals.stop:
             return ""
     sender = Sender(recorder, open_transport(history.layout.root, history.name, history.judge), job.shards)
-    tried: set[str] = set()
-    try:
-        with _draining(sender.interrupt):
-            # An audit calls for more evaluations as its answers come in.
-            while (keys := _having(job, history, ("pending",))) and tried.isdisjoint(keys):
-                tried.update(keys)
-                await sender.run(keys)
-    finally:
-        await sender.transport.close()
+    with stop_on_signals(sender.interrupt):
+        sender.send_all(lambda: _having(job, history, ("pending",)))
     return sender.put_off
-
-
-@contextmanager
-def _draining(interrupt: Callable[[], None]) -> Iterator[None]:
-    """Ctrl-C, SIGTERM and a closed terminal stop new calls, and let those in flight finish."""
-    signals = [
-        getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK") if hasattr(signal, name)
-    ]
-    # Under nohup the user has asked for the run to outlive its terminal.
-    signals = [s for s in signals if s.name != "SIGHUP" or signal.getsignal(s) != signal.SIG_IGN]
-    before = [signal.signal(number, lambda *_: interrupt()) for number in signals]
-    try:
-        yield
-    finally:
-        for number, handler in zip(signals, before, strict=True):
-            signal.signal(number, handler)

@@ -7,7 +7,6 @@ from judgetrial.calls.estimate import estimate_cost
 from judgetrial.calls.reuse import copy_answers
 from judgetrial.calls.run_budget import RunBudget
 from judgetrial.calls.run_locks import RunLocks, is_held, judges_digest
-from judgetrial.calls.transport import check_access
 from judgetrial.common.errors import UserError, refuse, say
 from judgetrial.common.layout import Layout
 from judgetrial.evidence.journal import is_torn
@@ -21,6 +20,8 @@ GRACE_SECONDS = 3
 
 def open_run(loaded: LoadedStudy, limit: int | None) -> str:
     """Returns the token without which no job can send."""
+    from judgetrial.calls.transport import check_access
+
     layout, study, shared = loaded.layout, loaded.study, RunLocks(loaded.layout)
     deadline = time.monotonic() + GRACE_SECONDS
     while shared.running_jobs() and time.monotonic() < deadline:

@@ -10,6 +10,7 @@ FIRST_GAP, WIDEST_GAP = 0.01, 30.0
 LEAST_WIDENING, MOST_WIDENING, NARROWING = 1.4, 4.0, 0.97
 # Meeting the limit costs a wait, so the gap takes many such waits to narrow: within these bounds, in seconds.
 WAITS_TO_RECOVER, RECOVERY_BOUNDS = 10, (0.5, 30.0)
+INTERRUPTED = "Interrupted. The calls in flight were finished and kept. Run the same command to go on."
 
 
 class Pace(Struct):

@@ -7,7 +7,7 @@ from pathlib import Path
 import msgspec
 from filelock import FileLock, Timeout
 
-from judgetrial.calls.run_budget import RunBudget
+from judgetrial.calls.run_budget import INTERRUPTED, RunBudget
 from judgetrial.common.errors import UserError
 from judgetrial.common.files import write_whole
 from judgetrial.common.hashing import digest, encode
@@ -36,7 +36,7 @@ class RunLocks:
         self.jobs = layout.scratch / "jobs"
         self.jobs.mkdir(parents=True, exist_ok=True)
         if not (ignore := layout.scratch / ".gitignore").exists():
-            write_whole(ignore, b"*\n")
+            ignore.write_bytes(b"*\n")
         self.mutex = FileLock(layout.scratch / "mutex", poll_interval=0.0005)
 
     def is_running(self, job: str) -> bool:
@@ -60,6 +60,12 @@ class RunLocks:
 
     def begin(self, totals: RunBudget) -> None:
         write_whole(self.path, encode(totals))
+
+    def interrupt(self) -> None:
+        """Tell every job of the current run to finish its calls in flight and stop. It does not wait for them."""
+        if self.path.exists():
+            with self.totals() as totals:
+                totals.halt(INTERRUPTED)
 
     @contextmanager
     def job(self, job: str, run: str) -> Iterator[None]:

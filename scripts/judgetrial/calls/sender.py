@@ -3,12 +3,13 @@
 import asyncio
 import math
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 from judgetrial.calls.progress import Progress
 from judgetrial.calls.recorder import CallRecorder
-from judgetrial.calls.run_budget import Pace, RunBudget
+from judgetrial.calls.run_budget import INTERRUPTED, Pace, RunBudget
 from judgetrial.calls.run_locks import is_held
 from judgetrial.calls.schedule import Schedule
 from judgetrial.calls.transport import Transport, retry_after
@@ -20,7 +21,14 @@ from judgetrial.evidence.history import MOST_FAILURES, Attempt
 # A provider that asks for a longer wait is not having a bad moment; it is closed for now.
 LONGEST_WAIT = 300
 POLL = 0.1
-INTERRUPTED = "Interrupted. The calls in flight were finished and kept. Run the same command to go on."
+
+
+def _loop_is_running() -> bool:
+    try:
+        asyncio.get_running_loop()
+    except RuntimeError:
+        return False
+    return True
 
 
 class Sender:
@@ -39,7 +47,26 @@ class Sender:
     def interrupt(self) -> None:
         self.stop = self.stop or INTERRUPTED
 
-    async def run(self, keys: Iterable[str]) -> None:
+    def send_all(self, pending: Callable[[], list[str]]) -> None:
+        """Send the evaluations that `pending` lists, until it lists no new ones, and close the transport."""
+        if not _loop_is_running():
+            asyncio.run(self._send_all(pending))
+            return
+        # A notebook's thread already runs an event loop, and cannot run a second.
+        with ThreadPoolExecutor(1) as thread:
+            thread.submit(asyncio.run, self._send_all(pending)).result()
+
+    async def _send_all(self, pending: Callable[[], list[str]]) -> None:
+        tried: set[str] = set()
+        try:
+            # An audit calls for more evaluations as its answers come in.
+            while (keys := pending()) and tried.isdisjoint(keys):
+                tried.update(keys)
+                await self._run(keys)
+        finally:
+            await self.transport.close()
+
+    async def _run(self, keys: Iterable[str]) -> None:
         """Returns when all are settled, or when the run stops or reaches its limit. Nothing is left in flight."""
         self.schedule.add(keys)
         try:

@@ -2,7 +2,8 @@
 
 import shutil
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,7 @@ from judgetrial.common.errors import UserError, refuse
 from judgetrial.common.hashing import encode
 from judgetrial.common.layout import Layout
 from judgetrial.common.records import FORMAT, Evaluation, Manifest, Record
-from judgetrial.evidence.lock import read_manifest, write_manifest
+from judgetrial.evidence.lock import manifest_hash, read_manifest, write_manifest
 from judgetrial.evidence.recorded import write_recorded
 from judgetrial.inputs.cases.labels import adjudicate, read_adjudications
 from judgetrial.inputs.cases.reader import TaskCases, build_task
@@ -25,6 +26,8 @@ from judgetrial.plan.related import check_control, reused_policy
 from judgetrial.settings.judges import RecordedJudge
 from judgetrial.study.load import LoadedStudy
 from judgetrial.study.schema import Study
+
+SaveRequest = Callable[[Evaluation, bytes], None]
 
 
 class CaseText(Record):
@@ -43,83 +46,128 @@ def read_texts(path: Path) -> Iterator[CaseText]:
 def write_plan(loaded: LoadedStudy, mirror: Path | None) -> None:
     """Write the manifest, the requests and the case text. A frozen study's manifest is its lock."""
     layout = loaded.layout
-    manifest, tasks, requests = plan(loaded, mirror)
-    write_requests(loaded, tasks, requests)
+    planner = _Planner(loaded, Sources(layout, mirror))
+    with _request_files(loaded) as save_request:
+        manifest = planner.make_manifest(save_request)
+    _write_texts(layout, planner.tasks)
     if layout.lock.exists():
         shutil.copyfile(layout.lock, layout.manifest)
     else:
         write_manifest(layout.manifest, manifest)
 
 
+def check_plan(loaded: LoadedStudy, mirror: Path | None) -> Manifest:
+    """Build the manifest that the sources give now, and refuse it if it differs from the lock.
+
+    Nothing is written or downloaded.
+    """
+    planner = _Planner(loaded, Sources(loaded.layout, mirror, read_only=True))
+    manifest = planner.make_manifest(lambda evaluation, body: None)
+    manifest.sha256 = manifest_hash(manifest)
+    return manifest
+
+
+def plan(loaded: LoadedStudy, mirror: Path | None) -> tuple[Manifest, None, tuple[()]]:
+    return check_plan(loaded, mirror), None, ()
+
+
 def write_requests(
     loaded: LoadedStudy, tasks: dict[str, TaskCases], requests: Iterable[tuple[Evaluation, bytes]]
 ) -> None:
-    """The request files, and the text of the cases."""
-    layout = loaded.layout
+    """Write the request files and the case text of a study whose manifest was made elsewhere."""
+    with _request_files(loaded) as save_request:
+        for evaluation, body in requests:
+            save_request(evaluation, body)
+    _write_texts(loaded.layout, tasks)
+
+
+@contextmanager
+def _request_files(loaded: LoadedStudy) -> Iterator[SaveRequest]:
+    """Empty the folder of requests, and give a function that saves one request or recorded answer."""
+    layout, study = loaded.layout, loaded.study
     shutil.rmtree(layout.requests, ignore_errors=True)
     layout.requests.mkdir(parents=True)
-    for judge, stage, _ in loaded.study.response_shards():
+    for judge, stage, _ in study.response_shards():
         (layout.requests / judge / stage).mkdir(parents=True, exist_ok=True)
     recorded_answers = []
-    for evaluation, body in requests:
-        if loaded.study.judges[evaluation.judge].makes_calls:
+
+    def save_request(evaluation: Evaluation, body: bytes) -> None:
+        if study.judges[evaluation.judge].makes_calls:
             with open(layout.request(evaluation), "wb", buffering=0) as file:  # noqa: PTH123
                 file.write(body)
         else:
             recorded_answers.append(body)
+
+    yield save_request
     write_recorded(layout.recorded_answers, recorded_answers)
+
+
+def _write_texts(layout: Layout, tasks: dict[str, TaskCases]) -> None:
     with layout.texts.open("wb") as lines:
-        for case in (case for task in tasks.values() for case in task.cases):
-            lines.write(encode(CaseText(case.record.id, case.states, case.options)) + b"\n")
+        for task in tasks.values():
+            for case in task.cases:
+                lines.write(encode(CaseText(case.record.id, case.states, case.options)) + b"\n")
 
 
-def plan(
-    loaded: LoadedStudy, mirror: Path | None
-) -> tuple[Manifest, dict[str, TaskCases], Iterator[tuple[Evaluation, bytes]]]:
-    """The manifest is whole, and checked against the lock, once the requests have been iterated."""
-    layout, study = loaded.layout, loaded.study
-    lock = read_manifest(layout.lock, layout) if layout.lock.exists() else None
-    if lock:
-        refuse_changed_design(layout, lock, study)
-    sources = Sources(layout, mirror)
-    tasks = {name: build_task(name, task, study, sources) for name, task in study.all_tasks.items()}
-    manifest = Manifest(
-        FORMAT,
-        study.design(),
-        [],
-        {name: task.audit for name, task in tasks.items()},
-        {name: task.shapes for name, task in tasks.items()},
-        [case.record for task in tasks.values() for case in task.cases],
-        [],
-    )
-    _check_cases(layout, study, manifest)
-    if study.label_review and study.label_review.adjudications:
-        adjudicate(manifest, read_adjudications(study.label_review.adjudications, manifest, sources))
-    if lock:
-        refuse_changed_cases(layout, lock, manifest)
-    else:
-        manifest.reused_policy = reused_policy(loaded, manifest)
-    questions = {name for task in study.all_tasks.values() for name in task.questions}
-    recorded = {
-        name: RecordedTable(name, judge, questions, sources)
-        for name, judge in study.judges.items()
-        if isinstance(judge, RecordedJudge)
-    }
-    manifest.sources = list(sources.records.values())
+class _Planner:
+    """Reads and checks a study's cases and recorded answers, and then plans its evaluations.
 
-    def requests() -> Iterator[tuple[Evaluation, bytes]]:
-        for evaluation, body in plan_evaluations(study, tasks, recorded):
-            manifest.evaluations.append(evaluation)
-            yield evaluation, body
-        for table in recorded.values():
+    The two are separate steps so that a mistake in the cases leaves the old request files in place.
+    """
+
+    def __init__(self, loaded: LoadedStudy, sources: Sources) -> None:
+        layout, study = loaded.layout, loaded.study
+        self.loaded = loaded
+        self.lock = read_manifest(layout.lock, layout) if layout.lock.exists() else None
+        if self.lock:
+            refuse_changed_design(layout, self.lock, study)
+        self.tasks = {name: build_task(name, task, study, sources) for name, task in study.all_tasks.items()}
+        self._draft = self._draft_manifest(sources)
+        questions = {name for task in study.all_tasks.values() for name in task.questions}
+        self.recorded = {
+            name: RecordedTable(name, judge, questions, sources)
+            for name, judge in study.judges.items()
+            if isinstance(judge, RecordedJudge)
+        }
+        self._draft.sources = list(sources.records.values())
+
+    def _draft_manifest(self, sources: Sources) -> Manifest:
+        """A manifest with the design and the checked cases, and no sources or evaluations yet."""
+        layout, study = self.loaded.layout, self.loaded.study
+        draft = Manifest(
+            format=FORMAT,
+            design=study.design(),
+            sources=[],
+            audit={name: task.audit for name, task in self.tasks.items()},
+            shapes={name: task.shapes for name, task in self.tasks.items()},
+            cases=[case.record for task in self.tasks.values() for case in task.cases],
+            evaluations=[],
+        )
+        _check_cases(layout, study, draft)
+        if study.label_review and study.label_review.adjudications:
+            adjudicate(draft, read_adjudications(study.label_review.adjudications, draft, sources))
+        if self.lock:
+            refuse_changed_cases(layout, self.lock, draft)
+            draft.reused_policy = self.lock.reused_policy
+        else:
+            draft.reused_policy = reused_policy(self.loaded, draft)
+        return draft
+
+    def make_manifest(self, save_request: SaveRequest) -> Manifest:
+        """Plan every evaluation and return the checked manifest. Requests are handed over one at a time."""
+        study, evaluations = self.loaded.study, []
+        for evaluation, body in plan_evaluations(study, self.tasks, self.recorded):
+            evaluations.append(evaluation)
+            save_request(evaluation, body)
+        for table in self.recorded.values():
             table.finish()
-        _check_variants(study, manifest.evaluations)
-        if lock:
-            refuse_changed_requests(layout, lock, manifest)
+        _check_variants(study, evaluations)
+        manifest = msgspec.structs.replace(self._draft, evaluations=evaluations)
+        if self.lock:
+            refuse_changed_requests(self.loaded.layout, self.lock, manifest)
         if study.control:
-            check_control(loaded, manifest)
-
-    return manifest, tasks, requests()
+            check_control(self.loaded, manifest)
+        return manifest
 
 
 def _check_cases(layout: Layout, study: Study, manifest: Manifest) -> None:

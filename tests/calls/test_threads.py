@@ -1,0 +1,64 @@
+"""A calling job runs wherever a program starts it, and can be stopped from outside."""
+
+import asyncio
+import signal
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from judgetrial.calls.job import Job, respond
+from judgetrial.calls.preflight import open_run
+from judgetrial.calls.run_locks import RunLocks
+from judgetrial.common.errors import UserError
+from judgetrial.plan.manifest import check_plan, write_plan
+from judgetrial.study.load import load_study
+from support.calls import statuses, study
+
+
+@pytest.fixture
+def send(project, server):
+    """Runs the one job of a study of twenty cases, two calls at a time."""
+    study(project, 20, concurrency=2)
+    loaded = load_study(project.layout())
+    write_plan(loaded, None)
+    job, token = Job(loaded, check_plan(loaded, None), "jev", "0", 0), open_run(loaded, None)
+    return lambda: respond(job, project.root / "responses.jsonl", token)
+
+
+def test_a_job_sends_from_another_thread(project, send):
+    with ThreadPoolExecutor(1) as thread:
+        thread.submit(send).result()
+    assert statuses(project) == {"ok": 20}
+
+
+def test_a_job_sends_inside_a_running_event_loop_and_leaves_the_signals_as_they_were(project, send):
+    async def notebook_cell():
+        before = signal.getsignal(signal.SIGINT)
+        send()
+        assert signal.getsignal(signal.SIGINT) == before
+
+    asyncio.run(notebook_cell())
+    assert statuses(project) == {"ok": 20}
+
+
+def test_an_interrupted_run_keeps_its_calls_in_flight_and_makes_no_more(project, server, send):
+    server.fault = lambda call, reply: RunLocks(project.layout()).interrupt()
+    with pytest.raises(UserError, match="Interrupted"):
+        send()
+    assert statuses(project) == {"ok": 2, "pending": 18}
+    assert len(server.calls) == 2
+
+
+def test_interrupting_a_study_that_never_ran_does_not_stop_its_first_run(project, server):
+    study(project, 2)
+    RunLocks(project.layout()).interrupt()
+    project.live()
+    assert statuses(project) == {"ok": 2}
+
+
+def test_importing_a_job_imports_nothing_that_sends():
+    code = "import sys, judgetrial.calls.job, judgetrial.calls.preflight; print(*sys.modules)"
+    imported = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
+    assert not {"asyncio", "httpx", "aiohttp", "judgetrial.calls.sender"} & set(imported.stdout.split())
