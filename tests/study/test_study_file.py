@@ -9,6 +9,7 @@ import yaml
 from judgetrial.cli.schemas import write_schemas
 from judgetrial.common.errors import UserError
 from judgetrial.common.layout import Layout, study_names
+from judgetrial.common.yaml_text import read_yaml
 from judgetrial.study.load import load_study
 from judgetrial.workflow.options import read_options
 from support import CHECKOUT
@@ -139,3 +140,42 @@ def test_a_rubric_is_inherited_trimmed_or_replaced(project):
     )
     assert list(load(project, "extends: own", "new").questions) == ["rude", "pick"]
     assert len(load(project, "extends: old\nquestions: {excessive_work: null}", "new").questions) == 6
+
+
+@pytest.mark.parametrize("name", ["type", "provider", "price", "options", "state", "file", "url", "runs"])
+def test_a_question_named_like_a_setting_is_overridden_like_any_other(project, name):
+    questions = f"questions:\n  {name}: {{type: noul, instructions: Old, gold: g}}\n"
+    questions += "  languages: {type: noul, instructions: Kept}\n"
+    load(project, STUDY.replace("questions:\n", questions), "old")
+    new = load(project, f"extends: old\nquestions: {{{name}: {{instructions: New}}}}", "new")
+    assert list(new.questions) == [name, "languages", "pick"]
+    assert (new.questions[name].instructions, new.questions[name].gold) == ("New", "g")
+
+
+def test_columns_and_judges_named_like_settings_are_inherited_like_any_other(project):
+    old = STUDY.replace("state: [text]", "state: [text], where: {type: a, file: b, kind: c}")
+    load(project, old + "  gold: {provider: recorded, file: answers.csv, answers: {pick: file}}\n", "old")
+    new = load(project, "extends: old\ncases: {where: {type: z, url: y}}", "new")
+    assert new.cases.where == {"type": ["z"], "file": ["b"], "kind": ["c"], "url": ["y"]}
+    assert new.judges["gold"].file == "../old/answers.csv"
+
+
+@pytest.mark.parametrize(
+    ("text", "value"),
+    [
+        ("{<<: *a, y: own}", {"x": "1", "y": "own"}),
+        ("{<<: [*a, *b], z: own}", {"x": "1", "y": "1", "z": "own"}),
+        ("{<<: [{<<: *b}, *a]}", {"x": "1", "y": "2", "z": "2"}),
+        ("[&a again, *a, <<, !!int 010, ~]", ["again", "again", "<<", "010", "~"]),
+    ],
+)
+def test_yaml_merges_and_anchors_follow_the_standard(tmp_path, text, value):
+    (tmp_path / "a.yaml").write_text(f"a: &a {{x: 1, y: 1}}\nb: &b {{y: 2, z: 2}}\nc: {text}\n")
+    assert read_yaml(tmp_path / "a.yaml", "a.yaml").value["c"] == value
+
+
+@pytest.mark.parametrize("text", ["a: &a [*a]", pytest.param("a: " + "[" * 100_000, id="deep")])
+def test_endless_nesting_is_refused(tmp_path, text):
+    (tmp_path / "a.yaml").write_text(text)
+    with pytest.raises(UserError, match=r"line 1: .*(past the limit|nesting depth)"):
+        read_yaml(tmp_path / "a.yaml", "a.yaml")

@@ -1,41 +1,47 @@
-"""YAML in which every scalar stays the string that was typed, with the line of every key."""
+"""Read YAML so that every scalar stays the string that was typed, and keep the line of every key."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import yaml
+from yaml.composer import Composer
 
 from judgetrial.common import limits
 from judgetrial.common.errors import UserError, brief
 from judgetrial.common.files import read_text
 
 MOST_VALUES = 500_000
-# Valid YAML that silently cuts a sentence short: `Is ticket #3 closed?` and `{a: Charges, refunds}`.
-CUT_BY_HASH, COLON = re.compile(r" #\S"), re.compile(r"\s*:")
+_PAST_LIMIT = f"past the limit of {limits.NESTING} levels or {MOST_VALUES:,} values."
+_NULL_TAG = "tag:yaml.org,2002:null"
+_COMMENT_WITHOUT_SPACE = re.compile(r" #\S")
+_COLON = re.compile(r"\s*:")
+
+# The keys and list positions that lead to a value.
+Place = tuple[str | int, ...]
 
 
 @dataclass
 class Document:
+    """The content of a YAML file, what messages call the file, and the line of each key."""
+
     name: str
     value: Any = None
-    lines: dict[tuple[str | int, ...], int] = field(default_factory=dict)
+    lines: dict[Place, int] = field(default_factory=dict)
 
 
 def read_yaml(path: Path, name: str) -> Document:
+    """Read a YAML file of settings. `name` is what messages call it."""
     text = read_text(path, name, limit=limits.SETTINGS_BYTES)
-    document = Document(name)
+    loader = _Loader(text, name)
+    document = Document(name, lines=loader.lines)
     try:
-        # Events come one by one, so that nesting is refused before it can exhaust the stack.
-        events = yaml.parse(text, Loader=yaml.CBaseLoader)
-        for event in events:
-            if isinstance(event, yaml.NodeEvent):
-                value = _Builder(document, text, events).build(event, ())
-                if value and document.value:
-                    raise UserError(f"{name}: a line of `---` splits it in two. Remove that line.")
-                document.value = value or document.value
+        while loader.check_data():
+            value = loader.get_data()
+            if value and document.value:
+                raise UserError(f"{name}: a line of `---` splits it in two. Remove that line.")
+            document.value = value or document.value
     except yaml.YAMLError as error:
         mark, problem = getattr(error, "problem_mark", None), getattr(error, "problem", error)
         raise UserError(
@@ -45,64 +51,83 @@ def read_yaml(path: Path, name: str) -> Document:
     return document
 
 
-class _Builder:
-    def __init__(self, document: Document, text: str, events: Iterator[Any]) -> None:
-        self.document, self.text, self.events = document, text, events
-        self.anchors: dict[str, tuple[Any, int]] = {}
-        self.count = 0
+class _Loader(Composer, yaml.CSafeLoader):
+    """PyYAML's safe loader with no types but text, and with checks for what YAML lets pass silently.
 
-    def fail(self, event: Any, problem: str) -> UserError:
-        return UserError(f"{self.document.name}, line {event.start_mark.line + 1}: {problem}")
+    The composer is the Python one, which can be stopped at the limit of nesting.
+    """
 
-    def build(self, event: Any, place: tuple[str | int, ...]) -> Any:
-        before = self.count
-        self.count += 1
-        if len(place) > limits.NESTING or self.count > MOST_VALUES:
-            raise self.fail(event, f"past the limit of {limits.NESTING} levels or {MOST_VALUES:,} values.")
-        if isinstance(event, yaml.AliasEvent):
-            if event.anchor not in self.anchors:
-                raise self.fail(event, f"no anchor &{event.anchor} comes before this alias.")
-            value, size = self.anchors[str(event.anchor)]
-            self.count += size
-            return value
-        if isinstance(event, yaml.ScalarEvent):
-            value = self.scalar(event)
-        elif isinstance(event, yaml.SequenceStartEvent):
-            value = [self.build(item, (*place, i)) for i, item in enumerate(self.children())]
-        else:
-            value = self.mapping(place)
-        if event.anchor:
-            self.anchors[event.anchor] = value, self.count - before
-        return value
+    yaml_implicit_resolvers = {"<": [("tag:yaml.org,2002:merge", re.compile("<<$"))]}
+    yaml_constructors = {_NULL_TAG: yaml.CSafeLoader.construct_yaml_null}
 
-    def scalar(self, event: Any) -> str:
-        if not event.style and " " in event.value and CUT_BY_HASH.match(self.text, event.end_mark.index):
-            raise self.fail(event, "YAML reads the rest from # on as a comment. Put the text in quotes.")
-        return str(event.value)
+    def __init__(self, text: str, name: str) -> None:
+        yaml.CSafeLoader.__init__(self, text)
+        Composer.__init__(self)
+        self.text, self.name = text, name
+        self.lines: dict[Place, int] = {}
+        self.depth = self.values = 0
 
-    def lacks_colon(self, key: Any) -> bool:
-        return not COLON.match(self.text, key.end_mark.index)
+    def compose_node(self, parent: Any, index: Any) -> Any:
+        """Compose one node, within the limit of nesting."""
+        event = self.peek_event()  # type: ignore[no-untyped-call]
+        if self.depth > limits.NESTING:
+            raise self._mistake(event, _PAST_LIMIT)
+        if not isinstance(event, yaml.AliasEvent):
+            # YAML lets an anchor be defined again, which PyYAML would refuse.
+            self.anchors.pop(event.anchor, None)
+        self.depth += 1
+        node = super().compose_node(parent, index)
+        self.depth -= 1
+        return node
 
-    def children(self) -> Iterator[Any]:
-        while not isinstance(event := next(self.events), yaml.CollectionEndEvent):
-            yield event
+    def construct_document(self, node: yaml.Node) -> Any:
+        """Check a composed document, then build its value."""
+        self._check(node, ())
+        return super().construct_document(node)  # type: ignore[no-untyped-call]
 
-    def mapping(self, place: tuple[str | int, ...]) -> dict[str, Any]:
-        own: dict[str, Any] = {}
-        for event in self.children():
-            line = event.start_mark.line + 1
-            if not isinstance(event, yaml.ScalarEvent):
-                raise self.fail(event, "a key must be plain text. Quote text that starts with a brace.")
-            key, given = event.value, next(self.events)
-            if key in own:
-                raise self.fail(event, f"the key {key!r} is given twice. Remove one.")
-            if any(own.values()) and self.lacks_colon(event):
-                raise self.fail(
-                    event, f"a comma makes {brief(key)} a key of its own. Put the text in quotes."
+    def _check(self, node: yaml.Node, place: Place) -> None:
+        """Check a node and all below it. An alias counts as often as it is used."""
+        self.values += 1
+        if len(place) > limits.NESTING or self.values > MOST_VALUES:
+            raise self._mistake(node, _PAST_LIMIT)
+        if isinstance(node, yaml.MappingNode):
+            self._check_mapping(node, place)
+        elif isinstance(node, yaml.SequenceNode):
+            for position, item in enumerate(node.value):
+                self._check(item, (*place, position))
+        elif _is_plain(node) and " " in node.value and self._precedes(node, _COMMENT_WITHOUT_SPACE):
+            # As in `Is ticket #3 closed?`
+            raise self._mistake(node, "YAML reads the rest from # on as a comment. Put the text in quotes.")
+
+    def _check_mapping(self, node: yaml.MappingNode, place: Place) -> None:
+        """Check a mapping's keys, note their lines, and mark its empty values as null."""
+        keys: set[str] = set()
+        after_a_value = False
+        for key, value in node.value:
+            if not isinstance(key, yaml.ScalarNode):
+                raise self._mistake(key, "a key must be plain text. Quote text that starts with a brace.")
+            if key.value in keys:
+                raise self._mistake(key, f"the key {key.value!r} is given twice. Remove one.")
+            if after_a_value and not self._precedes(key, _COLON):
+                # As in `{a: Charges, refunds}`
+                raise self._mistake(
+                    key, f"a comma makes {brief(key.value)} a key of its own. Put the text in quotes."
                 )
-            self.document.lines[*place, key] = line
-            empty = (
-                isinstance(given, yaml.ScalarEvent) and not given.style and given.value in ("", "~", "null")
-            )
-            own[key] = None if empty else self.build(given, (*place, key))
-        return own.pop("<<") | own if isinstance(own.get("<<"), dict) else own
+            keys.add(key.value)
+            self.lines[*place, key.value] = key.start_mark.line + 1
+            if _is_plain(value) and value.value in ("", "~", "null"):
+                value.tag = _NULL_TAG
+            elif value.value:
+                after_a_value = True
+            self._check(value, (*place, key.value))
+
+    def _precedes(self, node: yaml.Node, pattern: re.Pattern[str]) -> bool:
+        return pattern.match(self.text, node.end_mark.index) is not None
+
+    def _mistake(self, at: Any, problem: str) -> UserError:
+        return UserError(f"{self.name}, line {at.start_mark.line + 1}: {problem}")
+
+
+def _is_plain(node: yaml.Node) -> bool:
+    """Whether a node is a scalar that was typed without quotes."""
+    return isinstance(node, yaml.ScalarNode) and not node.style

@@ -14,13 +14,14 @@ from judgetrial.common.errors import UserError, brief, refuse, suggest
 from judgetrial.common.layout import Layout, study_names
 from judgetrial.common.yaml_text import Document, read_yaml
 from judgetrial.settings.cases import Source
+from judgetrial.study.inheritance import Schema, merge, move_paths
 from judgetrial.study.references import Place, Problem, inconsistencies
 from judgetrial.study.schema import Study
 
 RUBRICS = {path.stem: path for path in Path(__file__).with_name("rubrics").glob("*.yaml")}
 # What describes one study alone, and so does not pass to a study that extends it.
 OWN_KEYS = {"title", "description", "extends", "reuse", "control", "restore", "published"}
-ORIGINS = {"file", "url", "runs", "languages"}
+SCHEMA = Schema((Study,))
 
 
 @dataclass(frozen=True)
@@ -33,8 +34,9 @@ class LoadedStudy:
 
 
 def load_study(layout: Layout) -> LoadedStudy:
+    """Read a study's file, with what it extends and its rubrics, and refuse it if it has mistakes."""
     documents: list[Document] = []
-    settings = _read(layout, documents, ())
+    settings = _read_with_parents(layout, documents, ())
     tasks = settings.get("tasks")
     for task in [settings, *(tasks.values() if isinstance(tasks, dict) else ())]:
         if isinstance(task, dict) and isinstance(task.get("rubric"), str):
@@ -52,9 +54,13 @@ def sources_of(value: Any) -> Iterator[Source]:
     """Every source anywhere in some settings."""
     if isinstance(value, Source):
         yield value
-    inner = dict(value) if isinstance(value, BaseModel) else value
-    for item in inner.values() if isinstance(inner, dict) else inner if isinstance(inner, list) else ():
-        yield from sources_of(item)
+    if isinstance(value, BaseModel):
+        value = dict(value)
+    if isinstance(value, dict):
+        value = list(value.values())
+    if isinstance(value, list):
+        for item in value:
+            yield from sources_of(item)
 
 
 def local_files(loaded: LoadedStudy) -> list[Path]:
@@ -66,13 +72,17 @@ def local_files(loaded: LoadedStudy) -> list[Path]:
     return [*loaded.files, *(f for path in paths for f in [path, *sorted(path.rglob("*"))] if f.is_file())]
 
 
-def _read(layout: Layout, documents: list[Document], chain: tuple[str, ...]) -> dict[str, Any]:
+def _read_with_parents(layout: Layout, documents: list[Document], chain: tuple[str, ...]) -> dict[str, Any]:
+    """Read a study's settings, laid over those of the study that it extends.
+
+    `documents` gains each file that is read. `chain` names the studies that led here, to catch a circle.
+    """
     known = study_names(layout.root)
     if layout.name not in known:
         raise UserError(
             f"No study has the file {layout.shown(layout.study_file)}. {suggest(layout.name, known)}"
         )
-    settings = _mapping(layout.study_file, layout, documents)
+    settings = _read_mapping(layout.study_file, layout, documents)
     parent = settings.get("extends")
     if not isinstance(parent, str):
         return settings
@@ -80,18 +90,17 @@ def _read(layout: Layout, documents: list[Document], chain: tuple[str, ...]) -> 
         raise UserError(
             f"{layout.shown(layout.study_file)}: `extends: {parent}` goes in a circle. Remove it."
         )
-    inherited = _read(layout.of(parent), documents, (*chain, layout.name))
+    inherited = _read_with_parents(layout.of(parent), documents, (*chain, layout.name))
     for stage in (inherited.get("stages") or {}).values():
         # An approval belongs to one manifest, so each study keeps its own review file.
         if isinstance(stage, dict) and isinstance(stage.get("review"), str):
             stage["review"] = posixpath.basename(stage["review"])
-    inherited = _moved(
-        {key: value for key, value in inherited.items() if key not in OWN_KEYS}, f"../{parent}"
-    )
-    return dict(_merged(inherited, settings))
+    inherited = {key: value for key, value in inherited.items() if key not in OWN_KEYS}
+    return dict(merge(move_paths(inherited, f"../{parent}", SCHEMA, RUBRICS), settings, SCHEMA))
 
 
-def _mapping(path: Path, layout: Layout, documents: list[Document]) -> dict[str, Any]:
+def _read_mapping(path: Path, layout: Layout, documents: list[Document]) -> dict[str, Any]:
+    """Read a YAML file that must hold a mapping, and add it to `documents`."""
     document = read_yaml(path, layout.shown(path))
     if not isinstance(document.value, dict):
         raise UserError(f"{document.name}: expected lines of `key: value`.")
@@ -100,61 +109,28 @@ def _mapping(path: Path, layout: Layout, documents: list[Document]) -> dict[str,
 
 
 def _add_rubric(task: dict[str, Any], layout: Layout, documents: list[Document]) -> None:
+    """Give a task the questions of its rubric, with its own questions laid over them."""
     if task["rubric"] in RUBRICS:
         questions = read_yaml(RUBRICS[task["rubric"]], task["rubric"]).value
     else:
-        questions = _mapping(layout.local(task["rubric"]), layout, documents)
-    task["questions"] = _merged(questions, task.get("questions") or {})
-
-
-def _moved(value: Any, folder: str) -> Any:
-    """Settings whose paths are seen from a sibling study's folder."""
-    if isinstance(value, list):
-        return [_moved(item, folder) for item in value]
-    if not isinstance(value, dict):
-        return value
-    moved = dict(value)
-    # The keys below these are the user's own names, not settings.
-    for key in value.keys() - {"questions", "state", "where", "answers", "gold"}:
-        item = value[key]
-        is_path = isinstance(item, str) and (
-            key in ("file", "runs") or (key == "rubric" and item not in RUBRICS)
-        )
-        moved[key] = posixpath.normpath(posixpath.join(folder, item)) if is_path else _moved(item, folder)
-    return moved
-
-
-def _merged(old: Any, new: Any) -> Any:
-    if not (isinstance(old, dict) and isinstance(new, dict)):
-        return new
-    if any(key in new and key in old and new[key] != old[key] for key in ("provider", "type")):
-        return new
-    merged = dict(old)
-    if ORIGINS & new.keys():
-        merged = {key: value for key, value in old.items() if key not in {*ORIGINS, "sha256"}}
-    for key, value in new.items():
-        if value is None and key in merged:
-            del merged[key]
-        else:
-            # These mean something only as a whole, or in their order.
-            whole = key in ("options", "levels", "policy", "price", "state", "sample")
-            merged[key] = value if whole else _merged(merged.get(key), value)
-    return merged
+        questions = _read_mapping(layout.local(task["rubric"]), layout, documents)
+    task["questions"] = merge(questions, task.get("questions") or {}, SCHEMA.below("questions"))
 
 
 def _explain(error: ValidationError, settings: dict[str, Any]) -> list[Problem]:
+    """Turn pydantic's errors into one problem for each place in the file."""
     # A value that fits no branch of a union fails once per branch; the deepest failure says the most.
-    found: dict[Place, str] = {}
+    messages: dict[Place, str] = {}
     for details in error.errors(include_url=False):
         place = _place(details, settings)
-        if place not in found or details["type"] == "value_error":
-            found[place] = _message(details)
-    shallow = {place[:depth] for place in found for depth in range(len(place))}
-    return [(place, message) for place, message in found.items() if place not in shallow]
+        if place not in messages or details["type"] == "value_error":
+            messages[place] = _message(details)
+    shallow = {place[:depth] for place in messages for depth in range(len(place))}
+    return [(place, message) for place, message in messages.items() if place not in shallow]
 
 
 def _place(details: ErrorDetails, value: Any) -> Place:
-    """The error's location without the names of union branches, down to an unknown key."""
+    """Find where in the file an error lies, leaving out the names of union branches that pydantic adds."""
     place: list[str | int] = []
     for part in details["loc"]:
         if isinstance(value, dict) and str(part) in value:
@@ -171,6 +147,7 @@ def _place(details: ErrorDetails, value: Any) -> Place:
 
 
 def _message(details: ErrorDetails) -> str:
+    """Word one of pydantic's errors for the author of a study file."""
     kind, given, context = details["type"], details["input"], details.get("ctx", {})
     if kind == "value_error":
         return str(context["error"])
@@ -191,6 +168,7 @@ def _message(details: ErrorDetails) -> str:
 
 
 def _locate(problem: Problem, documents: list[Document]) -> str:
+    """Word a problem with the file and line of the nearest key that was typed."""
     place, message = problem
     path = ".".join(map(str, place))
     for depth in range(len(place), 0, -1):
