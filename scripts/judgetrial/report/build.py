@@ -15,7 +15,7 @@ from judgetrial.report.view import View
 def write_report(article: Article, folder: Path) -> None:
     view, pictures = View(article), {}
     (folder / "stages").mkdir(parents=True, exist_ok=True)
-    for name, svg in draw_figures(article, folder).items():
+    for name, svg in draw_figures(article, folder / "figures").items():
         pictures[name] = Picture(name, view.say(f"figure.{name}"), view.say(f"caption.{name}"), svg)
     _write(report(View(article, pictures)), folder, "report")
     if len(article.stages) > 1:
