@@ -10,6 +10,7 @@ from judgetrial.settings.base import Name, Settings
 from judgetrial.settings.cases import Cases, LabelReview, LaterLabels, Names
 from judgetrial.settings.judges import AnyJudge, Price
 from judgetrial.settings.questions import Condition, Question, Variant
+from judgetrial.settings.restore import Restore, Sha256
 from judgetrial.study.cascade import Cascade, Share
 
 # The task of a study that has top-level `cases`.
@@ -17,7 +18,6 @@ MAIN = "main"
 # Stages that the engine adds around the numbered ones.
 DEV, CASCADE, ESCALATE = "dev", "cascade", "escalate"
 
-Sha256 = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
 Questions = Annotated[dict[Name, Question], Field(max_length=limits.QUESTIONS)]
 
 
@@ -68,31 +68,6 @@ class Control(Settings):
 
     manifest_hash: Sha256 | None = None
     """Default: the hash in that study's lock."""
-
-
-class UpstreamFile(Settings):
-    url: Annotated[str, Field(pattern=r"^https?://")]
-    sha256: Sha256 | None = None
-    """Of the file with LF or with CRLF line endings. Leave it out only where none was published."""
-
-
-Role = Literal["index", "attempts", "source", "lock", "amended", "adjudications", "review", "exclusions"]
-
-
-class Restore(Settings):
-    """Published results that are imported as evidence."""
-
-    layout: Literal["pilot", "luna", "medqa", "order", "repeat"]
-    manifest_hash: Sha256
-    files: dict[Role, UpstreamFile]
-    """`index` lists the evaluations, and `source` those that they were made from."""
-
-    @model_validator(mode="after")
-    def _has_its_files(self) -> Self:
-        own = {"pilot": ["lock", "amended", "adjudications"], "order": []}.get(self.layout, ["source"])
-        if lacking := [role for role in ("index", "attempts", *own) if role not in self.files]:
-            raise ValueError(f"this layout needs these `files` too: {', '.join(lacking)}.")
-        return self
 
 
 class Requirement(Settings):

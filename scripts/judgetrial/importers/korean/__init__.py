@@ -1,1 +1,1 @@
-"""Published experiments imported as evidence."""
+"""The importer of the experiments of jev-korean-benchmark, which is called upstream here."""

@@ -1,7 +1,7 @@
 """Upstream's published files, downloaded or taken from a mirror, and checked against their pins."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import Any, TypeVar
@@ -12,59 +12,67 @@ import msgspec
 from judgetrial.common.errors import UserError
 from judgetrial.common.hashing import sha256
 from judgetrial.common.records import SourceRecord
-from judgetrial.inputs.pins import download, mirror_files, not_pinned
-from judgetrial.study.schema import UpstreamFile
+from judgetrial.inputs.pins import fetch
+from judgetrial.settings.restore import UpstreamFile
 
 T = TypeVar("T")
 
+# The remedy for most faults in upstream's files.
+FETCH_AGAIN = "Fetch upstream's files again."
+
 
 @dataclass(frozen=True)
-class File:
+class FetchedFile:
+    """One of upstream's files in memory, with LF line endings."""
+
     record: SourceRecord
     data: bytes
 
     @property
     def name(self) -> str:
+        """The file's name, as messages give it."""
         return self.record.name
 
-    def whole(self, kind: type[T]) -> T:
-        return _decoded(self.data, kind, self.name)
+    def read_json(self, kind: type[T]) -> T:
+        """Decode the whole file as one JSON value of this type."""
+        return _decode(self.data, kind, self.name)
 
-    def lines(self, kind: type[T]) -> list[T]:
+    def read_lines(self, kind: type[T]) -> list[T]:
+        """Decode each line of the file as a JSON value of this type."""
         numbered = enumerate(self.data.splitlines(), 1)
-        return [_decoded(line, kind, f"{self.name}, line {number}") for number, line in numbered]
+        return [_decode(line, kind, f"{self.name}, line {number}") for number, line in numbered]
 
 
-def _decoded(data: bytes, kind: type[T], place: str) -> T:
+FilesByRole = Mapping[str, FetchedFile]
+
+
+def _decode(data: bytes, kind: type[T], place: str) -> T:
     try:
         return msgspec.json.decode(data, type=kind)
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
         raise UserError(f"{place} is not in upstream's layout ({error}). Fetch it again.") from None
 
 
-def compact(value: Any) -> str:
-    """JSON as upstream writes and hashes it. The standard library spells small numbers as it does."""
+def upstream_json(value: Any) -> str:
+    """Write a value as JSON in the form that upstream writes and hashes.
+
+    This takes the standard library, because msgspec spells small numbers otherwise.
+    """
     return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
 
 
-def fetch(file: UpstreamFile, mirror: Path | None) -> File:
-    """Some pins were taken on Windows, of files that git then stored with LF. Either ending passes."""
-    wanted, pin = PurePosixPath(urlsplit(file.url).path), file.sha256
-    name, wrong = wanted.name, None
-    for place, data in _copies(wanted, mirror) if mirror else [(file.url, download(file.url, name))]:
-        plain, namesake = data.replace(b"\r\n", b"\n"), not mirror or Path(place).name == name
-        if pin in (sha256(plain), sha256(plain.replace(b"\n", b"\r\n"))) or (namesake and not pin):
-            return File(SourceRecord(name, pin or sha256(plain), file.url), plain)
-        if namesake and pin:
-            wrong = wrong or not_pinned(place, sha256(data), pin)
-    raise wrong or UserError(f"{name}: not found under mirror={mirror}. Put a copy of {file.url} there.")
+def fetch_upstream(file: UpstreamFile, mirror: Path | None) -> FetchedFile:
+    """Get one of upstream's files from the mirror or its URL, and check it against its pin if it has one."""
+    data = _with_lf(fetch(file.url, file.sha256, mirror, _hashes_with_either_ending))
+    name = PurePosixPath(urlsplit(file.url).path).name
+    return FetchedFile(SourceRecord(name=name, sha256=file.sha256 or sha256(data), url=file.url), data)
 
 
-def _copies(wanted: PurePosixPath, mirror: Path) -> Iterator[tuple[str, bytes]]:
-    """Experiments share file names, so the namesake whose folder is most like upstream's comes first."""
+def _with_lf(data: bytes) -> bytes:
+    return data.replace(b"\r\n", b"\n")
 
-    def unlike(path: Path) -> tuple[bool, bool, int, Path]:
-        return path.name != wanted.name, path.parent.name != wanted.parent.name, len(path.parts), path
 
-    for path in sorted(mirror_files(mirror), key=unlike):
-        yield str(path), path.read_bytes()
+def _hashes_with_either_ending(data: bytes) -> list[str]:
+    """Hash a file with LF and with CRLF endings. Upstream hashed some on Windows that git stored with LF."""
+    plain = _with_lf(data)
+    return [sha256(plain), sha256(plain.replace(b"\n", b"\r\n"))]

@@ -1,4 +1,4 @@
-"""The manifest job of a restored study: import once, then rebuild what can be rebuilt."""
+"""Restore a published study: import its evidence once, and rebuild its requests from the data sets."""
 
 import shutil
 from pathlib import Path
@@ -9,11 +9,11 @@ from judgetrial.common.files import write_whole
 from judgetrial.common.layout import Layout
 from judgetrial.evidence.lock import read_manifest, start_evidence, write_manifest
 from judgetrial.evidence.seal import check_seal, seal
-from judgetrial.importers.korean.files import fetch
+from judgetrial.importers.korean.files import fetch_upstream
 from judgetrial.importers.korean.journals import write_journals
-from judgetrial.importers.korean.layouts import read_experiment
-from judgetrial.importers.korean.locks import make_lock, pins
-from judgetrial.importers.korean.rebuild import read_cases, rebuild_requests
+from judgetrial.importers.korean.layouts import check_layout, read_experiment
+from judgetrial.importers.korean.locks import make_lock, pinned_inputs
+from judgetrial.importers.korean.rebuild import read_drawn_cases, rebuild_requests
 from judgetrial.inputs.sources import Sources
 from judgetrial.plan.manifest import write_plan, write_requests
 from judgetrial.study.load import LoadedStudy
@@ -34,10 +34,11 @@ def restore_study(loaded: LoadedStudy, mirror: Path | None) -> None:
     """
     layout, study = loaded.layout, loaded.study
     assert study.restore
+    check_layout(study.restore, layout.shown(layout.study_file))
     if not layout.evidence.exists():
-        _import(loaded, mirror)
+        _import_evidence(loaded, mirror)
     lock = read_manifest(layout.lock, layout) if layout.lock.exists() else None
-    if not (lock and layout.seal.exists() and lock.design.get("restore") == pins(study.restore)):
+    if not lock or not layout.seal.exists() or lock.design.get("restore") != pinned_inputs(study.restore):
         raise UserError(
             f"{layout.shown(layout.evidence)} is not a whole import of the files that `restore` names. "
             "Move it away, and they are imported again."
@@ -45,7 +46,9 @@ def restore_study(loaded: LoadedStudy, mirror: Path | None) -> None:
     check_seal(layout)
     sources = Sources(layout, mirror)
     tasks = {
-        name: read_cases(study, name, [case.id for case in lock.cases if case.task == name], {}, sources)
+        name: read_drawn_cases(
+            study, name, [case.id for case in lock.cases if case.task == name], {}, sources
+        )
         for name, task in study.all_tasks.items()
         if task.has_cases and name in lock.shapes
     }
@@ -57,19 +60,19 @@ def restore_study(loaded: LoadedStudy, mirror: Path | None) -> None:
     say("\n".join([f"{layout.name}: restored", *facts]))
 
 
-def _import(loaded: LoadedStudy, mirror: Path | None) -> None:
-    """The evidence is made aside, and moved into place once it has passed every check."""
+def _import_evidence(loaded: LoadedStudy, mirror: Path | None) -> None:
+    """Turn upstream's files into sealed evidence, which is moved into place only once every check has passed."""
     layout, study = loaded.layout, loaded.study
     assert study.restore
-    files = {str(role): fetch(file, mirror) for role, file in study.restore.files.items()}
+    files = {role: fetch_upstream(file, mirror) for role, file in study.restore.files.items()}
     experiment = read_experiment(study.restore.layout, files)
     lock = make_lock(study, experiment, files, Sources(layout, mirror))
     layout.scratch.mkdir(exist_ok=True)
     with TemporaryDirectory(dir=layout.scratch) as folder:
-        aside = Layout(layout.name, Path(folder))
-        start_evidence(aside)
-        write_whole(aside.evidence / ".gitignore", b"# Upstream grants no licence.\n*\n")
-        write_manifest(aside.lock, lock, durable=True)
-        write_journals(aside, study, lock, experiment, files["attempts"].name)
-        seal(aside)
-        aside.evidence.rename(layout.evidence)
+        staging = Layout(layout.name, Path(folder))
+        start_evidence(staging)
+        write_whole(staging.evidence / ".gitignore", b"# Upstream grants no licence.\n*\n")
+        write_manifest(staging.lock, lock, durable=True)
+        write_journals(staging, study, lock, experiment, files["attempts"].name)
+        seal(staging)
+        staging.evidence.rename(layout.evidence)

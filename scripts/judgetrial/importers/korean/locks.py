@@ -6,127 +6,155 @@ from typing import Any
 from judgetrial.common.errors import UserError, brief, refuse
 from judgetrial.common.hashing import digest
 from judgetrial.common.records import FORMAT, CaseRecord, Evaluation, Manifest, Shape, evaluation_id
-from judgetrial.importers.korean.layouts import AGAIN, Entry, Experiment, Files
-from judgetrial.importers.korean.rebuild import Wording, read_cases, rebuild_requests
+from judgetrial.importers.korean.files import FETCH_AGAIN, FilesByRole
+from judgetrial.importers.korean.rebuild import Instructions, read_drawn_cases, rebuild_requests
+from judgetrial.importers.korean.records import Experiment, IndexEntry
 from judgetrial.inputs.cases.reader import TaskCases
 from judgetrial.inputs.sources import Sources
-from judgetrial.study.schema import Restore, Study
+from judgetrial.settings.restore import Restore
+from judgetrial.study.schema import Study
 
 # Upstream asks one question, under this name.
 QUESTION = "answer"
 NOUL_LABELS = {"1": "yes", "0": "no"}
 
+EntriesByCase = dict[str, list[IndexEntry]]
 
-def pins(restore: Restore) -> dict[str, Any]:
-    """What decides an import. The files' addresses do not."""
+
+def pinned_inputs(restore: Restore) -> dict[str, Any]:
+    """List the settings that decide an import, which the lock keeps. The files' addresses are not among them."""
     files = {role: file.sha256 for role, file in restore.files.items()}
     return {"layout": restore.layout, "manifest_hash": restore.manifest_hash, "files": files}
 
 
-def evaluation_of(entry: Entry) -> Evaluation:
+def evaluation_of(entry: IndexEntry) -> Evaluation:
+    """Turn an entry of upstream's index into an evaluation. Upstream lists repeats among its variants."""
     number = entry.variant.removeprefix("repeat")
     variant, repeat = ("", int(number)) if number.isdecimal() else (entry.variant, 0)
-    key = evaluation_id(entry.role, entry.case_id, entry.condition, variant, repeat)
     return Evaluation(
-        key,
-        entry.role,
-        entry.case_id,
-        str(entry.stage),
-        entry.request_hash,
-        0,
-        entry.condition,
-        variant,
-        repeat,
+        id=evaluation_id(entry.judge, entry.case_id, entry.condition, variant, repeat),
+        judge=entry.judge,
+        case=entry.case_id,
+        stage=str(entry.stage),
+        request=entry.request_hash,
+        condition=entry.condition,
+        variant=variant,
+        repeat=repeat,
     )
 
 
-def make_lock(study: Study, experiment: Experiment, files: Files, sources: Sources) -> Manifest:
+def make_lock(study: Study, experiment: Experiment, files: FilesByRole, sources: Sources) -> Manifest:
+    """Make the manifest of an experiment, checking its labels and requests against the public data sets."""
     assert study.restore
-    _check_index(study, experiment, files["index"].name)
-    evaluations = [evaluation_of(entry) for entry in experiment.entries]
-    entries: dict[str, dict[str, list[Entry]]] = defaultdict(lambda: defaultdict(list))
-    for entry in experiment.entries:
-        entries[entry.task][entry.case_id].append(entry)
-    public, tasks = {}, {}
-    for name in (name for name in study.all_tasks if name in entries):
+    index_name = files["index"].name
+    _check_index(study, experiment, index_name)
+    public_tasks: dict[str, TaskCases] = {}
+    cases: list[CaseRecord] = []
+    shapes: dict[str, dict[str, Shape]] = {}
+    for name, entries in _entries_by_task(study, experiment).items():
         if study.all_tasks[name].has_cases:
-            public[name] = read_cases(study, name, entries[name], experiment.excluded(name), sources)
-            tasks[name] = [case.record for case in public[name].cases], public[name].shapes
+            task = read_drawn_cases(study, name, entries, experiment.excluded_cases(name), sources)
+            public_tasks[name], shapes[name] = task, task.shapes
+            cases += [case.record for case in task.cases]
         else:
-            tasks[name] = _without_text(entries[name])
-    wording: Wording = {
-        name: {e.condition: e.instructions for e in experiment.entries if e.task == name and e.instructions}
-        for name in public
-    }
-    for evaluation, body in rebuild_requests(study, public, wording, evaluations):
+            records, shape = _cases_without_text(entries)
+            shapes[name] = {QUESTION: shape}
+            cases += records
+
+    instructions: Instructions = {name: {} for name in public_tasks}
+    for entry in experiment.entries:
+        if entry.task in public_tasks and entry.instructions:
+            instructions[entry.task][entry.condition] = entry.instructions
+    evaluations = [evaluation_of(entry) for entry in experiment.entries]
+    for evaluation, body in rebuild_requests(study, public_tasks, instructions, evaluations):
         evaluation.bytes = len(body)
+
     manifest = Manifest(
-        FORMAT,
-        {"restore": pins(study.restore), "instructions": wording},
-        [*(file.record for file in files.values()), *sources.records.values()],
-        {name: task.audit for name, task in public.items()},
-        {name: shapes for name, (_, shapes) in tasks.items()},
-        [case for cases, _ in tasks.values() for case in cases],
-        evaluations,
+        format=FORMAT,
+        design={"restore": pinned_inputs(study.restore), "instructions": instructions},
+        sources=[*(file.record for file in files.values()), *sources.records.values()],
+        audit={name: task.audit for name, task in public_tasks.items()},
+        shapes=shapes,
+        cases=cases,
+        evaluations=evaluations,
+        restored=_import_summary(study.restore, experiment, files, public_tasks),
     )
-    mislabelled = [e.eval_id for e in experiment.entries if manifest.case[e.case_id].gold != _gold(e)]
-    refuse(f"{files['index'].name}: these gold labels are not the source's:", mislabelled, AGAIN)
-    manifest.restored = _facts(study.restore, experiment, public)
+    mislabelled = [
+        entry.eval_id for entry in experiment.entries if manifest.case[entry.case_id].gold != _gold(entry)
+    ]
+    refuse(f"{index_name}: these gold labels are not the source's:", mislabelled, FETCH_AGAIN)
     return manifest
 
 
-def _check_index(study: Study, experiment: Experiment, index: str) -> None:
+def _check_index(study: Study, experiment: Experiment, index_name: str) -> None:
+    """Refuse an index that is of another manifest, does not fit the study file, or lists an evaluation twice."""
     assert study.restore
     if experiment.manifest_hash != study.restore.manifest_hash:
         raise UserError(
-            f"{index} is of the manifest {experiment.manifest_hash}, not {study.restore.manifest_hash}. {AGAIN}"
+            f"{index_name} is of the manifest {experiment.manifest_hash}, "
+            f"not {study.restore.manifest_hash}. {FETCH_AGAIN}"
         )
-    strangers = (
-        f"{e.role}, stage {e.stage}, {e.task}, {e.condition}"
-        for e in experiment.entries
-        if e.role not in study.stage_judges.get(str(e.stage), ())
-        or e.task not in study.all_tasks
-        or e.condition not in study.conditions_of(study.all_tasks[e.task])
+    undeclared = (
+        f"{entry.judge}, stage {entry.stage}, {entry.task}, {entry.condition}"
+        for entry in experiment.entries
+        if entry.judge not in study.stage_judges.get(str(entry.stage), ())
+        or entry.task not in study.all_tasks
+        or entry.condition not in study.conditions_of(study.all_tasks[entry.task])
     )
     refuse(
-        f"{index} has evaluations whose judge, stage, task or condition the study file lacks:",
-        list(dict.fromkeys(strangers)),
+        f"{index_name} has evaluations whose judge, stage, task or condition the study file lacks:",
+        list(dict.fromkeys(undeclared)),
         "Add them under upstream's names.",
     )
-    counted = Counter(entry.eval_id for entry in experiment.entries)
-    refuse(f"{index} lists these twice:", [brief(key) for key, n in counted.items() if n > 1], AGAIN)
+    counts = Counter(entry.eval_id for entry in experiment.entries)
+    repeated = [brief(eval_id) for eval_id, count in counts.items() if count > 1]
+    refuse(f"{index_name} lists these twice:", repeated, FETCH_AGAIN)
 
 
-def _gold(entry: Entry) -> dict[str, str]:
-    return {QUESTION: NOUL_LABELS.get(entry.gold, entry.gold) if entry.kind == "noul" else entry.gold}
+def _entries_by_task(study: Study, experiment: Experiment) -> dict[str, EntriesByCase]:
+    """Group the index by task, in the study file's order, and then by case."""
+    grouped: dict[str, EntriesByCase] = defaultdict(lambda: defaultdict(list))
+    for entry in experiment.entries:
+        grouped[entry.task][entry.case_id].append(entry)
+    return {name: grouped[name] for name in study.all_tasks if name in grouped}
 
 
-def _without_text(entries: dict[str, list[Entry]]) -> tuple[list[CaseRecord], dict[str, Shape]]:
-    """Cases that only the index describes. Their requests' hashes stand for their text."""
+def _gold(entry: IndexEntry) -> dict[str, str]:
+    """Give an entry's gold label by question, with `yes` and `no` for upstream's 1 and 0."""
+    label = NOUL_LABELS.get(entry.gold, entry.gold) if entry.kind == "noul" else entry.gold
+    return {QUESTION: label}
+
+
+def _cases_without_text(entries_by_case: EntriesByCase) -> tuple[list[CaseRecord], Shape]:
+    """Describe a task's cases and answers from the index alone, where their text was not published."""
     cases, shape = [], None
-    for case, own in entries.items():
-        first = min(own, key=lambda entry: entry.variant)
-        labels = first.option_ids or tuple(NOUL_LABELS.values())
-        shape = shape or Shape(first.kind, labels)
+    for case_id, entries in entries_by_case.items():
+        # A variant may reorder the options, and the empty name of no variant sorts first.
+        unvaried = min(entries, key=lambda entry: entry.variant)
+        labels = unvaried.option_ids or tuple(NOUL_LABELS.values())
+        shape = shape or Shape(unvaried.kind, labels)
         cases.append(
             CaseRecord(
-                case,
-                first.task,
-                digest([entry.request_hash for entry in own]),
-                _gold(first),
-                family=first.pair_id or "",
-                groups={"category": first.category} if first.category else {},
+                id=case_id,
+                task=unvaried.task,
+                hash=digest([entry.request_hash for entry in entries]),
+                gold=_gold(unvaried),
+                family=unvaried.pair_id or "",
+                groups={"category": unvaried.category} if unvaried.category else {},
                 labels={} if labels == shape.labels else {QUESTION: labels},
             )
         )
     assert shape
-    return cases, {QUESTION: shape}
+    return cases, shape
 
 
-def _facts(restore: Restore, experiment: Experiment, public: dict[str, TaskCases]) -> dict[str, Any]:
-    lost = Counter(entry.task for entry in experiment.entries if entry.task not in public)
-    unpinned = [file.url.rpartition("/")[2] for file in restore.files.values() if not file.sha256]
-    facts: dict[str, Any] = {
+def _import_summary(
+    restore: Restore, experiment: Experiment, files: FilesByRole, public_tasks: dict[str, TaskCases]
+) -> dict[str, Any]:
+    """Count what was imported and checked, for the terminal and the report."""
+    without_text = Counter(entry.task for entry in experiment.entries if entry.task not in public_tasks)
+    unpinned = [files[role].name for role, file in restore.files.items() if not file.sha256]
+    summary: dict[str, Any] = {
         "upstream manifest": experiment.manifest_hash,
         "files with their published SHA-256": len(restore.files) - len(unpinned),
         "files that have no published SHA-256": ", ".join(unpinned) or "none",
@@ -134,11 +162,12 @@ def _facts(restore: Restore, experiment: Experiment, public: dict[str, TaskCases
         "attempts": len(experiment.attempts),
         "attempts without a reply": sum(row.raw_response is None for row in experiment.attempts),
         "adjudications": len(experiment.adjudications),
-        "requests rebuilt with upstream's hash": len(experiment.entries) - lost.total(),
+        "requests rebuilt with upstream's hash": len(experiment.entries) - without_text.total(),
         "requests that cannot be rebuilt, as their text is not published as data": (
-            ", ".join(f"{n:,} of {task}" for task, n in lost.items()) or "none"
+            ", ".join(f"{count:,} of {task}" for task, count in without_text.items()) or "none"
         ),
     }
     if review := experiment.review:
-        facts["inputs reviewed by"] = f"{review.reviewer}, {review.reviewed_at[:10]}"
-    return facts
+        date, _, _ = review.reviewed_at.partition("T")
+        summary["inputs reviewed by"] = f"{review.reviewer}, {date}"
+    return summary

@@ -14,18 +14,21 @@ from judgetrial.settings.cases import Exclusion, Sample
 from judgetrial.settings.questions import Condition
 from judgetrial.study.schema import Study
 
-Wording = dict[str, dict[str, str]]
+Instructions = dict[str, dict[str, str]]
 """Upstream's instructions, by task and condition."""
 
 
-def read_cases(
+def read_drawn_cases(
     study: Study,
     name: str,
     ids: Collection[str],
     excluded: Mapping[str, list[str]],
     sources: Sources,
 ) -> TaskCases:
-    """The cases that upstream drew. Its exclusions follow the study's own, so that the audit has its counts."""
+    """Read the cases that upstream drew for a task from its data set.
+
+    Upstream's exclusions are applied after the study's own, so that the audit has upstream's counts.
+    """
     task = study.all_tasks[name]
     rules = [*task.cases.exclude, *(Exclusion(reason=why, ids=cases) for why, cases in excluded.items())]
     cases = task.cases.model_copy(update={"exclude": rules, "sample": Sample(ids=list(ids))})
@@ -33,31 +36,41 @@ def read_cases(
 
 
 def rebuild_requests(
-    study: Study, tasks: Mapping[str, TaskCases], wording: Wording, evaluations: Iterable[Evaluation]
+    study: Study,
+    tasks: Mapping[str, TaskCases],
+    instructions: Instructions,
+    evaluations: Iterable[Evaluation],
 ) -> list[tuple[Evaluation, bytes]]:
-    """The request of every evaluation whose case is at hand. Each must have upstream's hash."""
+    """Make the request of every evaluation whose case is in `tasks`, and refuse any without upstream's hash."""
     cases = {case.record.id: case for task in tasks.values() for case in task.cases}
     providers = {name: PROVIDERS[judge.provider](judge) for name, judge in study.judges.items()}
-    reruns = (stage.rerun.variants for stage in study.stages.values() if stage.rerun)
-    variants = {name: variant for named in (study.variants, *reruns) for name, variant in named.items()}
+    variants = dict(study.variants)
+    for stage in study.stages.values():
+        if stage.rerun:
+            variants |= stage.rerun.variants
     requests = []
-    for evaluation in (e for e in evaluations if e.case in cases):
-        case, condition = cases[evaluation.case], evaluation.condition
+    for evaluation in evaluations:
+        if evaluation.case not in cases:
+            continue
+        case = cases[evaluation.case]
         task = case.record.task
-        prompt = Prompter(study.all_tasks[task], study.conditions.get(condition) or Condition()).prompt(case)
-        if words := wording.get(task, {}).get(condition):
-            prompt = Prompt(
-                prompt.state, {q: replace(a, instructions=words) for q, a in prompt.questions.items()}
-            )
+        condition = study.conditions.get(evaluation.condition) or Condition()
+        prompt = Prompter(study.all_tasks[task], condition).prompt(case)
+        if wording := instructions.get(task, {}).get(evaluation.condition):
+            questions = {
+                name: replace(asked, instructions=wording) for name, asked in prompt.questions.items()
+            }
+            prompt = Prompt(prompt.state, questions)
         if evaluation.variant in variants:
             prompt = varied(prompt, variants[evaluation.variant]) or prompt
-        requests.append((evaluation, encode(providers[evaluation.judge].request(*prompt))))
+        request = providers[evaluation.judge].request(prompt.state, prompt.questions)
+        requests.append((evaluation, encode(request)))
     refuse(
         "These requests, rebuilt from the pinned sources, do not have upstream's hash:",
         [
-            f"{e.judge}, case {brief(e.case)}, {e.condition} {e.variant}".strip()
-            for e, body in requests
-            if sha256(body) != e.request
+            f"{planned.judge}, case {brief(planned.case)}, {planned.condition} {planned.variant}".strip()
+            for planned, body in requests
+            if sha256(body) != planned.request
         ],
         "Undo any change to the study file's tasks and judges, or fetch upstream's files again.",
     )
