@@ -9,9 +9,10 @@ from aiohttp import web
 from hypothesis import given
 from hypothesis import strategies as st
 
-from judgetrial.calls.keys import access, hide
 from judgetrial.common.errors import UserError
-from judgetrial.settings.judges import ChatJudge, TypesafeJudge
+from judgetrial.providers.chat import Chat, ChatJudge
+from judgetrial.providers.keys import hide
+from judgetrial.providers.typesafe import Typesafe, TypesafeJudge
 from support.calls import holding, study
 from support.project import JEV
 
@@ -20,7 +21,7 @@ CORE = "Zq81x"
 
 
 def key_in(root):
-    return access(root, "jev", TypesafeJudge(**JEV)).key
+    return Typesafe(TypesafeJudge(**JEV)).access(root, "jev").key
 
 
 @pytest.fixture
@@ -97,7 +98,7 @@ def test_a_malformed_address_is_refused_without_being_quoted(tmp_path, monkeypat
 
 def test_openais_key_is_not_offered_to_another_chat_server(tmp_path):
     judge = ChatJudge(provider="chat", model="m", base_url="https://other.invalid/v1")
-    assert access(tmp_path, "other", judge).key is None
+    assert Chat(judge).access(tmp_path, "other").key is None
 
 
 def test_a_redirect_is_not_followed(project, server):

@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from judgetrial.calls.transport import retry_after
+from judgetrial.calls.wait_hints import retry_after
 from judgetrial.evidence.entries import Outcome, stamp
 
 

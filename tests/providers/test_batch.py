@@ -6,10 +6,11 @@ from collections import Counter
 import pytest
 from openai.types import Batch
 
-from judgetrial.calls import batch_service, batch_submit
+from judgetrial.calls import batch_submit
 from judgetrial.calls.resolve import resolve
 from judgetrial.common.errors import UserError
 from judgetrial.evidence.status import cached_status
+from judgetrial.providers.transports.openai_batches import BatchService
 from judgetrial.study.load import load_study
 from support.batch import BatchServer
 from support.project import JEV, KEY, LUNA, cases, settings
@@ -120,7 +121,7 @@ def test_a_submission_that_breaks_off_ends_in_one_batch(project, server, step, t
 @pytest.mark.parametrize("step", ["upload", "create"])
 @pytest.mark.parametrize("done", [False, True])
 def test_a_kill_before_or_after_each_step_ends_in_one_batch(project, server, monkeypatch, step, done):
-    real = getattr(batch_service.Service, step)
+    real = getattr(BatchService, step)
 
     def killed(*arguments):
         assert Counter(entry["type"] for entry in project.journal())["intent"] == 4
@@ -130,7 +131,7 @@ def test_a_kill_before_or_after_each_step_ends_in_one_batch(project, server, mon
 
     write(project)
     with monkeypatch.context() as patch, pytest.raises(Killed):
-        patch.setattr(batch_service.Service, step, killed)
+        patch.setattr(BatchService, step, killed)
         project.live()
     project.live()
     assert server.sizes == [4]

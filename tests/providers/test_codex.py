@@ -13,15 +13,12 @@ import time
 import pytest
 from aiohttp import web
 
-from judgetrial.calls.codex_cli import CodexCli
 from judgetrial.common.answers import Usage
 from judgetrial.common.errors import UserError
 from judgetrial.common.hashing import encode
 from judgetrial.common.records import Shape
-from judgetrial.evidence.entries import Outcome
 from judgetrial.providers.base import WordedQuestion
-from judgetrial.providers.codex import Codex
-from judgetrial.settings.judges import CodexJudge
+from judgetrial.providers.codex import Codex, CodexJudge
 from support import CHECKOUT
 from support.project import KEY, LUNA, cases, settings
 from support.server import Server, error
@@ -94,13 +91,11 @@ def call(server, text="case", **changes):
     request = Codex(judge).request(
         {"text": text}, {"bad": WordedQuestion("noul", "Bad?", {"yes": None, "no": None})}
     )
-    outcome = Outcome(1, "", "id", 1)
-    asyncio.run(CodexCli(server.home, "codex", judge).send(encode(request), outcome))
-    return outcome
+    return asyncio.run(Codex(judge).open_transport(server.home, "codex").send(encode(request)))
 
 
 def read(outcome):
-    return Codex.interpret(outcome.status, outcome.content(), SHAPES)
+    return Codex.interpret(outcome.status, outcome.body, SHAPES)
 
 
 def assert_bare(request):
@@ -201,7 +196,7 @@ def test_each_failure_gets_its_status_from_one_request(server, name):
     server.script, status, billable = SCRIPTS[name]
     outcome = call(server)
     assert (read(outcome).status, read(outcome).billable, len(server.calls)) == (status, billable, 1)
-    assert KEY not in outcome.body
+    assert KEY.encode() not in outcome.body
 
 
 @pytest.mark.parametrize(("last", "usage"), [(DONE, Usage(1000, 100, 800, 100, 60)), (end(), None)])

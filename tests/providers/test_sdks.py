@@ -17,10 +17,9 @@ from judgetrial.common.answers import Usage
 from judgetrial.common.errors import UserError
 from judgetrial.common.records import Shape
 from judgetrial.evidence.status import cached_status
-from judgetrial.providers import PROVIDERS
+from judgetrial.providers import PROVIDERS, AnyJudge
 from judgetrial.providers.base import WordedQuestion
 from judgetrial.providers.text_answers import shapes_of
-from judgetrial.settings.judges import AnyJudge
 from judgetrial.study.load import load_study
 from support import shared
 from support.project import JEV, KEY, cases, settings

@@ -10,8 +10,8 @@ from random import Random
 from aiohttp import web
 
 from judgetrial.calls.resolve import resolve
-from judgetrial.calls.transport import Transport
 from judgetrial.evidence.status import cached_status
+from judgetrial.providers.transports import RawReply, Transport
 from judgetrial.study.load import load_study
 from support.project import JEV, LUNA, cases, settings
 from support.server import error
@@ -155,15 +155,14 @@ class Socketless(Transport):
     def __init__(self, server, clock):
         self.server, self.clock = server, clock
 
-    async def send(self, request, outcome):
+    async def send(self, request):
         call, reply = self.server.receive("/v1/systemone", request, {})
         call.at = self.clock.now
         fault = self.server.fault(call, reply)
         await asyncio.sleep(self.server.latency)
         if fault == "refuse":
-            outcome.error, outcome.sent = "ClientConnectorError", False
-        elif isinstance(fault, web.Response):
-            outcome.status, outcome.body = fault.status, fault.text
-            outcome.headers = {name.lower(): value for name, value in fault.headers.items()}
-        else:
-            outcome.status, outcome.body = 200, json.dumps(reply)
+            return RawReply(error="ClientConnectorError", sent=False)
+        if isinstance(fault, web.Response):
+            headers = {name.lower(): value for name, value in fault.headers.items()}
+            return RawReply(fault.status, fault.body, headers)
+        return RawReply(200, json.dumps(reply).encode())

@@ -4,12 +4,9 @@ from collections import Counter, defaultdict
 from contextlib import closing
 from datetime import UTC, datetime
 
-import msgspec
 from openai.types import Batch
 
-from judgetrial.calls.batch_service import BatchError, Service
-from judgetrial.calls.batch_submit import BATCHES, record, unsent
-from judgetrial.calls.keys import hide
+from judgetrial.calls.batch_submit import BATCHES, open_service, record, unsent
 from judgetrial.calls.recorder import CallRecorder
 from judgetrial.calls.run_locks import RunLocks
 from judgetrial.common.answers import RATE_LIMITED, REJECTED
@@ -19,29 +16,14 @@ from judgetrial.evidence import journal
 from judgetrial.evidence.entries import Batched, Decision, Outcome, stamp
 from judgetrial.evidence.history import MOST_FAILURES
 from judgetrial.evidence.status import histories
-from judgetrial.providers.base import one_line
+from judgetrial.providers.json_values import one_line
+from judgetrial.providers.keys import hide
+from judgetrial.providers.transports.openai_batches import BatchError, BatchService
 from judgetrial.study.load import LoadedStudy
 
 ENDED = ("completed", "expired", "cancelled", "failed")
-NOT_RUN = ("batch_expired", "batch_cancelled")
 # How long a request to create a batch may still take effect, in multiples of the judge's `backoff`.
 LATE_CREATION = 120
-
-
-class _Reply(msgspec.Struct):
-    status_code: int
-    body: msgspec.Raw = msgspec.Raw()
-    request_id: str | None = None
-
-
-class _Error(msgspec.Struct):
-    code: str | None = None
-
-
-class _Line(msgspec.Struct):
-    custom_id: str
-    response: _Reply | None = None
-    error: _Error | None = None
 
 
 def collect(loaded: LoadedStudy, manifest: Manifest, shared: RunLocks) -> None:
@@ -57,7 +39,7 @@ def collect(loaded: LoadedStudy, manifest: Manifest, shared: RunLocks) -> None:
             continue
         with (
             closing(CallRecorder(history, shared, history.name, {}, None)) as recorder,
-            closing(Service(history.layout.root, history.name, history.judge)) as service,
+            closing(open_service(history)) as service,
         ):
             collector = _Collector(recorder, service)
             problems += filter(None, (collector.collect(*batch) for batch in batches.items()))
@@ -66,7 +48,7 @@ def collect(loaded: LoadedStudy, manifest: Manifest, shared: RunLocks) -> None:
 
 
 class _Collector:
-    def __init__(self, recorder: CallRecorder, service: Service) -> None:
+    def __init__(self, recorder: CallRecorder, service: BatchService) -> None:
         self.recorder, self.history, self.service = recorder, recorder.history, service
         layout = self.history.layout
         files = journal.segments(layout, self.history.name, BATCHES)
@@ -118,7 +100,11 @@ class _Collector:
         return None
 
     def _take(self, batch: str, found: Batch, keys: list[str], title: str) -> str | None:
-        history, outcomes = self.history, self._outcomes(found)
+        history = self.history
+        outcomes = {
+            key: Outcome.of(key, history.last(key)[0], reply)
+            for key, reply in self.service.replies(found).items()
+        }
         # A call with no line never ran only if the batch was cut short and all that it counts as done is here.
         answered = sum(outcome.status == 200 for outcome in outcomes.values())
         counted = found.request_counts.completed if found.request_counts else None
@@ -155,23 +141,3 @@ class _Collector:
             if attempt.reading and attempt.reading.status == REJECTED:
                 return self.recorder.objection(key, attempt)
         return None
-
-    def _outcomes(self, found: Batch) -> dict[str, Outcome]:
-        """By `custom_id`. The output file comes last, so that an answer wins over an error."""
-        outcomes = {}
-        for file in filter(None, (found.error_file_id, found.output_file_id)):
-            for raw in self.service.lines(file):
-                try:
-                    line = msgspec.json.decode(raw, type=_Line)
-                except (ValueError, RecursionError):
-                    continue
-                outcome = Outcome(*stamp(), line.custom_id, self.history.last(line.custom_id)[0])
-                if reply := line.response:
-                    outcome.status = reply.status_code
-                    outcome.headers = {"x-request-id": reply.request_id} if reply.request_id else {}
-                else:
-                    outcome.error = (line.error and line.error.code) or "no response"
-                    outcome.sent = outcome.error not in NOT_RUN
-                outcome.keep(bytes(reply.body) if reply else raw)
-                outcomes[line.custom_id] = outcome
-        return outcomes

@@ -6,7 +6,6 @@ from collections.abc import Iterable, Sequence
 from contextlib import closing
 from tempfile import TemporaryFile
 
-from judgetrial.calls.batch_service import BatchError, Service
 from judgetrial.calls.recorder import CallRecorder
 from judgetrial.calls.run_budget import INTERRUPTED, RunBudget
 from judgetrial.calls.run_locks import is_held
@@ -15,14 +14,16 @@ from judgetrial.evidence import journal
 from judgetrial.evidence.entries import Batched, Intent, Outcome, stamp
 from judgetrial.evidence.history import History
 from judgetrial.evidence.status import usd
+from judgetrial.providers.transports.openai_batches import BatchError, BatchService, request_line
 
 MOST_REQUESTS, MOST_BYTES = 50_000, 200_000_000
 # The journal's series that ties our batches to the provider's files and batches.
 BATCHES = "batches"
 
 
-def _line(key: str, request: bytes) -> bytes:
-    return b'{"custom_id":"%b","method":"POST","url":"/v1/responses","body":%b}\n' % (key.encode(), request)
+def open_service(history: History) -> BatchService:
+    """Connect to the batch service of a history's judge."""
+    return BatchService(history.provider.access(history.layout.root, history.name), history.judge.timeout)
 
 
 def record(history: History, batch: str, file: str, remote: str | None = None) -> None:
@@ -43,7 +44,7 @@ class Submitter:
     def run(self, keys: Iterable[str]) -> None:
         """Submit what the budget and `limit` allow."""
         history, waiting = self.history, deque(keys)
-        with closing(Service(history.layout.root, history.name, history.judge)) as service:
+        with closing(open_service(history)) as service:
             while waiting:
                 with self.recorder.shared.totals() as totals:
                     intents = self._admit(totals, waiting)
@@ -59,7 +60,7 @@ class Submitter:
         batch, size = f"jt-{secrets.token_hex(8)}", 0
         intents: list[Intent] = []
         while waiting and len(intents) < MOST_REQUESTS and not (totals.stop or totals.at_limit(history.name)):
-            size += len(_line(waiting[0], b"")) + history.evaluations[waiting[0]].bytes
+            size += len(request_line(waiting[0], b"")) + history.evaluations[waiting[0]].bytes
             if intents and size > MOST_BYTES:
                 break
             if not totals.fits(worst := recorder.worst(waiting[0], batch=True)):
@@ -81,12 +82,14 @@ class Submitter:
         else:
             totals.halt(self.recorder.out_of_budget(totals, worst))
 
-    def _submit(self, service: Service, intents: Sequence[Intent]) -> None:
+    def _submit(self, service: BatchService, intents: Sequence[Intent]) -> None:
         batch, name, file = intents[0].batch, self.history.name, None
         assert batch
         try:
             with TemporaryFile() as lines:
-                lines.writelines(_line(intent.id, self.recorder.request(intent.id)) for intent in intents)
+                lines.writelines(
+                    request_line(intent.id, self.recorder.request(intent.id)) for intent in intents
+                )
                 lines.seek(0)
                 uploaded = service.upload(batch, lines)
             record(self.history, batch, uploaded)

@@ -10,7 +10,7 @@ from judgetrial.common.records import Evaluation, Manifest, Record
 from judgetrial.evidence.costs import token_cost, worst_cost
 from judgetrial.evidence.responses import Response
 from judgetrial.evidence.status import StudyStatus, count_status, replayed, usd
-from judgetrial.providers import PROVIDERS
+from judgetrial.providers import provider_of
 from judgetrial.providers.text_answers import REASONING_TOKENS
 from judgetrial.study.schema import ESCALATE, Study
 
@@ -74,7 +74,7 @@ def _project(
     study: Study, manifest: Manifest, name: str, left: list[Evaluation], used: list[tuple[int, Usage]]
 ) -> JudgeEstimate:
     judge = study.judges[name]
-    provider, batch = PROVIDERS[judge.provider](judge), judge.uses_batches
+    provider, batch = provider_of(judge), judge.uses_batches
     escalations = sum(evaluation.stage == ESCALATE for evaluation in left)
     if judge.price is None:
         return JudgeEstimate(len(left) - escalations, escalations, None, None, False)

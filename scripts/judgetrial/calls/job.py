@@ -122,13 +122,12 @@ def _submit(job: Job, recorder: CallRecorder) -> None:
 def _send_live(job: Job, recorder: CallRecorder) -> str:
     """Make the job's calls one by one. Returns why some were left for a later run, or an empty string."""
     from judgetrial.calls.sender import Sender
-    from judgetrial.calls.transport import open_transport
 
     history = recorder.history
     with recorder.shared.totals() as totals:
         if totals.stop:
             return ""
-    sender = Sender(recorder, open_transport(history.layout.root, history.name, history.judge), job.shards)
+    sender = Sender(recorder, history.provider.open_transport(history.layout.root, history.name), job.shards)
     with stop_on_signals(sender.interrupt):
         sender.send_all(lambda: _having(job, history, ("pending",)))
     return sender.put_off

@@ -12,6 +12,7 @@ from judgetrial.common.layout import Layout
 from judgetrial.evidence.journal import is_torn
 from judgetrial.evidence.lock import RESTORE, freeze_recorded_answers, read_manifest
 from judgetrial.evidence.status import StudyStatus
+from judgetrial.providers import provider_of
 from judgetrial.study.load import LoadedStudy
 
 # The jobs of a Snakemake that was killed notice within this time, and finish what is in flight.
@@ -20,8 +21,6 @@ GRACE_SECONDS = 3
 
 def open_run(loaded: LoadedStudy, limit: int | None) -> str:
     """Returns the token without which no job can send."""
-    from judgetrial.calls.transport import check_access
-
     layout, study, shared = loaded.layout, loaded.study, RunLocks(loaded.layout)
     deadline = time.monotonic() + GRACE_SECONDS
     while shared.running_jobs() and time.monotonic() < deadline:
@@ -59,7 +58,7 @@ def open_run(loaded: LoadedStudy, limit: int | None) -> str:
             problems.append("`budget_usd` is missing: the most that the whole study may spend")
         for name in paid:
             try:
-                check_access(layout.root, name, study.judges[name])
+                provider_of(study.judges[name]).check_access(layout.root, name)
             except UserError as error:
                 problems.append(str(error))
         refuse(f"{layout.shown(layout.study_file)}: no call was made, because", problems)

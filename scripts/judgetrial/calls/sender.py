@@ -12,11 +12,12 @@ from judgetrial.calls.recorder import CallRecorder
 from judgetrial.calls.run_budget import INTERRUPTED, Pace, RunBudget
 from judgetrial.calls.run_locks import is_held
 from judgetrial.calls.schedule import Schedule
-from judgetrial.calls.transport import Transport, retry_after
+from judgetrial.calls.wait_hints import retry_after
 from judgetrial.common.answers import RATE_LIMITED, REJECTED, UNANSWERED
 from judgetrial.common.errors import UserError, say
 from judgetrial.evidence.entries import Decision, Intent, Outcome, stamp
 from judgetrial.evidence.history import MOST_FAILURES, Attempt
+from judgetrial.providers.transports import RawReply, Transport
 
 # A provider that asks for a longer wait is not having a bad moment; it is closed for now.
 LONGEST_WAIT = 300
@@ -112,15 +113,15 @@ class Sender:
     async def _call(self, intent: Intent, request: bytes, quiet: float) -> None:
         if quiet:
             await asyncio.sleep(quiet)
-        outcome, start = Outcome(intent.format, "", intent.id, intent.attempt), time.perf_counter()
+        start = time.perf_counter()
         try:
-            await self.transport.send(request, outcome)
+            reply = await self.transport.send(request)
         except Exception as error:
             # The other calls in flight must still be journaled.
-            outcome.error = type(error).__name__
-            self.stop = f"A call of {self.name} broke off with {outcome.error}."
-        outcome.at, outcome.ms = stamp()[1], outcome.ms or round((time.perf_counter() - start) * 1000, 1)
-        self.arrived.append(outcome)
+            reply = RawReply(error=type(error).__name__)
+            self.stop = f"A call of {self.name} broke off with {reply.error}."
+        reply.ms = reply.ms or round((time.perf_counter() - start) * 1000, 1)
+        self.arrived.append(Outcome.of(intent.id, intent.attempt, reply))
         self.wake.set()
 
     async def _wait(self, pace: Pace) -> None:

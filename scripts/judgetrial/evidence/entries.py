@@ -2,11 +2,12 @@
 
 import base64
 from datetime import UTC, datetime
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 from msgspec import Struct
 
 from judgetrial.common.records import FORMAT
+from judgetrial.providers.transports import RawReply
 
 
 class Entry(Struct, tag_field="type", tag=str.lower, omit_defaults=True, gc=False):
@@ -53,6 +54,23 @@ class Outcome(Entry):
     error: str | None = None
     sent: bool = True
     """False where the request certainly never reached the provider."""
+
+    @classmethod
+    def of(cls, evaluation_id: str, attempt: int, reply: RawReply) -> Self:
+        """The journal's entry for what a transport returned."""
+        outcome = cls(
+            *stamp(),
+            id=evaluation_id,
+            attempt=attempt,
+            ms=reply.ms,
+            status=reply.status,
+            headers=reply.headers,
+            error=reply.error,
+            sent=reply.sent,
+        )
+        if reply.body is not None:
+            outcome.keep(reply.body)
+        return outcome
 
     def content(self) -> bytes:
         return base64.b64decode(self.body_base64) if self.body_base64 else (self.body or "").encode()

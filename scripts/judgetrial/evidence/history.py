@@ -13,7 +13,7 @@ from judgetrial.evidence.costs import Call, call_cost
 from judgetrial.evidence.entries import Decision, Intent, Opened, Outcome, Resolved
 from judgetrial.evidence.journal import Place
 from judgetrial.evidence.lock import RESTORE
-from judgetrial.providers import PROVIDERS
+from judgetrial.providers import provider_of
 from judgetrial.settings.judges import Judge, Price
 
 # The first try and two retries.
@@ -51,7 +51,7 @@ class History:
     ) -> None:
         self.layout, self.manifest, self.name, self.judge, self.stage = layout, manifest, name, judge, stage
         self.evaluations = {evaluation.id: evaluation for evaluation in evaluations}
-        self.provider = PROVIDERS[judge.provider](judge)
+        self.provider = provider_of(judge)
         self.attempts: dict[str, dict[int, Attempt]] = defaultdict(dict)
         self.model = resolved_model(layout, name)
         self._prices: dict[int, Price | None] = {}

@@ -10,7 +10,7 @@ from judgetrial.inputs.cases.reader import Case, TaskCases
 from judgetrial.inputs.cases.sampling import shuffled
 from judgetrial.plan.prompts import Prompt, Prompter, varied
 from judgetrial.plan.recorded_table import RecordedTable
-from judgetrial.providers import PROVIDERS
+from judgetrial.providers import provider_of
 from judgetrial.settings.questions import Variant
 from judgetrial.study.schema import CASCADE, DEV, ESCALATE, Study, Task
 
@@ -37,9 +37,7 @@ def failed_check(study: Study, case: CaseRecord) -> bool:
 def plan_evaluations(
     study: Study, tasks: dict[str, TaskCases], recorded: dict[str, RecordedTable]
 ) -> Iterator[tuple[Evaluation, bytes]]:
-    providers = {
-        name: PROVIDERS[judge.provider](judge) for name, judge in study.judges.items() if judge.makes_calls
-    }
+    providers = {name: provider_of(judge) for name, judge in study.judges.items() if judge.makes_calls}
     for stage, judges, case, condition, variant, repeats, prompt in _slots(study, tasks):
         for judge in judges:
             body = b""

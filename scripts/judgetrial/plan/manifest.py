@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import msgspec
 
@@ -23,7 +23,7 @@ from judgetrial.plan.evaluations import plan_evaluations
 from judgetrial.plan.freeze_check import refuse_changed_cases, refuse_changed_design, refuse_changed_requests
 from judgetrial.plan.recorded_table import RecordedTable
 from judgetrial.plan.related import check_control, reused_policy
-from judgetrial.settings.judges import RecordedJudge
+from judgetrial.providers.recorded import RecordedJudge
 from judgetrial.study.load import LoadedStudy
 from judgetrial.study.schema import Study
 
@@ -125,9 +125,9 @@ class _Planner:
         self._draft = self._draft_manifest(sources)
         questions = {name for task in study.all_tasks.values() for name in task.questions}
         self.recorded = {
-            name: RecordedTable(name, judge, questions, sources)
+            name: RecordedTable(name, cast(RecordedJudge, judge), questions, sources)
             for name, judge in study.judges.items()
-            if isinstance(judge, RecordedJudge)
+            if not judge.makes_calls
         }
         self._draft.sources = list(sources.records.values())
 

@@ -13,7 +13,7 @@ from judgetrial.inputs.tables.read import Table
 from judgetrial.inputs.values import as_count, as_number, fold
 from judgetrial.providers import contract
 from judgetrial.providers.base import WordedQuestion
-from judgetrial.settings.judges import RecordedAnswer, RecordedJudge
+from judgetrial.providers.recorded import RecordedAnswer, RecordedJudge
 
 MEASURES = ("input_tokens", "output_tokens", "cost_usd", "latency_ms", "latency_s")
 

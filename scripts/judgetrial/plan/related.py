@@ -8,6 +8,7 @@ import msgspec
 from judgetrial.common.errors import UserError, brief, refuse
 from judgetrial.common.records import Manifest
 from judgetrial.evidence.lock import read_manifest, read_policy
+from judgetrial.providers import PROVIDERS
 from judgetrial.study.load import LoadedStudy
 from judgetrial.study.schema import MAIN
 
@@ -46,7 +47,7 @@ def reused_policy(loaded: LoadedStudy, manifest: Manifest) -> dict[str, Any] | N
 def _put_to(design: dict[str, Any], questions: Collection[str]) -> list[object]:
     """How a design puts these questions to its cheap judge, for each task that asks them."""
     judge = design["judges"][design["cascade"]["first"]]
-    settings = {} if judge["provider"] == "recorded" else judge
+    settings = judge if PROVIDERS[judge["provider"]].settings.makes_calls else {}
     return [
         (settings, task["state"], [task["questions"][name] for name in questions])
         for task in design.get("tasks", {MAIN: design}).values()

@@ -1,14 +1,20 @@
-"""A provider builds a request, reads a reply and classifies a failure. It sends nothing."""
+"""The base class of providers, whose defaults suit a JSON API with a bearer key."""
 
-import json
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, ClassVar, Generic, TypeVar
+from pathlib import Path
+from typing import Any, ClassVar, Generic, TypeVar, get_args
 
 from judgetrial.common.answers import RATE_LIMITED, REJECTED, TRANSIENT, ParsedReply, Usage
+from judgetrial.common.errors import UserError
 from judgetrial.common.records import Kind, Shape
+from judgetrial.providers.json_values import dig as dig
+from judgetrial.providers.json_values import is_number, loads, one_line, text
+from judgetrial.providers.keys import Access, host_of, read_key, read_variable
+from judgetrial.providers.transports import Transport
+from judgetrial.settings.judges import Judge
 
-J = TypeVar("J")
+J = TypeVar("J", bound=Judge)
 Shapes = Mapping[str, Shape]
 State = Mapping[str, Any]
 
@@ -28,37 +34,96 @@ class WordedQuestion:
 
 @dataclass(frozen=True)
 class Endpoint:
+    """Where a provider's API is, and which environment variables hold its address and key."""
+
     default_url: str
     path: str
     url_variable: str
     key_variables: tuple[str, ...]
+    kept_headers: tuple[str, ...] = ("x-request-id", "retry-after", "retry-after-ms")
+    """The headers of a reply that go into the journal, in lower case."""
 
 
 class Provider(Generic[J]):
-    endpoint: ClassVar[Endpoint | None] = None
-    # The tokens that the provider usually adds to a request, for projections.
+    """One kind of judge: how its requests are built and sent, and how its replies are read.
+
+    A subclass for an HTTP API gives `settings`, `endpoint`, `request`, `read_usage` and `read`. Replies are
+    read by class methods, because a policy routes them without a judge's settings.
+    """
+
+    settings: ClassVar[type[Judge]]
+    """The judge's settings and capabilities. Its field `provider` is a Literal of this provider's name."""
+    endpoint: ClassVar[Endpoint]
     overhead: ClassVar[int] = 20
+    """The tokens that the provider usually adds to a request, for cost estimates."""
 
     def __init__(self, judge: J) -> None:
         self.judge = judge
 
+    @classmethod
+    def name(cls) -> str:
+        """What a study file gives as `provider` to choose this class."""
+        [name] = get_args(cls.settings.model_fields["provider"].annotation)
+        return str(name)
+
     def request(self, state: State, questions: Mapping[str, WordedQuestion]) -> dict[str, Any]:
+        """Build the JSON body that asks these questions about one case."""
         raise NotImplementedError
-
-    @classmethod
-    def read(cls, reply: dict[str, Any], shapes: Shapes) -> ParsedReply:
-        raise NotImplementedError
-
-    @classmethod
-    def classify(cls, status: int, reply: Any) -> ParsedReply:
-        return by_status(status, None)
 
     def worst_usage(self, request_bytes: int, shapes: Shapes) -> Usage:
+        """The most tokens that a request of this size can be billed for. The budget reserves their cost."""
         return Usage(request_bytes + HIDDEN_TOKENS, 0)
+
+    def check_access(self, root: Path, name: str) -> None:
+        """Raise a UserError if the judge `name`, in the project at `root`, lacks its key or address."""
+        self.access(root, name)
+
+    def open_transport(self, root: Path, name: str) -> Transport:
+        """Make the transport that carries this judge's requests."""
+        from judgetrial.providers.transports.http import Http
+
+        return Http(self.access(root, name), self.judge.timeout, self.endpoint.kept_headers)
+
+    def access(self, root: Path, name: str) -> Access:
+        """Work out the address, key and headers of this judge's calls, from its settings and the environment."""
+        base_url = (self.judge.base_url or self.usual_url(root)).rstrip("/")
+        host = host_of(base_url)
+        if not host or "@" in base_url or "?" in base_url:
+            place = f"judges.{name}.base_url" if self.judge.base_url else self.endpoint.url_variable
+            raise UserError(f"{place} must be an http:// or https:// address with no key in it.")
+        key = self.key(root, name, host)
+        return Access(self.url(base_url), key, self.headers(key))
+
+    def usual_url(self, root: Path) -> str:
+        """The base address of a judge that has no `base_url`."""
+        return read_variable(root, self.endpoint.url_variable) or self.endpoint.default_url
+
+    def url(self, base_url: str) -> str:
+        """The address that requests go to, from a base address that may already end in the API's path."""
+        return base_url.removesuffix(self.endpoint.path) + self.endpoint.path
+
+    @property
+    def key_variables(self) -> tuple[str, ...]:
+        """The environment variables that may hold this judge's key, in order of preference."""
+        return (self.judge.key_env,) if self.judge.key_env else self.endpoint.key_variables
+
+    def key(self, root: Path, name: str, host: str) -> str | None:
+        """The key to send to this host. By default every host needs one."""
+        if key := read_key(root, self.key_variables):
+            return key
+        variable = self.key_variables[0]
+        raise UserError(
+            f"The judge {name} needs a key. Set {variable} in the environment, or put "
+            f"{variable}=... in the file .env in the project's folder."
+        )
+
+    def headers(self, key: str | None) -> dict[str, str]:
+        """The provider's own request headers, such as the one that carries the key."""
+        return {"authorization": f"Bearer {key}"} if key else {}
 
     @classmethod
     def interpret(cls, status: int, body: bytes, shapes: Shapes) -> ParsedReply:
-        """Any bytes give a reading, so that no reply can make its own journal unreadable."""
+        """Turn any raw reply into answers or a failure. It never raises, so no reply can spoil a journal."""
         reply = loads(body)
         if status != 200:
             return cls.classify(status, reply)
@@ -70,40 +135,35 @@ class Provider(Generic[J]):
         # Gateways wrap an upstream failure in a 200.
         return cls.classify(code, reply) if isinstance(code, int) else cls.read(reply, shapes)
 
+    @classmethod
+    def read(cls, reply: dict[str, Any], shapes: Shapes) -> ParsedReply:
+        """Read the answers in a successful reply, adding them to what `read_bill` gives."""
+        raise NotImplementedError
 
-def loads(body: bytes | str) -> Any:
-    """A JSON value, or None where there is none."""
-    try:
-        return json.loads(body)
-    except (ValueError, RecursionError):
+    @classmethod
+    def read_bill(cls, reply: dict[str, Any]) -> ParsedReply:
+        """Read a reply's model, usage and stated cost, which count whatever its answers turn out to be."""
+        cost = dig(reply, "usage", "cost")
+        return ParsedReply(
+            "ok",
+            usage=cls.read_usage(reply),
+            cost_usd=float(cost) if is_number(cost, 1e6) else None,
+            model=text(reply.get("model")) or None,
+        )
+
+    @classmethod
+    def read_usage(cls, reply: dict[str, Any]) -> Usage | None:
+        """Read a reply's token counts. None means unknown, and the budget then counts the worst case."""
         return None
 
-
-def dig(value: Any, *path: Any) -> Any:
-    """A nested value, or None where the reply has another shape."""
-    for key in path:
-        try:
-            value = value[key] if isinstance(value, dict | list) else None
-        except (LookupError, TypeError):
-            return None
-    return value
-
-
-def items(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else []
-
-
-def text(value: Any) -> str | None:
-    # A lone surrogate is legal in JSON but cannot be written out again.
-    return value.encode(errors="replace").decode() if isinstance(value, str) else None
-
-
-def one_line(message: Any) -> str:
-    return text(" ".join(str(message).split())[:200]) or ""
+    @classmethod
+    def classify(cls, status: int, reply: Any) -> ParsedReply:
+        """Say what kind of failure an error reply is, and whether it may have been billed."""
+        return by_status(status, None)
 
 
 def by_status(status: int, message: Any) -> ParsedReply:
-    """What an HTTP status means where the body adds nothing."""
+    """Classify a failure by its HTTP status alone. `message` only goes into the detail."""
     detail = f"HTTP {status}" + (f": {one_line(message)}" if message else "")
     if status == 429:
         return ParsedReply(RATE_LIMITED, detail, billable=False)

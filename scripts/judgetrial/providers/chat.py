@@ -1,20 +1,39 @@
 """Any server that speaks OpenAI's Chat Completions."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import NonNegativeFloat
 
 from judgetrial.common.answers import ParsedReply, Usage
-from judgetrial.providers import contract, openai_errors, text_answers
-from judgetrial.providers.base import HIDDEN_TOKENS, Provider, Shapes, State, WordedQuestion, dig, items, text
+from judgetrial.providers import contract, openai_common, text_answers
+from judgetrial.providers.base import HIDDEN_TOKENS, Provider, Shapes, State, WordedQuestion
+from judgetrial.providers.json_values import dig, items, text
+from judgetrial.providers.keys import LOOPBACK, host_of, read_key
 from judgetrial.providers.logprobs import add_probabilities
-
-if TYPE_CHECKING:
-    from judgetrial.settings.judges import ChatJudge  # noqa: F401
+from judgetrial.settings.judges import WritingJudge
 
 
-class Chat(Provider["ChatJudge"]):
-    endpoint = openai_errors.endpoint("/chat/completions")
-    classify = staticmethod(openai_errors.classify)
+class ChatJudge(WritingJudge):
+    """A model on any server that speaks OpenAI's Chat Completions."""
+
+    provider: Literal["chat"]
+    logprobs: bool = True
+    temperature: NonNegativeFloat | None = None
+    """Default: 0, unless `effort` is set."""
+    structured: bool = True
+    """Sends the answer's JSON Schema. Turn it off for a server that rejects `response_format`."""
+
+    @property
+    def gives_probabilities(self) -> bool:
+        return self.logprobs
+
+
+class Chat(Provider[ChatJudge]):
+    settings = ChatJudge
+    endpoint = openai_common.endpoint("/chat/completions")
+    classify = staticmethod(openai_common.classify)
 
     def _cap(self, shapes: Shapes) -> int:
         return text_answers.output_cap(self.judge, shapes, reasons=self.judge.effort not in (None, "none"))
@@ -36,20 +55,34 @@ class Chat(Provider["ChatJudge"]):
         if judge.temperature is not None or not judge.effort:
             request["temperature"] = judge.temperature or 0
         # Reasoning models take only the newer name; some compatible servers know only the older.
-        request["max_completion_tokens" if judge.effort else "max_tokens"] = self._cap(
-            text_answers.shapes_of(questions)
-        )
+        cap_setting = "max_completion_tokens" if judge.effort else "max_tokens"
+        request[cap_setting] = self._cap(text_answers.shapes_of(questions))
         if judge.structured:
             form = {"name": "decision", "strict": True, "schema": text_answers.schema(questions)}
             request["response_format"] = {"type": "json_schema", "json_schema": form}
-        return request | ({"logprobs": True, "top_logprobs": 20} if judge.logprobs else {})
+        if judge.logprobs:
+            request |= {"logprobs": True, "top_logprobs": 20}
+        return request
 
     def worst_usage(self, request_bytes: int, shapes: Shapes) -> Usage:
         return Usage(request_bytes + HIDDEN_TOKENS, self._cap(shapes))
 
+    def key(self, root: Path, name: str, host: str) -> str | None:
+        """The key to send: optional on this machine, and none to another's server unless `key_env` names one."""
+        if host in LOOPBACK:
+            return read_key(root, self.key_variables)
+        if not self.judge.key_env and host != host_of(self.usual_url(root)):
+            return None
+        return super().key(root, name, host)
+
+    @classmethod
+    def read_usage(cls, reply: dict[str, Any]) -> Usage | None:
+        """Read the token counts, which Chat Completions names prompt and completion."""
+        return openai_common.read_usage(reply, "prompt_tokens", "completion_tokens")
+
     @classmethod
     def read(cls, reply: dict[str, Any], shapes: Shapes) -> ParsedReply:
-        reading = contract.billed(reply, "prompt_tokens", "completion_tokens")
+        reading = cls.read_bill(reply)
         choice = dig(reply, "choices", 0)
         if not isinstance(dig(choice, "message"), dict):
             return contract.ended(reading, "invalid", "the reply holds no message")

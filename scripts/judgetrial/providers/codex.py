@@ -2,24 +2,16 @@
 
 import re
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from pathlib import Path
+from typing import Any, Literal
 
 from judgetrial.common.answers import RATE_LIMITED, REJECTED, TRANSIENT, UNSENT, ParsedReply, Usage
-from judgetrial.providers import contract, openai_errors, text_answers
-from judgetrial.providers.base import (
-    Provider,
-    Shapes,
-    State,
-    WordedQuestion,
-    by_status,
-    dig,
-    loads,
-    one_line,
-    text,
-)
-
-if TYPE_CHECKING:
-    from judgetrial.settings.judges import CodexJudge  # noqa: F401
+from judgetrial.providers import contract, openai_common, text_answers
+from judgetrial.providers.base import Provider, Shapes, State, WordedQuestion, by_status
+from judgetrial.providers.json_values import dig, loads, one_line, text
+from judgetrial.providers.transports import Transport
+from judgetrial.providers.usage import checked_usage
+from judgetrial.settings.judges import Effort, Judge
 
 INSTRUCTIONS = "Answer from the message alone, in the JSON format that is required."
 # Room for the CLI's whole stock prompt of 34 KB, should a release put back what we turn off.
@@ -41,8 +33,26 @@ FAILURES = [
 ]
 
 
-class Codex(Provider["CodexJudge"]):
-    endpoint = openai_errors.endpoint("/responses")
+class CodexJudge(Judge):
+    """A model that is reached through the Codex CLI."""
+
+    bills_output = True
+    cost_is_modelled = True
+    unfrozen_settings = frozenset({"command"})
+
+    provider: Literal["codex"]
+    effort: Effort | None = None
+    command: str = "codex"
+    """The program's name or path. Without `base_url` or `key_env`, it uses its own sign-in."""
+
+    @property
+    def gives_probabilities(self) -> bool:
+        return False
+
+
+class Codex(Provider[CodexJudge]):
+    settings = CodexJudge
+    endpoint = openai_common.endpoint("/responses")
     overhead = 100
 
     def request(self, state: State, questions: Mapping[str, WordedQuestion]) -> dict[str, Any]:
@@ -56,6 +66,32 @@ class Codex(Provider["CodexJudge"]):
 
     def worst_usage(self, request_bytes: int, shapes: Shapes) -> Usage:
         return Usage(request_bytes + HIDDEN_TOKENS, OUTPUT_TOKENS)
+
+    def check_access(self, root: Path, name: str) -> None:
+        """Raise a UserError if the CLI is missing, or has neither a sign-in nor a key."""
+        self.open_transport(root, name)
+
+    def open_transport(self, root: Path, name: str) -> Transport:
+        """Prepare the CLI: with a key if the judge names an address or a key, and otherwise with its sign-in."""
+        from judgetrial.providers.transports.codex_cli import CodexCli
+
+        judge = self.judge
+        access = self.access(root, name) if judge.base_url or judge.key_env else None
+        return CodexCli(name, judge.command, judge.timeout, access)
+
+    @classmethod
+    def read_usage(cls, reply: dict[str, Any]) -> Usage | None:
+        """Read the token counts in the event that ends a turn."""
+        counts = reply.get("usage")
+        usage = checked_usage(
+            input=dig(counts, "input_tokens"),
+            output=dig(counts, "output_tokens"),
+            cached=dig(counts, "cached_input_tokens"),
+            cache_write=dig(counts, "cache_write_input_tokens"),
+            reasoning=dig(counts, "reasoning_output_tokens"),
+        )
+        # Where the server gave no usage, the CLI prints zeros.
+        return usage if usage and usage.input else None
 
     @classmethod
     def interpret(cls, status: int, body: bytes, shapes: Shapes) -> ParsedReply:
@@ -71,7 +107,7 @@ class Codex(Provider["CodexJudge"]):
             return ParsedReply(TRANSIENT, "the CLI ended in the middle of its turn")
         if ends[-1]["type"] == "turn.failed":
             return _failure(text(dig(ends[-1], "error", "message")) or "")
-        reading = ParsedReply("ok", usage=_usage(ends[-1].get("usage")))
+        reading = ParsedReply("ok", usage=cls.read_usage(ends[-1]))
         made = [event.get("item") for event in events if dig(event, "type") == "item.completed"]
         if any(dig(item, "type") not in HARMLESS_ITEMS for item in made):
             return contract.ended(reading, "invalid", "the model used a tool")
@@ -79,22 +115,6 @@ class Codex(Provider["CodexJudge"]):
         if not (messages and messages[-1]):
             return contract.ended(reading, "refused", "the turn ended without a message")
         return text_answers.read_text(reading, messages[-1], shapes)
-
-
-def _usage(counts: Any) -> Usage | None:
-    usage = contract.read_usage(
-        {
-            "input_tokens": dig(counts, "input_tokens"),
-            "input_tokens_details": {
-                "cached_tokens": dig(counts, "cached_input_tokens"),
-                "cache_write_tokens": dig(counts, "cache_write_input_tokens"),
-            },
-            "output_tokens": dig(counts, "output_tokens"),
-            "output_tokens_details": {"reasoning_tokens": dig(counts, "reasoning_output_tokens")},
-        }
-    )
-    # Where the server gave no usage, the CLI prints zeros.
-    return usage if usage and usage.input else None
 
 
 def _failure(message: str) -> ParsedReply:

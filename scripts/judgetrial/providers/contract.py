@@ -4,9 +4,10 @@ import math
 from collections.abc import Callable
 from typing import Any
 
-from judgetrial.common.answers import Answer, ParsedReply, Usage
+from judgetrial.common.answers import Answer, ParsedReply
 from judgetrial.common.records import Shape
-from judgetrial.providers.base import Shapes, dig, text
+from judgetrial.providers.base import Shapes
+from judgetrial.providers.json_values import is_number
 
 # Below any difference that a model means, above floating-point noise.
 NOISE = 1e-6
@@ -14,37 +15,6 @@ NOISE = 1e-6
 
 class InvalidAnswer(Exception):
     """An answer that its question does not allow."""
-
-
-def is_number(value: Any, most: float) -> bool:
-    return type(value) in (int, float) and 0 <= value <= most
-
-
-def read_usage(
-    usage: Any, input_key: str = "input_tokens", output_key: str = "output_tokens"
-) -> Usage | None:
-    def count(*path: str) -> int | None:
-        value = dig(usage, *path)
-        return int(value) if is_number(value, 1e12) else None
-
-    total = count(input_key)
-    if total is None:
-        return None
-    cached = min(count(f"{input_key}_details", "cached_tokens") or 0, total)
-    written = min(count(f"{input_key}_details", "cache_write_tokens") or 0, total - cached)
-    reasoning = count(f"{output_key}_details", "reasoning_tokens") or 0
-    return Usage(total, count(output_key), cached, written, reasoning)
-
-
-def billed(reply: dict[str, Any], *usage_keys: str) -> ParsedReply:
-    """A reading that so far holds the model, usage and stated cost, which count whatever the answers are."""
-    cost = dig(reply, "usage", "cost")
-    return ParsedReply(
-        "ok",
-        usage=read_usage(reply.get("usage"), *usage_keys),
-        cost_usd=float(cost) if is_number(cost, 1e6) else None,
-        model=text(reply.get("model")) or None,
-    )
 
 
 def ended(reading: ParsedReply, status: str, detail: str) -> ParsedReply:

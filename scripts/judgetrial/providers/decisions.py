@@ -1,23 +1,30 @@
 """OpenAI Decisions."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any, Literal
 
 from judgetrial.common.answers import Answer, ParsedReply
 from judgetrial.common.hashing import encode
 from judgetrial.common.records import Shape
-from judgetrial.providers import contract, openai_errors
-from judgetrial.providers.base import Provider, Shapes, State, WordedQuestion, dig, items
-
-if TYPE_CHECKING:
-    from judgetrial.settings.judges import Judge  # noqa: F401
+from judgetrial.providers import contract, openai_common
+from judgetrial.providers.base import Provider, Shapes, State, WordedQuestion
+from judgetrial.providers.json_values import dig, items
+from judgetrial.settings.judges import Judge
 
 JSON_BYTES, JSON_VALUES, JSON_LEVELS = 256 << 10, 10_000, 32
 
 
-class Decisions(Provider["Judge"]):
-    endpoint = openai_errors.endpoint("/decisions")
-    classify = staticmethod(openai_errors.classify)
+class DecisionsJudge(Judge):
+    """A model behind OpenAI's Decisions API."""
+
+    provider: Literal["openai-decisions"]
+
+
+class Decisions(Provider[DecisionsJudge]):
+    settings = DecisionsJudge
+    endpoint = openai_common.endpoint("/decisions")
+    read_usage = staticmethod(openai_common.read_usage)
+    classify = staticmethod(openai_common.classify)
     overhead = 150
 
     def request(self, state: State, questions: Mapping[str, WordedQuestion]) -> dict[str, Any]:
@@ -43,7 +50,7 @@ class Decisions(Provider["Judge"]):
             check = contract.choice if shape.type == "choice" else contract.score
             return check(given.get(shape.type), chances, given.get("confidence"), shape)
 
-        return contract.answered(contract.billed(reply), shapes, answer)
+        return contract.answered(cls.read_bill(reply), shapes, answer)
 
 
 def _content(state: State) -> dict[str, Any]:

@@ -9,8 +9,9 @@ from typing import Any
 
 from judgetrial.common.answers import Answer
 from judgetrial.common.records import Shape
-from judgetrial.providers.base import Shapes, dig, items
-from judgetrial.providers.contract import NOISE, is_number
+from judgetrial.providers.base import Shapes
+from judgetrial.providers.contract import NOISE
+from judgetrial.providers.json_values import dig, is_number, items
 from judgetrial.providers.text_answers import spellings
 
 # What may stand between a key and its label, and what may end a label.

@@ -1,19 +1,38 @@
 """OpenAI Responses, with a strict schema."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any, Literal
 
 from judgetrial.common.answers import TRANSIENT, ParsedReply, Usage
-from judgetrial.providers import contract, openai_errors, text_answers
-from judgetrial.providers.base import HIDDEN_TOKENS, Provider, Shapes, State, WordedQuestion, dig, items, text
+from judgetrial.providers import contract, openai_common, text_answers
+from judgetrial.providers.base import HIDDEN_TOKENS, Provider, Shapes, State, WordedQuestion
+from judgetrial.providers.json_values import dig, items, text
+from judgetrial.settings.judges import WritingJudge
 
-if TYPE_CHECKING:
-    from judgetrial.settings.judges import OpenaiJudge  # noqa: F401
+
+class OpenaiJudge(WritingJudge):
+    """A model behind OpenAI's Responses API."""
+
+    unfrozen_settings = frozenset({"batch"})
+
+    provider: Literal["openai"]
+    batch: bool = False
+    """Uses the Batch API at half price: one run submits, a later one collects."""
+
+    @property
+    def gives_probabilities(self) -> bool:
+        return False
+
+    @property
+    def uses_batches(self) -> bool:
+        return self.batch
 
 
-class Responses(Provider["OpenaiJudge"]):
-    endpoint = openai_errors.endpoint("/responses")
-    classify = staticmethod(openai_errors.classify)
+class Responses(Provider[OpenaiJudge]):
+    settings = OpenaiJudge
+    endpoint = openai_common.endpoint("/responses")
+    read_usage = staticmethod(openai_common.read_usage)
+    classify = staticmethod(openai_common.classify)
 
     def _cap(self, shapes: Shapes) -> int:
         return text_answers.output_cap(self.judge, shapes, reasons=self.judge.effort != "none")
@@ -41,9 +60,9 @@ class Responses(Provider["OpenaiJudge"]):
 
     @classmethod
     def read(cls, reply: dict[str, Any], shapes: Shapes) -> ParsedReply:
-        reading = contract.billed(reply)
+        reading = cls.read_bill(reply)
         if reply.get("status") == "failed":
-            failure = openai_errors.classify(500, reply)
+            failure = openai_common.classify(500, reply)
             return contract.ended(reading, failure.status, failure.detail.replace("HTTP 500", "failed"))
         if reply.get("status") == "incomplete":
             reason = text(dig(reply, "incomplete_details", "reason")) or "incomplete"

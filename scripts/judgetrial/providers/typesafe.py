@@ -1,24 +1,28 @@
 """TypeSafe System One (Jev), also through OpenRouter and compatible servers."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, Literal
 
 from judgetrial.common.answers import Answer, ParsedReply
 from judgetrial.common.records import Shape
-from judgetrial.providers import contract
-from judgetrial.providers.base import Endpoint, Provider, Shapes, State, WordedQuestion, by_status, dig
-
-if TYPE_CHECKING:
-    from judgetrial.settings.judges import Judge  # noqa: F401
+from judgetrial.providers import contract, openai_common
+from judgetrial.providers.base import Endpoint, J, Provider, Shapes, State, WordedQuestion, by_status
+from judgetrial.providers.json_values import dig
+from judgetrial.settings.judges import Judge
 
 FINAL_ERRORS = {"max_tokens_exceeded": "too_long", "unreadable_text": "unreadable"}
 
 
-class Typesafe(Provider["Judge"]):
-    endpoint: ClassVar[Endpoint | None] = Endpoint(
-        "https://api.typesafe.ai", "/v1/systemone", "TYPESAFE_BASE_URL", ("TYPESAFE_API_KEY", "TYPESAFE_KEY")
-    )
-    overhead = 300
+class TypesafeJudge(Judge):
+    """A decision model behind TypeSafe's System One API."""
+
+    provider: Literal["typesafe"]
+
+
+class TypesafeFormat(Provider[J]):
+    """TypeSafe's requests and replies, which local models use as well."""
+
+    read_usage = staticmethod(openai_common.read_usage)
 
     def request(self, state: State, questions: Mapping[str, WordedQuestion]) -> dict[str, Any]:
         asked = {name: self.question(question) for name, question in questions.items()}
@@ -46,7 +50,7 @@ class Typesafe(Provider["Judge"]):
             check = contract.choice if shape.type == "choice" else contract.score
             return check(given.get(shape.type), given.get("probabilities"), given.get("confidence"), shape)
 
-        return contract.answered(contract.billed(reply), shapes, answer)
+        return contract.answered(cls.read_bill(reply), shapes, answer)
 
     @classmethod
     def classify(cls, status: int, reply: Any) -> ParsedReply:
@@ -57,3 +61,21 @@ class Typesafe(Provider["Judge"]):
         if kind in FINAL_ERRORS:
             reading.status = FINAL_ERRORS[kind]
         return reading
+
+
+class Typesafe(TypesafeFormat[TypesafeJudge]):
+    """Calls TypeSafe's API, or a server that is compatible with it."""
+
+    settings = TypesafeJudge
+    endpoint = Endpoint(
+        default_url="https://api.typesafe.ai",
+        path="/v1/systemone",
+        url_variable="TYPESAFE_BASE_URL",
+        key_variables=("TYPESAFE_API_KEY", "TYPESAFE_KEY"),
+        kept_headers=(*Endpoint.kept_headers, "x-typesafe-request-id"),
+    )
+    overhead = 300
+
+    def url(self, base_url: str) -> str:
+        """The address of requests. Out of habit from OpenAI, people also write the base with `/v1`."""
+        return super().url(base_url.removesuffix(self.endpoint.path).removesuffix("/v1"))

@@ -3,7 +3,6 @@
 from collections.abc import Collection, Iterable, Iterator
 
 from judgetrial.common.errors import suggest
-from judgetrial.settings.judges import RecordedJudge
 from judgetrial.settings.questions import Text
 from judgetrial.study.schema import CASCADE, Study, Task
 
@@ -12,6 +11,7 @@ Problem = tuple[Place, str]
 
 
 def inconsistencies(study: Study) -> Iterator[Problem]:
+    """Every place where a study file names something that it lacks or contradicts itself, with a message."""
     yield from _unknown(("baselines",), study.baselines or [], study.judges, "judge")
     if len({name.casefold() for name in study.judges}) < len(study.judges) or CASCADE in study.judges:
         yield ("judges",), "names must differ by more than letter case, and `cascade` is reserved."
@@ -31,8 +31,8 @@ def inconsistencies(study: Study) -> Iterator[Problem]:
         yield from _unknown(("require", i, "judge"), [need.judge], [*study.judges, CASCADE], "judge")
         yield from _unknown(("require", i, "question"), [need.question], questions, "question")
     for name, judge in study.judges.items():
-        if isinstance(judge, RecordedJudge):
-            yield from _unknown(("judges", name, "answers"), judge.answers, questions, "question")
+        for setting, named in judge.questions_named().items():
+            yield from _unknown(("judges", name, setting), named, questions, "question")
     for i, later in enumerate(study.later_labels):
         yield from _unknown(("later_labels", i, "gold"), later.gold, questions, "question")
     if study.label_review:
@@ -48,12 +48,14 @@ def inconsistencies(study: Study) -> Iterator[Problem]:
 def _unknown(
     place: Place, names: Iterable[str | None], known: Collection[str], kind: str
 ) -> Iterator[Problem]:
+    """A problem for each name that is not among the known ones. `kind` says what the names stand for."""
     for name in names:
         if name is not None and name not in known:
             yield place, f"no {kind} is named {name!r}. {suggest(name, known)}"
 
 
 def _task(study: Study, task: Task, place: Place) -> Iterator[Problem]:
+    """The problems in one task's cases, conditions and wordings."""
     if not task.has_cases:
         if not study.restore:
             yield (*place, "cases"), "is missing. Add it."
@@ -80,6 +82,7 @@ def _task(study: Study, task: Task, place: Place) -> Iterator[Problem]:
 
 
 def _variants(study: Study) -> Iterator[Problem]:
+    """The problems in variants and in the stages that rerun earlier cases."""
     fields = {field for task in study.all_tasks.values() for field in task.cases.seen}
     variants = dict(study.variants)
     for number, stage in study.stages.items():

@@ -6,9 +6,10 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveInt, model_validator
 
 from judgetrial.common import limits
+from judgetrial.providers import AnyJudge
 from judgetrial.settings.base import Name, Settings
 from judgetrial.settings.cases import Cases, LabelReview, LaterLabels, Names
-from judgetrial.settings.judges import AnyJudge, Price
+from judgetrial.settings.judges import Price
 from judgetrial.settings.questions import Condition, Question, Variant
 from judgetrial.settings.restore import Restore, Sha256
 from judgetrial.study.cascade import Cascade, Share

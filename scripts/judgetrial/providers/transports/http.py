@@ -1,6 +1,7 @@
 """One POST per call, through httpx on aiohttp."""
 
 import asyncio
+from collections.abc import Iterable
 from urllib.request import getproxies, proxy_bypass
 
 import aiohttp
@@ -8,23 +9,24 @@ import httpx
 from httpx_aiohttp import AiohttpTransport
 
 from judgetrial import __version__
-from judgetrial.calls.keys import LOOPBACK, Access, hide
-from judgetrial.calls.transport import Transport
 from judgetrial.common import limits
 from judgetrial.common.errors import UserError
-from judgetrial.evidence.entries import Outcome
+from judgetrial.providers.keys import LOOPBACK, Access, hide
+from judgetrial.providers.transports import RawReply, Transport
 
-KEPT_HEADERS = {b"x-request-id", b"x-typesafe-request-id", b"retry-after", b"retry-after-ms"}
 # httpx also calls a dropped connection a ConnectError, so the cause tells whether anything left.
 NEVER_SENT = (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError, aiohttp.ClientHttpProxyError)
 
 
 class Http(Transport):
-    def __init__(self, access: Access, timeout: float) -> None:
+    """Posts JSON requests to one address. It follows no redirect and keeps no cookie."""
+
+    def __init__(self, access: Access, timeout: float, kept_headers: Iterable[str]) -> None:
         self.url, self.key, self.timeout = httpx.URL(access.url), access.key, timeout
         headers = {"content-type": "application/json", "user-agent": f"judgetrial/{__version__}"}
         headers |= {"accept": "application/json", "accept-encoding": "gzip"}
-        self.headers = httpx.Headers(headers | ({"authorization": f"Bearer {self.key}"} if self.key else {}))
+        self.headers = httpx.Headers(headers | access.headers)
+        self.kept_headers = {name.encode() for name in kept_headers}
         self.extensions = {"timeout": {"connect": min(timeout / 2, 15)}}
         direct = self.url.host in LOOPBACK or proxy_bypass(self.url.host)
         proxy = None if direct else getproxies().get(self.url.scheme)
@@ -35,7 +37,8 @@ class Http(Transport):
             limits=httpx.Limits(max_connections=None, keepalive_expiry=4),
         )
 
-    async def send(self, request: bytes, outcome: Outcome) -> None:
+    async def send(self, request: bytes) -> RawReply:
+        """Post one request, and return the reply with the key hidden in it."""
         post = httpx.Request(
             "POST", self.url, headers=self.headers, content=request, extensions=self.extensions
         )
@@ -45,18 +48,16 @@ class Http(Transport):
                 body = await _read(reply)
         except (httpx.HTTPError, aiohttp.ClientError, OSError) as error:
             cause = error.__cause__ if isinstance(error, httpx.HTTPError) and error.__cause__ else error
-            outcome.sent = not isinstance(cause, NEVER_SENT)
-            outcome.error = type(cause).__name__
-            return
-        outcome.status = reply.status_code
-        outcome.headers = {
+            return RawReply(error=type(cause).__name__, sent=not isinstance(cause, NEVER_SENT))
+        headers = {
             name.lower().decode(): hide(self.key, value).decode("latin-1")
             for name, value in reply.headers.raw
-            if name.lower() in KEPT_HEADERS
+            if name.lower() in self.kept_headers
         }
-        outcome.keep(hide(self.key, body))
+        return RawReply(reply.status_code, hide(self.key, body), headers)
 
     async def close(self) -> None:
+        """Close the open connections."""
         await self.transport.aclose()
 
 
@@ -69,6 +70,7 @@ def _proxy(address: str) -> httpx.Proxy:
 
 
 async def _read(reply: httpx.Response) -> bytes:
+    """Read a reply's whole body, giving up on one that is past the size limit."""
     body = bytearray()
     try:
         async for chunk in reply.aiter_bytes():

@@ -1,9 +1,11 @@
-"""What OpenAI's three interfaces share: the address, and the meaning of errors."""
+"""What OpenAI's interfaces share: the address, the layout of usage and the meaning of errors."""
 
 from typing import Any
 
-from judgetrial.common.answers import REJECTED, ParsedReply
-from judgetrial.providers.base import Endpoint, by_status, dig
+from judgetrial.common.answers import REJECTED, ParsedReply, Usage
+from judgetrial.providers.base import Endpoint, by_status
+from judgetrial.providers.json_values import dig
+from judgetrial.providers.usage import checked_usage
 
 # These come as 429 too, but waiting does not help.
 NO_CREDIT = {
@@ -18,10 +20,26 @@ REFUSED = {"invalid_prompt", "bio_policy", "cyber_policy", "content_filter", "co
 
 
 def endpoint(path: str) -> Endpoint:
+    """The endpoint at this path of OpenAI's API."""
     return Endpoint("https://api.openai.com/v1", path, "OPENAI_BASE_URL", ("OPENAI_API_KEY",))
 
 
+def read_usage(
+    reply: dict[str, Any], input_key: str = "input_tokens", output_key: str = "output_tokens"
+) -> Usage | None:
+    """Read token counts that are laid out as OpenAI's are."""
+    counts = reply.get("usage")
+    return checked_usage(
+        input=dig(counts, input_key),
+        output=dig(counts, output_key),
+        cached=dig(counts, f"{input_key}_details", "cached_tokens"),
+        cache_write=dig(counts, f"{input_key}_details", "cache_write_tokens"),
+        reasoning=dig(counts, f"{output_key}_details", "reasoning_tokens"),
+    )
+
+
 def classify(status: int, reply: Any) -> ParsedReply:
+    """Classify a failure by OpenAI's error code, or else by its HTTP status."""
     error = dig(reply, "error") or reply
     message = error if isinstance(error, str) else dig(error, "message")
     codes = {str(dig(error, "code")), str(dig(error, "type"))}

@@ -12,13 +12,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from judgetrial.calls.keys import access, hide
-from judgetrial.calls.transport import Transport
 from judgetrial.common.errors import UserError
 from judgetrial.common.hashing import encode
-from judgetrial.evidence.entries import Outcome
-from judgetrial.providers.base import dig, loads
-from judgetrial.settings.judges import CodexJudge
+from judgetrial.providers.json_values import dig, loads
+from judgetrial.providers.keys import Access, hide
+from judgetrial.providers.transports import RawReply, Transport
 
 TESTED = "0.177.4"
 KEY_VARIABLE = "JUDGETRIAL_CODEX_KEY"
@@ -62,16 +60,19 @@ NO_TOOLS: dict[str, Any] = {
 }
 # A group of its own, so that Ctrl-C at the terminal does not cut off a call that is being paid for.
 if sys.platform == "win32":
-    APART: dict[str, Any] = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP}
+    OWN_PROCESS_GROUP: dict[str, Any] = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP}
 else:
-    APART: dict[str, Any] = {"start_new_session": True}
+    OWN_PROCESS_GROUP: dict[str, Any] = {"start_new_session": True}
 
 
 class CodexCli(Transport):
-    """Making one checks the program and the sign-in, and calls no model."""
+    """Makes each call by running the Codex CLI.
 
-    def __init__(self, root: Path, name: str, judge: CodexJudge) -> None:
-        self.name, self.timeout, self.program = name, judge.timeout, _find(name, judge.command)
+    Creating it checks the program and, without `access`, its sign-in. That calls no model.
+    """
+
+    def __init__(self, name: str, command: str, timeout: float, access: Access | None) -> None:
+        self.name, self.timeout, self.program = name, timeout, _find_program(name, command)
         # Variables such as CODEX_API_KEY would change who pays, unseen.
         self.env = {
             variable: value
@@ -80,12 +81,12 @@ class CodexCli(Transport):
         }
         self.catalogue = self._catalogue()
         provider: dict[str, Any] = {"name": "judgetrial", "request_max_retries": 0, "stream_max_retries": 0}
-        provider["stream_idle_timeout_ms"] = round(2000 * min(judge.timeout, 1e6))
+        provider["stream_idle_timeout_ms"] = round(2000 * min(timeout, 1e6))
         self.settings: dict[str, Any] = SETTINGS | {"model_providers.judgetrial": provider}
         self.key = self.home = None
-        if (judge.base_url or judge.key_env) and (found := access(root, name, judge)):
-            self.key = self.env[KEY_VARIABLE] = found.key or ""
-            provider |= {"base_url": found.url.removesuffix("/responses"), "env_key": KEY_VARIABLE}
+        if access:
+            self.key = self.env[KEY_VARIABLE] = access.key or ""
+            provider |= {"base_url": access.url.removesuffix("/responses"), "env_key": KEY_VARIABLE}
         else:
             # The CLI reads and refreshes its own sign-in where it lies. A copy would go stale.
             self.home = Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex").absolute()
@@ -101,7 +102,8 @@ class CodexCli(Transport):
         ]
         self.settings["skills.config"] = [{"path": str(path), "enabled": False} for path in skills]
 
-    def _ask(self, home: Path, *arguments: str) -> subprocess.CompletedProcess[bytes]:
+    def _run_cli(self, home: Path, *arguments: str) -> subprocess.CompletedProcess[bytes]:
+        """Run a command of the CLI that calls no model, with `home` as its CODEX_HOME."""
         try:
             return subprocess.run(
                 [self.program, *arguments],
@@ -109,14 +111,15 @@ class CodexCli(Transport):
                 stdin=subprocess.DEVNULL,
                 capture_output=True,
                 timeout=60,
-                **APART,
+                **OWN_PROCESS_GROUP,
             )
         except (OSError, subprocess.TimeoutExpired) as error:
             raise UserError(f"judges.{self.name}: {self.program} does not run: {error}") from None
 
     def _catalogue(self) -> bytes:
+        """The CLI's list of models as JSON, with every model's tools removed."""
         with TemporaryDirectory() as home:
-            models = dig(loads(self._ask(Path(home), "debug", "models", "--bundled").stdout), "models")
+            models = dig(loads(self._run_cli(Path(home), "debug", "models", "--bundled").stdout), "models")
         if not isinstance(models, list):
             raise UserError(
                 f"judges.{self.name}: {self.program} does not list its models as Codex {TESTED} does. "
@@ -125,6 +128,7 @@ class CodexCli(Transport):
         return encode({"models": [model | NO_TOOLS for model in models]})
 
     def _check_sign_in(self, home: Path) -> None:
+        """Refuse a CODEX_HOME that is not signed in, or whose files would add to the prompt."""
         for file in (home / "AGENTS.override.md", home / "AGENTS.md"):
             if file.is_file() and file.stat().st_size:
                 raise UserError(
@@ -133,13 +137,13 @@ class CodexCli(Transport):
                 )
         store = {"cli_auth_credentials_store": "file" if (home / "auth.json").exists() else "keyring"}
         self.settings |= store
-        if self._ask(home, "login", "status", *_options(store)).returncode:
+        if self._run_cli(home, "login", "status", *_options(store)).returncode:
             raise UserError(
                 f"judges.{self.name}: Codex is not signed in. Run `codex login`, or give `key_env` to use a key."
             )
 
     def _command(self, request: dict[str, Any], scratch: Path) -> list[str]:
-        """Lays out the call's own folder. The case's text goes through stdin, and into no file of ours."""
+        """Write one call's files into `scratch`, and return its command line. The case's text is in no file."""
         (scratch / "empty").mkdir(mode=0o500)
         (scratch / "home").mkdir()
         (scratch / "schema.json").write_bytes(encode(request["schema"]))
@@ -157,7 +161,8 @@ class CodexCli(Transport):
         schema = f"--output-schema={scratch / 'schema.json'}"
         return [self.program, "exec", *FLAGS, schema, *_options(settings), "-"]
 
-    async def send(self, request: bytes, outcome: Outcome) -> None:
+    async def send(self, request: bytes) -> RawReply:
+        """Run one turn. The status is 200 with the printed events, or 400 with stderr if the turn never began."""
         asked = json.loads(request)
         with TemporaryDirectory(prefix="judgetrial-", ignore_cleanup_errors=True) as folder:
             scratch = Path(folder)
@@ -169,27 +174,25 @@ class CodexCli(Transport):
                     stdin=subprocess.PIPE,
                     stdout=subprocess.PIPE,
                     stderr=subprocess.PIPE,
-                    **APART,
+                    **OWN_PROCESS_GROUP,
                 )
             except OSError as error:
-                outcome.sent, outcome.error = False, type(error).__name__
-                return
+                return RawReply(error=type(error).__name__, sent=False)
             finished = asyncio.create_task(process.communicate(asked["prompt"].encode()))
             on_time, _ = await asyncio.wait([finished], timeout=self.timeout)
             if not on_time:
                 _kill(process)
-            printed, complaint = await finished
+            printed, stderr = await finished
         # A CLI that hangs on its way out has still answered.
         if not on_time and b'"turn.completed"' not in printed:
-            outcome.error = "TimeoutError"
-        elif b'"turn.started"' in printed:
-            outcome.status = 200
-        else:
-            outcome.status = 400
-        outcome.keep(hide(self.key, _reason(complaint) if outcome.status == 400 else _events(printed)))
+            return RawReply(error="TimeoutError", body=hide(self.key, _events(printed)))
+        if b'"turn.started"' in printed:
+            return RawReply(200, hide(self.key, _events(printed)))
+        return RawReply(400, hide(self.key, _error_message(stderr)))
 
 
-def _find(name: str, command: str) -> str:
+def _find_program(name: str, command: str) -> str:
+    """The absolute path of the CLI."""
     program = shutil.which(command)
     if program is None:
         raise UserError(
@@ -202,6 +205,7 @@ def _find(name: str, command: str) -> str:
 
 
 def _toml(value: object) -> str:
+    """A value as inline TOML, which `--config` takes."""
     if isinstance(value, dict):
         return "{" + ",".join(f"{key}={_toml(inner)}" for key, inner in value.items()) + "}"
     if isinstance(value, list):
@@ -223,7 +227,9 @@ def _kill(process: asyncio.subprocess.Process) -> None:
 
 
 def _events(printed: bytes) -> bytes:
-    """Whole lines as printed, except that reasoning and tool items, which can quote the case, keep only their type."""
+    """The printed events that may be stored. Reasoning and tool items can quote the case, so only their type
+    is kept.
+    """
     kept = []
     for line in printed.split(b"\n")[:-1]:
         event = loads(line)
@@ -234,5 +240,6 @@ def _events(printed: bytes) -> bytes:
     return b"".join(kept)
 
 
-def _reason(stderr: bytes) -> bytes:
+def _error_message(stderr: bytes) -> bytes:
+    """The start of the CLI's stderr, without its warnings."""
     return b"\n".join(line for line in stderr.splitlines() if not line.startswith(b"WARNING"))[:4096]

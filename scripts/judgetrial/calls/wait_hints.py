@@ -1,0 +1,21 @@
+"""How long a provider asks us to wait before the next call."""
+
+import time
+from contextlib import suppress
+
+from judgetrial.evidence.entries import Outcome
+
+
+def retry_after(outcome: Outcome) -> float | None:
+    """The seconds that the provider asks us to wait."""
+    from email.utils import mktime_tz, parsedate_tz
+
+    for name, scale in (("retry-after-ms", 0.001), ("retry-after", 1)):
+        with suppress(KeyError, ValueError):
+            if (seconds := float(outcome.headers[name]) * scale) >= 0:
+                return seconds
+    with suppress(ValueError, OverflowError):
+        # A date without a zone is read as GMT, as HTTP has it.
+        if date := parsedate_tz(outcome.headers.get("retry-after", "")):
+            return max(0.0, mktime_tz(date) - time.time())
+    return None
