@@ -12,6 +12,9 @@ from functools import cache
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from judgetrial.evidence.lock import read_manifest
+from judgetrial.importers.korean.importer import restore_study
+from judgetrial.study.load import load_study
 from support import CHECKOUT, shared
 
 STUDIES = CHECKOUT / "resources/studies"
@@ -68,16 +71,16 @@ def pawsx(language):
 
 @cache
 def kormed(as_pinned=True):
-    found = {}
+    rows_by_case = {}
     for row in read_csv(shared("data/kormedmcqa/doctor_test.csv")):
         case = f"kormed-{row['year']}-{row['period']}-{row['q_number']}"
         tilde = "～" if as_pinned and case in WIDE_TILDE else "~"
-        found[case] = {
+        rows_by_case[case] = {
             **{key: int(row[key]) for key in ("year", "period", "q_number")},
             **{key: row[key].replace("~", tilde) for key in ("question", *"ABCDE")},
             "answer": "ABCDE".index(row["answer"]) + 1,
         }
-    return found
+    return rows_by_case
 
 
 @cache
@@ -151,11 +154,16 @@ def public_files():
 
 
 def install(project, server, upstream=()):
+    """Copy the studies, and serve them the full-size data sets and these files of upstream's."""
+    serve(project, server, public_files() | dict(upstream))
+
+
+def serve(project, server, files):
     """Copy the studies, with every address on the server and every pin that of the file served there.
 
     A file that is not served is dropped from its study.
     """
-    server.files = public_files() | dict(upstream)
+    server.files = dict(files)
 
     def repinned(match):
         role, indent, path, pinned = match[1] or "", match[2], match[3], match[4]
@@ -172,6 +180,19 @@ def install(project, server, upstream=()):
             text = re.sub(address, repinned, file.read_text(encoding="utf-8"))
             assert "https://" not in text
             file.write_text(text, encoding="utf-8")
+
+
+def edit_rows(server, files, change):
+    """Serve these JSON Lines files with `change` applied to their rows."""
+    for file in files:
+        change(rows := read_lines(server.files[file]))
+        server.files[file] = lines(rows)
+
+
+def restore(project, name, mirror=None):
+    layout = project.layout(name)
+    restore_study(load_study(layout), mirror)
+    return read_manifest(layout.manifest, layout)
 
 
 def edit(project, name, old, new, file="study.yaml"):

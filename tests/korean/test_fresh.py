@@ -10,7 +10,9 @@ from judgetrial.evidence.lock import read_manifest
 from judgetrial.plan.manifest import write_plan
 from judgetrial.study.load import load_study
 from korean.sources import belebele, edit, install, medqa
-from support import shared
+from korean.upstream import medqa_cases
+
+pytestmark = pytest.mark.slow
 
 PILOT, ORDER, REPEAT = "korean-pilot-fresh", "korean-order-fresh", "korean-repeat-fresh"
 
@@ -53,8 +55,7 @@ def test_the_pilots_samples_are_drawn_as_declared(fresh):
 
 
 def test_the_medqa_ids_give_upstreams_100_questions(fresh, server):
-    listed = shared("korean-study.md").read_text("utf-8").partition("\n297 ")[2].partition("\n")[0]
-    questions = {medqa()[f"medqa-us-test-{int(i):04d}"]["question"] for i in ["297", *listed.split()]}
+    questions = {medqa()[case]["question"] for case in medqa_cases()}
     server.latency = 0.005
     article = fresh.live("korean-medqa-fresh")
     assert len(questions) == 100

@@ -10,7 +10,7 @@ from judgetrial.importers.published import check_published, compared_scores
 from judgetrial.stats.bootstrap import bootstrap
 from judgetrial.stats.intervals import by_cluster
 from judgetrial.study.load import load_study
-from korean.sources import STUDIES, edit, per_item
+from korean.sources import STUDIES, digest, edit, per_item
 from korean.upstream import MEDQA_ONLY, medqa_cases
 
 NAME = "korean-figures"
@@ -53,6 +53,11 @@ def test_a_malformed_row_is_reported_by_the_job_and_not_by_the_graph(figures, ro
     assert compared_scores(load_study(figures.layout(NAME))) == []
     with pytest.raises(UserError, match=r"published\.yaml, tables\.0: "):
         check(figures)
+
+
+def test_the_fresh_medqa_study_lists_the_100_ids_that_upstream_drew():
+    """The hash was taken of upstream's list, sorted."""
+    assert digest(sorted(medqa_cases())) == "3a1ebaab41ea080ab1323e129483798b25e96d2dbbf5b303a83749ab55773929"
 
 
 def test_the_six_cell_summary_is_the_published_one():

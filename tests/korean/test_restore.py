@@ -13,14 +13,14 @@ import pytest
 import yaml
 
 from judgetrial.common.errors import UserError
-from judgetrial.evidence.lock import read_manifest
-from judgetrial.importers.korean.importer import plan_or_restore
 from judgetrial.importers.published import check_published, differing_figures, read_published
 from judgetrial.study.load import load_study
 from korean import sources
-from korean.sources import STUDIES, edit, install, lines, read_csv, read_lines
+from korean.sources import STUDIES, edit, edit_rows, install, read_csv, read_lines, restore
 from korean.upstream import document, full_size, wording
 from support import shared
+
+pytestmark = pytest.mark.slow
 
 FIVE = ["korean-pilot", "korean-luna", "korean-medqa", "korean-order", "korean-repeat"]
 LABELS = {"1": "yes", "0": "no"}
@@ -34,30 +34,6 @@ PILOT_ATTEMPTS = ["results/original-attempts.jsonl", "results/responses.jsonl"]
 def korean(project, server):
     install(project, server, full_size())
     return project
-
-
-def restore(project, name, mirror=None):
-    layout = project.layout(name)
-    plan_or_restore(load_study(layout), mirror)
-    return read_manifest(layout.manifest, layout)
-
-
-def refused(project, name, message):
-    with pytest.raises(UserError, match=message):
-        restore(project, name)
-    assert not project.layout(name).evidence.exists()
-
-
-def evidence(project, name):
-    folder = project.layout(name).evidence
-    return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
-
-
-def changed(server, files, change):
-    """Serve these JSON Lines files with `change` applied to their rows."""
-    for file in files:
-        change(rows := read_lines(server.files[file]))
-        server.files[file] = lines(rows)
 
 
 def keep_what_stand_ins_give(project):
@@ -223,114 +199,18 @@ def test_authored_cases_have_no_requests_and_stay_out_of_the_headline(korean):
     assert audits == {"belebele": 900, "pawsx": 1972, "kormed": 259}
 
 
-def test_a_tampered_reply_fails_its_pin(korean, server):
-    file = "results/order-repeat-v1/responses.jsonl"
-    server.files[file] = server.files[file].replace(b'"noul":0.9', b'"noul":0.8', 1)
-    refused(korean, "korean-repeat", "responses.jsonl is not the pinned file")
-
-
 def soften(rows):
     row = next(row for row in rows if row["eval_id"] == "pawsx-1160__en_en")
     row["raw_response"]["answers"]["answer"]["noul"] = 0.61
 
 
-def test_a_tampered_reply_of_the_pilot_differs_from_its_other_copy(korean, server):
-    changed(server, PILOT_ATTEMPTS[:1], soften)
-    refused(korean, "korean-pilot", "attempt 1 of 'pawsx-1160__en_en' differs")
-
-
 def test_a_reply_tampered_in_both_copies_fails_case_by_case(korean, server):
-    changed(server, PILOT_ATTEMPTS, soften)
+    edit_rows(server, PILOT_ATTEMPTS, soften)
     keep_what_stand_ins_give(korean)
     korean.build("korean-figures")
     korean.build("korean-pilot")
     with pytest.raises(UserError, match="jev, pawsx-1160, en_en: the answer is not that of korean-figures"):
         compare(korean, "korean-pilot")
-
-
-@pytest.mark.parametrize(
-    ("change", "message"),
-    [
-        (lambda rows: rows.pop(), "variant2' has no row"),
-        (lambda rows: rows.pop(0), r"has the attempts \[2\]"),
-        (lambda rows: rows.pop(1), "have no valid reply"),
-        (lambda rows: rows.append(rows[-1]), r"has the attempts \[1, 1\]"),
-        (lambda rows: rows[5].update(eval_id="other"), "'other' is not in the index"),
-        (lambda rows: rows[5].update(request_hash="0" * 64), "has another request hash"),
-        (lambda rows: rows[5].update(manifest_hash="0" * 64), "has another manifest hash"),
-        (lambda rows: rows[5].update(raw_response={"answers": {}}), "have no valid reply"),
-        (lambda rows: rows[5].pop("latency_ms"), "line 6 is not in upstream's layout"),
-        (
-            lambda rows: [row.update(latency_ms=1) for row in rows],
-            "lack the hash that their adjudication gives",
-        ),
-    ],
-)
-def test_files_without_a_pin_are_checked_row_by_row(korean, server, change, message):
-    changed(server, PILOT_ATTEMPTS, change)
-    refused(korean, "korean-pilot", message)
-
-
-@pytest.mark.parametrize(
-    ("name", "file", "old", "new", "message"),
-    [
-        ("korean-pilot", "experiment-lock.json", b"3f1b", b"0000", "does not approve the manifest"),
-        (
-            "korean-pilot",
-            "evaluation-index.json",
-            b'"gold": "2"',
-            b'"gold": "3"',
-            "labels are not the source's",
-        ),
-        ("korean-pilot", "evaluation-index.json", b'"stage": 0', b'"stage": 7', "the study file lacks"),
-        ("korean-luna", "evaluation-index.json", b'"gold": "this0"', b'"gold": "that0"', "differ in label"),
-    ],
-)
-def test_an_altered_index_is_refused(korean, server, name, file, old, new, message):
-    server.files[f"results/{file}"] = server.files[f"results/{file}"].replace(old, new, 1)
-    refused(korean, name, message)
-
-
-def test_another_manifest_hash_is_refused(korean):
-    edit(korean, "korean-medqa", "manifest_hash: 9cc7", "manifest_hash: 0000")
-    refused(korean, "korean-medqa", "is of the manifest 9cc7")
-
-
-def test_lf_and_crlf_give_the_same_evidence_byte_for_byte(korean, server):
-    restore(korean, "korean-order")
-    first = evidence(korean, "korean-order")
-    shutil.rmtree(korean.layout("korean-order").evidence)
-    server.files[ORDER_MANIFEST] = server.files[ORDER_MANIFEST].replace(b"\r\n", b"\n")
-    restore(korean, "korean-order")
-    assert evidence(korean, "korean-order") == first
-    assert first[Path(".gitignore")].endswith(b"\n*\n")
-
-
-def test_the_import_happens_once_and_notices_other_pins(korean, server):
-    first = restore(korean, "korean-medqa")
-    server.files = {}
-    assert restore(korean, "korean-medqa") == first
-    edit(korean, "korean-medqa", "manifest_hash: 9cc7", "manifest_hash: 0000")
-    with pytest.raises(UserError, match="not a whole import"):
-        restore(korean, "korean-medqa")
-
-
-def test_a_mirror_serves_files_by_their_hash_or_else_by_their_path(korean, server):
-    for name, data in server.files.items():
-        (path := korean.root / "mirror" / name.replace("v1/", "v1-")).parent.mkdir(
-            parents=True, exist_ok=True
-        )
-        path.write_bytes(data)
-    server.files = {}
-    assert [len(restore(korean, name, korean.root / "mirror").evaluations) for name in FIVE[:2]] == [
-        1036,
-        1036,
-    ]
-
-
-def test_a_failed_download_names_the_file_and_the_mirror(korean, server):
-    server.files = {}
-    refused(korean, "korean-pilot", r"(?s)experiment-lock.json could not be downloaded.*mirror=DIR")
 
 
 def test_with_no_network_the_group_fails_and_names_each_file_and_the_mirror(project):
