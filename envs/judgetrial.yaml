@@ -1,4 +1,5 @@
 # For --software-deployment-method conda. The jobs import judgetrial itself from beside their scripts.
+# The versions are those of pins.txt. Snakemake copies this file elsewhere, so it cannot refer to that one.
 channels:
   - conda-forge
   - nodefaults
