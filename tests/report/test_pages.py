@@ -1,22 +1,21 @@
 import html
 import json
 import re
+import subprocess
+import sys
 
 import pytest
 from msgspec.structs import replace
 
-from judgetrial.report.html import to_html
 from judgetrial.report.index import write_index
-from judgetrial.report.markdown import to_markdown
-from judgetrial.report.pages import report, stage_report
-from judgetrial.report.view import View
+from judgetrial.report.pages import StudyPages
+from judgetrial.report.summary import summary_html, verdict_lines
 
 
 def text(article, section=None):
-    page = report(View(article))
-    if section:
-        page.opening, page.sections = [], [each for each in page.sections if each.name == section]
-    return to_markdown(page).replace("\\", "")
+    """The Markdown report, or one section's body, without its escapes."""
+    pages = StudyPages(article, "markdown")
+    return str(pages.sections()[section] if section else pages.report()).replace("\\", "")
 
 
 def with_verdict(article, **changes):
@@ -36,7 +35,7 @@ def test_no_missing_value_shows_through(any_article):
 
 
 def test_a_simple_study_has_only_the_sections_that_apply(article_of):
-    names = [section.name for section in report(View(article_of("simple"))).sections]
+    names = list(StudyPages(article_of("simple"), "html").sections())
     assert names == [
         "verdict",
         "results",
@@ -61,12 +60,12 @@ def test_the_verdict_gives_the_loss_its_interval_and_the_saving(article_of):
         loss_interval=(-0.02, 0.04),
         saving_per_1000_usd=1.5,
     )
-    assert text(article, "verdict").split("\n\n")[2:] == [
+    assert text(article, "verdict").split("\n\n") == [
         "**Use jev alone.**",
         "At 95% confidence, jev loses no more than the tolerated 5 percentage points of accuracy. "
         "On 400 labelled cases, jev was 1.0 points less accurate than luna. "
         "The 95% interval for its loss runs from −2.0 to +4.0 points. "
-        "Per 1,000 cases, jev costs $1.50 less than luna alone.\n",
+        "Per 1,000 cases, jev costs $1.50 less than luna alone.",
     ]
 
 
@@ -162,13 +161,13 @@ def test_a_long_table_is_capped_and_says_where_the_rest_is(article_of):
 
 def test_markup_stays_text_in_html(article_of):
     article = article_of("marked_up")
-    page = to_html(report(View(article)))
+    page = StudyPages(article, "html").report()
     assert "<i>" not in page
     assert f"<h1>{html.escape(article.title)}</h1>" in page
 
 
 def test_markup_stays_text_in_markdown(article_of):
-    page = to_markdown(report(View(article_of("marked_up"))))
+    page = StudyPages(article_of("marked_up"), "markdown").report()
     escaped = r"\<i\>\_a\|\*b\*\</i\> \$x^{\$ \[l\](u) \&amp; \`c\`"
     assert {f"# {escaped}", rf"\# {escaped}", rf"- \- {escaped}", rf"- 1\. {escaped}"} <= set(
         page.splitlines()
@@ -184,7 +183,7 @@ def test_a_stage_reports_its_own_tasks_with_their_caveat_and_approval(article_of
         "scope": "all",
         "caveats": ["few"],
     }
-    page = to_markdown(stage_report(View(article), article.stages[1])).partition("## Limits")[0]
+    page = StudyPages(article, "markdown").stage(article.stages[1]).partition("## Limits")[0]
     assert [line.split(" | ")[0] for line in page.splitlines() if "/12; " in line] == ["| aside"]
     assert "Only a warm-up." in page
     assert "approved by a model on 2026-01-02. Scope: all. Caveats: few." in page
@@ -192,7 +191,7 @@ def test_a_stage_reports_its_own_tasks_with_their_caveat_and_approval(article_of
 
 def test_development_and_evaluation_stages_keep_their_cases_apart(article_of):
     article = article_of("certified")
-    pages = {stage.name: to_markdown(stage_report(View(article), stage)) for stage in article.stages}
+    pages = {stage.name: StudyPages(article, "markdown").stage(stage) for stage in article.stages}
     assert [set(re.findall(r"\(\d+/(\d+);", pages[name])) for name in ("dev", "0")] == [{"100"}, {"60"}]
 
 
@@ -221,3 +220,48 @@ def test_a_restored_study_lists_what_its_import_found(article_of):
     article = article_of("alone")
     article.provenance.restored = {"attempts without a reply": 3}
     assert "| attempts without a reply | 3 |" in text(article, "provenance")
+
+
+def test_every_page_closes_each_html_element_that_it_opens(any_article):
+    pages = StudyPages(any_article, "html")
+    for page in (pages.report(), pages.summary(), *map(pages.stage, any_article.stages)):
+        opened = re.findall(r"<(?!meta|link|img)(\w+)[ >]", page)
+        assert sorted(opened) == sorted(re.findall(r"</(\w+)>", page))
+
+
+def test_markdown_headings_go_one_level_deeper_with_each_fold(article_of):
+    lines = text(article_of("rubric")).splitlines()
+    assert {"## Method", "### Labels", "#### Disagreements between the labellers"} <= set(lines)
+
+
+def test_a_line_break_in_users_text_starts_no_markdown_block(article_of):
+    article = replace(article_of("alone"), caveats=["one\n\n# two\n    three"])
+    assert r"- one \# two three" in StudyPages(article, "markdown").report().splitlines()
+
+
+def test_a_judge_named_like_a_column_keeps_its_own_column(article_of):
+    article = article_of("alone")
+    article.cells = [replace(cell, judge="question") for cell in article.cells]
+    assert text(article, "results").startswith("| Question | question | Always the commonest label |")
+
+
+@pytest.mark.parametrize("study", ["simple", "rubric", "partial"])
+def test_the_plain_verdict_is_the_reports_first_section(article_of, study):
+    article = article_of(study)
+    section = StudyPages(article, "html").sections()["verdict"]
+    assert verdict_lines(article) == [
+        html.unescape(line) for line in re.findall(r"<p\b.*?>(.*)</p>", section)
+    ]
+
+
+def test_the_notebook_summary_has_the_verdict_and_the_main_table_as_text(article_of):
+    article = article_of("marked_up")
+    fragment = summary_html(article)
+    assert verdict_lines(article)[0] in html.unescape(fragment)
+    assert "Always the commonest label" in fragment
+    assert not re.search("<i>|<html|<body| id=", fragment)
+
+
+def test_the_summary_imports_no_plotting_library():
+    code = "import sys, judgetrial.report.summary; sys.exit('matplotlib' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

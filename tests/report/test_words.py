@@ -5,6 +5,7 @@ import pytest
 
 from judgetrial.analysis.article import Caution, Verdict
 from judgetrial.report.figures.gallery import FIGURES
+from judgetrial.report.sections.method import sampling_method
 from judgetrial.report.words import Words, at_most, catalogue, dollars, percent, threshold
 from support import CHECKOUT
 
@@ -63,4 +64,6 @@ def test_english_counts_agree_with_their_noun():
 
 
 def test_the_sampling_method_is_translated():
-    assert Words("ko").term("100 drawn with seed 7") == "100건 추출(시드 7)"
+    method = "100 drawn with seed 7, one per family, balanced by team"
+    assert sampling_method(Words("ko"), method) == "100건 추출(시드 7), family별 한 건, team별 균등 배분"
+    assert sampling_method(Words("en"), method) == method

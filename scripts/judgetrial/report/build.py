@@ -1,28 +1,26 @@
-"""Writes a study's figures, its report and its stages' reports."""
+"""Writes a study's figures, its report and its stages' pages."""
 
 from pathlib import Path
 
 from judgetrial.analysis.article import Article
 from judgetrial.common.files import write_whole
-from judgetrial.report.document import Page, Picture
 from judgetrial.report.figures.draw import draw_figures
-from judgetrial.report.html import to_html
-from judgetrial.report.markdown import to_markdown
-from judgetrial.report.pages import report, stage_report
-from judgetrial.report.view import View
+from judgetrial.report.pages import StudyPages
+from judgetrial.report.render import Format
+
+SUFFIXES: dict[Format, str] = {"html": "html", "markdown": "md"}
 
 
 def write_report(article: Article, folder: Path) -> None:
-    view, pictures = View(article), {}
+    """Write report.html, report.md, figures/ and stages/ into a study's results folder."""
+    figures = draw_figures(article, folder / "figures")
+    # The workflow expects this folder even where a single stage leaves it empty.
     (folder / "stages").mkdir(parents=True, exist_ok=True)
-    for name, svg in draw_figures(article, folder / "figures").items():
-        pictures[name] = Picture(name, view.say(f"figure.{name}"), view.say(f"caption.{name}"), svg)
-    _write(report(View(article, pictures)), folder, "report")
-    if len(article.stages) > 1:
-        for stage in article.stages:
-            _write(stage_report(view, stage), folder / "stages", stage.name)
-
-
-def _write(page: Page, folder: Path, name: str) -> None:
-    write_whole(folder / f"{name}.html", to_html(page).encode())
-    write_whole(folder / f"{name}.md", to_markdown(page).encode())
+    for page_format, suffix in SUFFIXES.items():
+        report = StudyPages(article, page_format, figures).report()
+        write_whole(folder / f"report.{suffix}", report.encode())
+        if len(article.stages) > 1:
+            without_figures = StudyPages(article, page_format)
+            for stage in article.stages:
+                page = without_figures.stage(stage)
+                write_whole(folder / "stages" / f"{stage.name}.{suffix}", page.encode())

@@ -1,79 +1,69 @@
-"""Which sections make a study's report, and a stage's."""
+"""A study's report and its stages' pages, as HTML or as Markdown."""
 
-from collections.abc import Iterator
+from collections.abc import Mapping
 
-from judgetrial.analysis.article import Cell, StageInfo
-from judgetrial.report.document import Block, Bullets, Link, Page, Text, notes
-from judgetrial.report.sections import cascade, changes, cost, method, quality, verdict
+from markupsafe import Markup
+
+from judgetrial.analysis.article import Article, StageInfo
+from judgetrial.report.render import Format, Renderer
+from judgetrial.report.sections import cascade, changes, cost, method, quality, stages, verdict
 from judgetrial.report.view import View
 
-SECTIONS = {
-    "verdict": verdict.verdict,
-    "requirements": verdict.requirements,
-    "detection": quality.detection,
-    "results": quality.results,
-    "cascade": cascade.cascade,
-    "trade_off": cascade.trade_off,
-    "confidence": quality.confidence,
-    "stability": changes.stability,
-    "comparison": changes.comparison,
-    "cost": cost.cost,
-    "method": method.method,
-    "limits": method.limits,
-    "provenance": method.provenance,
+# The report's sections, in order. Each is `templates/sections/NAME.j2`, under the catalogue's `NAME.title`.
+SECTIONS = (
+    "verdict",
+    "requirements",
+    "detection",
+    "results",
+    "cascade",
+    "trade_off",
+    "confidence",
+    "stability",
+    "comparison",
+    "cost",
+    "method",
+    "limits",
+    "provenance",
+)
+# The modules whose tables and sentences the templates ask for.
+_CONTENT = {
+    "cascade": cascade,
+    "changes": changes,
+    "cost": cost,
+    "method": method,
+    "quality": quality,
+    "stages": stages,
+    "verdict": verdict,
 }
 
 
-def report(view: View) -> Page:
-    article = view.article
-    sections = [section for name, write in SECTIONS.items() for section in view.section(name, write(view))]
-    return Page(article.language, article.title, notes(filter(None, [article.description])), sections)
+class StudyPages:
+    """The pages about one study, in one format. `figures` holds the SVGs that were drawn, by name."""
 
+    def __init__(
+        self, article: Article, page_format: Format, figures: Mapping[str, bytes] | None = None
+    ) -> None:
+        self._view = View(article)
+        self._renderer = Renderer(page_format, article.language, figures or {})
 
-def stage_report(view: View, stage: StageInfo) -> Page:
-    flips = [row for row in view.article.flips if row.stage == stage.name]
-    parts = {
-        "progress": _progress(view, stage),
-        "results": quality.accuracy(view, _cells(view, stage.name)),
-        "stability": changes.flip_table(view, flips) if flips else (),
-        "cascade": cascade.cascade(view) if stage.name in ("cascade", "escalate") else (),
-        "limits": method.limits(view),
-    }
-    return Page(
-        view.article.language,
-        method.stage_title(view, stage),
-        [Bullets([Link(view.say("stages.whole", title=view.article.title), "../report.html")])],
-        [section for name, blocks in parts.items() for section in view.section(name, blocks)],
-    )
+    def report(self) -> str:
+        """Return the whole report."""
+        return f"{self._render('report', sections=self.sections())}\n"
 
+    def sections(self) -> dict[str, Markup]:
+        """Return the body of each section that has something to say about this study, by name."""
+        bodies = {name: self._render(f"sections/{name}") for name in SECTIONS}
+        return {name: body for name, body in bodies.items() if body}
 
-def _cells(view: View, stage: str) -> list[Cell]:
-    """A task's first pass is in its first numbered stage; that of its development cases may come before."""
+    def stage(self, stage: StageInfo) -> str:
+        """Return the page about one stage of the study."""
+        return f"{self._render('stage', stage=stage)}\n"
 
-    def belongs(cell: Cell) -> bool:
-        stages = view.tasks[cell.task].stages
-        if stage == "dev":
-            return cell.group == "split=dev"
-        is_first = stage == next(filter(str.isdigit, stages), None)
-        return is_first and cell.group == ("split=eval" if "dev" in stages else "")
+    def summary(self) -> str:
+        """Return the verdict and the main table, without a page around them."""
+        return str(self._render("summary"))
 
-    return list(filter(belongs, view.article.cells))
-
-
-def _progress(view: View, stage: StageInfo) -> Iterator[Block]:
-    say = view.say
-    if any(counts.pending for counts in stage.counts.values()):
-        yield Text(say("progress.pending"), "warning")
-    rows = (
-        [
-            judge,
-            quality.failures(view, counts),
-            quality.answered(view, counts),
-            *cost.ledger(say, stage.ledgers[judge]),
-        ]
-        for judge, counts in stage.counts.items()
-    )
-    yield from view.table(say.each("column", f"judge failures answered {cost.LEDGER_COLUMNS}"), rows, 2)
-    yield from notes(view.modelled())
-    if stage.review:
-        yield Text(method.approval(view, stage.review))
+    def _render(self, template: str, **values: object) -> Markup:
+        return self._renderer.render(
+            template, view=self._view, article=self._view.article, **_CONTENT, **values
+        )

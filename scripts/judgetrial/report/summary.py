@@ -1,19 +1,23 @@
 """The verdict in brief, for a terminal or a notebook."""
 
 from judgetrial.analysis.article import Article
-from judgetrial.report.document import Text
-from judgetrial.report.html import _blocks
-from judgetrial.report.sections import quality, verdict
+from judgetrial.report.pages import StudyPages
+from judgetrial.report.sections import verdict
 from judgetrial.report.view import View
 
 
 def verdict_lines(article: Article) -> list[str]:
-    """Return the report's first lines as plain text: the advice, its grounds and any warning."""
-    return [block.text for block in verdict.verdict(View(article)) if isinstance(block, Text)]
+    """Return the report's first lines as plain text: the advice, its grounds, and any warning or caveat."""
+    view = View(article)
+    lines = []
+    for statement in verdict.statements(view):
+        lines += [statement.advice, statement.grounds]
+    lines += view.cautions("incomplete")
+    if article.requirements:
+        lines.append(verdict.requirements_outcome(view))
+    return [*lines, *verdict.caveats(view)]
 
 
 def summary_html(article: Article) -> str:
-    """Return the verdict and the main table as an HTML fragment, for Jupyter."""
-    view = View(article)
-    cells = [cell for cell in article.cells if not cell.group]
-    return f"<div>{_blocks([*verdict.verdict(view), *quality.accuracy(view, cells)])}</div>"
+    """Return the verdict and the main table as an HTML fragment with its own styles, for Jupyter."""
+    return StudyPages(article, "html").summary()

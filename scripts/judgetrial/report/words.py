@@ -3,7 +3,7 @@
 import math
 import re
 import tomllib
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import cache
 from importlib.resources import files
 from string import Formatter
@@ -13,6 +13,7 @@ NOTHING = "–"
 
 
 def percent(share: float | None) -> str:
+    """Write a share as a percentage with one decimal, or with more where it is close to 0 or 1."""
     if share is None:
         return NOTHING
     # Nearly none must not read as none, nor nearly all as all.
@@ -22,91 +23,118 @@ def percent(share: float | None) -> str:
 
 
 def at_most(share: float) -> str:
-    """A bound is rounded up, so that it stays true."""
+    """Write an upper bound as a percentage, rounded up so that it stays true."""
     scale = 10 ** max(3, 1 - math.floor(math.log10(share or 1)))
     return stated(math.ceil(round(share * scale, 6)) / scale)
 
 
 def stated(share: float) -> str:
-    """A share that the user chose, with the digits that they gave."""
+    """Write a share that the user chose as a percentage, with the digits that they gave."""
     return f"{share * 100:.6g}%"
 
 
 def points(difference: float) -> str:
+    """Write a difference between two shares in percentage points, with its sign."""
     return f"{difference * 100:+.1f}".replace("-", "−") if difference else "0.0"
 
 
+def size(difference: float) -> str:
+    """Write a difference between two shares in percentage points, without its sign."""
+    return f"{abs(difference) * 100:.1f}"
+
+
 def threshold(value: float | None) -> str:
-    """A certified threshold lies one float from a score, so a rounded one is marked."""
+    """Write a policy's threshold, marked with ≈ if it is rounded, since its last digit can decide a route."""
     if value is None:
         return NOTHING
     return f"{value:g}" if float(f"{value:g}") == value else f"≈{value:.6g}"
 
 
 def decimal(value: float | None) -> str:
-    return NOTHING if value is None else f"{value:.3f}"
+    """Write a number with three decimals."""
+    return NOTHING if value is None else f"{value:.3f}".replace("-", "−")
 
 
 def p_value(p: float) -> str:
+    """Write a p-value with three decimals, never as zero."""
     return "<0.001" if p < 0.001 else decimal(p)
 
 
 def duration(ms: float) -> str:
-    return f"{ms / 1000:,.2f} s" if ms >= 1000 else f"{ms:.{int(ms < 10)}f} ms"
+    """Write a time in milliseconds or, from one second up, in seconds."""
+    if ms >= 1000:
+        return f"{ms / 1000:,.2f} s"
+    return f"{ms:.1f} ms" if ms < 10 else f"{ms:.0f} ms"
 
 
 def dollars(usd: float) -> str:
-    """Three significant digits, however small the sum."""
+    """Write a sum of money in cents, or with three significant digits if it is under a dollar."""
     digits = max(2, 2 - math.floor(math.log10(abs(usd)))) if usd else 0
-    return f"{'−' * (usd < 0)}$" + re.sub(r"(\.\d\d\d*?)0+$", r"\1", f"{abs(usd):,.{digits}f}")
+    # Zeros after the cents say nothing.
+    amount = re.sub(r"(\.\d\d\d*?)0+$", r"\1", f"{abs(usd):,.{digits}f}")
+    return f"−${amount}" if usd < 0 else f"${amount}"
 
 
 @cache
 def catalogue(language: str) -> dict[str, dict[str, str]]:
+    """Read a language's wording, by group and then by name."""
     return tomllib.loads(files(__package__).joinpath(f"wording/{language}.toml").read_text("utf-8"))
 
 
 class Words(Formatter):
-    """`say("cost.total", usd=2)` fills that entry. Beside Python's own formats, an entry may use
-    `{n:case|cases}` and the names in `format_field`."""
+    """The catalogue of one language. `say("method.cases", n=2)` fills in that entry.
+
+    Beside Python's own formats, an entry may use `{n:case|cases}` for a count with its noun, and the name of
+    one of this module's formatters, as in `{share:percent}`.
+    """
 
     def __init__(self, language: str) -> None:
         self.entries = catalogue(language)
+        formatters = (percent, at_most, stated, points, size, threshold, p_value, self.usd)
+        self._formatters: dict[str, Callable[[Any], str]] = {each.__name__: each for each in formatters}
 
     def __call__(self, key: str, /, **values: object) -> str:
-        group, name = key.split(".")
+        """Fill in the entry `group.name` with these values."""
+        group, name = key.split(".", 1)
         return self.vformat(self.entries[group][name], (), values)
 
-    def format_field(self, value: Any, format_spec: str) -> str:
-        if "|" in format_spec:
-            return f"{value:,} {format_spec.split('|')[value != 1]}"
-        named: dict[str, Any] = {
-            **{f.__name__: f for f in (percent, at_most, stated, points, threshold, p_value, self.usd)},
-            "size": lambda difference: f"{abs(difference) * 100:.1f}",
-        }
-        return str(named[format_spec](value)) if format_spec in named else format(value, format_spec)
+    def has(self, key: str) -> bool:
+        """Tell whether the catalogue has the entry `group.name`."""
+        group, name = key.split(".", 1)
+        return name in self.entries[group]
 
-    def each(self, group: str, names: str) -> list[str]:
-        return [self(f"{group}.{name}") for name in names.split()]
+    def get(self, key: str, default: str) -> str:
+        """Return the entry `group.name`, or `default` if the catalogue lacks it."""
+        return self(key) if self.has(key) else default
+
+    def format_field(self, value: Any, format_spec: str) -> str:
+        """Write one value of an entry. `string.Formatter` calls this for each pair of braces."""
+        if "|" in format_spec:
+            singular, plural = format_spec.split("|")
+            return f"{value:,} {singular if value == 1 else plural}"
+        if format_spec in self._formatters:
+            return self._formatters[format_spec](value)
+        return format(value, format_spec)
 
     def usd(self, usd: float | None) -> str:
+        """Write a sum of money, or say that it is unknown."""
         return self("common.unknown") if usd is None else dollars(usd)
 
     def count(self, count: int | None) -> str:
+        """Write a count, or say that it is unknown."""
         return self("common.unknown") if count is None else f"{count:,}"
 
     def term(self, phrase: str) -> str:
-        """A phrase that the engine wrote into the article data, in this language."""
-        for pattern, wording in self.entries["terms"].items():
-            if found := re.fullmatch(pattern, phrase):
-                return found.expand(wording)
-        return phrase
+        """Translate a fixed word of the article data, such as `dev` or `flag`. Any other stays as it is."""
+        return self.entries["terms"].get(phrase, phrase)
 
     def some(self, items: Iterable[str], most: int = 12) -> str:
+        """List the first `most` items, and say how many more there are."""
         listed = list(items)
         shown = ", ".join(listed[:most])
         return self("common.and_more", shown=shown, n=len(listed) - most) if len(listed) > most else shown
 
     def tally(self, counts: Mapping[str, int]) -> str:
-        commonest = sorted(counts.items(), key=lambda pair: -pair[1])
-        return self.some((f"{name}: {count:,}" for name, count in commonest), 6)
+        """List the commonest names with their counts, as `yes: 7, no: 3`."""
+        commonest = sorted(counts, key=counts.__getitem__, reverse=True)
+        return self.some((f"{name}: {counts[name]:,}" for name in commonest), 6)

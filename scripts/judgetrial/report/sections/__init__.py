@@ -1,1 +1,1 @@
-"""The sections of a report, each as blocks in the order of the page."""
+"""The tables and sentences of a report's sections. The templates decide where each one goes."""

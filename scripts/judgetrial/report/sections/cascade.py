@@ -1,202 +1,226 @@
 """The cascade that was run, and the trade-off over all the thresholds that it might have had."""
 
-from collections.abc import Callable, Iterator, Sequence
+import math
+from collections.abc import Sequence
 
-from judgetrial.analysis.article import CascadeInfo, Latency, RoutingSummary, TradeOff, TradeOffPoint
+from judgetrial.analysis.article import CascadeInfo, RoutingSummary, TradeOff, TradeOffPoint
 from judgetrial.policy import Policy
-from judgetrial.report.document import Block, Bullets, Entry, Stat, Text, notes
-from judgetrial.report.view import Rows, View, rate, whole_table
-from judgetrial.report.words import NOTHING, at_most, duration, percent, stated, threshold
+from judgetrial.report.sections.cost import latency_entry
+from judgetrial.report.tables import Column, Entry, Named, Row, Stat, Table, rate_entry
+from judgetrial.report.view import View
+from judgetrial.report.words import NOTHING, at_most, percent, stated, threshold
 
+# The order in which routes are listed. Any other route follows these.
 ROUTES = ("check", "clear", "flag", "accept", "audit", "escalate")
 CURVE_ROWS = 10
 
 
-def cascade(view: View) -> Iterator[Block]:
-    say, info = view.say, view.article.cascade
-    if not info:
-        return
-    if not info.policy:
-        yield Text(say("cascade.no_policy"))
-        return
-    yield from _policy(view, info, info.policy)
-    routings = view.routings()
-    if routings:
-        yield from _outcomes(view, info, routings)
-    if info.shift:
-        shifted = info.shift.shifted
-        text = say("cascade.shifted" if shifted else "cascade.not_shifted", s=info.shift)
-        yield Text(text, "warning" if shifted else "note")
-    yield from notes(view.task_notes(cascaded_tasks(view)))
-    yield from view.picture("cascade")
-
-
 def cascaded_tasks(view: View) -> list[str]:
-    policy = view.article.cascade and view.article.cascade.policy
-    return [
-        task.name
-        for task in view.article.tasks
-        if policy and policy.questions.keys() <= task.questions.keys()
-    ]
+    """Name the tasks whose cases the cascade routes: those that ask all of its policy's questions."""
+    cascade = view.article.cascade
+    if not (cascade and cascade.policy):
+        return []
+    questions = cascade.policy.questions.keys()
+    return [task.name for task in view.article.tasks if questions <= task.questions.keys()]
 
 
-def _policy(view: View, info: CascadeInfo, policy: Policy) -> Iterator[Block]:
+def policy_opening(view: View, cascade: CascadeInfo, policy: Policy) -> str:
+    """Say how the policy routes, and where it came from."""
     say = view.say
-    then = info.then or say("cascade.no_second")
-    parts = [say(f"cascade.{policy.kind}", first=info.first, then=then), say(f"cascade.origin_{info.origin}")]
-    yield Text(" ".join([*parts, *[say("cascade.shadow")] * info.shadow]))
-    if policy.kind == "pile":
-        if found := info.certificate:
-            key = "cascade.certificate" if found.complete else "cascade.no_certificate"
-            yield Bullets([say(key, c=found, then=then), say("cascade.audited", c=found)])
-        return
-    limits = (
-        {"clear": policy.clear, "flag": policy.flag} if policy.kind == "triage" else {"accept": policy.accept}
-    )
-    checked = any("check" in summary.routes for summary in view.routings().values())
-    rules = [
-        say(f"cascade.{'never' if at is None else 'rule'}_{route}", at=at) for route, at in limits.items()
-    ]
-    yield Bullets([*[say("cascade.rule_check")] * checked, *rules, say("cascade.rule_escalate", then=then)])
+    parts = [say(f"cascade.{policy.kind}", first=cascade.first, then=_second_judge(view, cascade))]
+    parts.append(say.get(f"cascade.origin_{cascade.origin}", ""))
+    if cascade.shadow:
+        parts.append(say("cascade.shadow"))
+    return " ".join(filter(None, parts))
+
+
+def thresholds(policy: Policy) -> dict[str, float | None]:
+    """Return a policy's thresholds by route."""
     if policy.kind == "triage":
-        yield Text(say("cascade.not_approval"), "warning")
-    rows = (
-        [
-            say(f"risk.{name}_title"),
-            stated(bound.risk),
-            say("cascade.not_certified") if bound.bound is None else at_most(bound.bound),
-            f"{bound.units:,}",
-            NOTHING if bound.bound is None else f"{bound.errors:,}",
-            f"{bound.needed:,}",
-        ]
+        return {"clear": policy.clear, "flag": policy.flag}
+    return {"accept": policy.accept} if policy.kind == "accept" else {}
+
+
+def _second_judge(view: View, cascade: CascadeInfo) -> str:
+    return cascade.then or view.say("cascade.no_second")
+
+
+def policy_rules(view: View, cascade: CascadeInfo, policy: Policy) -> list[str]:
+    """List the policy's thresholds in the order in which they apply, and its certificate if it has one."""
+    say, then = view.say, _second_judge(view, cascade)
+    rules = []
+    if thresholds(policy):
+        if any("check" in summary.routes for summary in view.routings().values()):
+            rules.append(say("cascade.rule_check"))
+        for route, value in thresholds(policy).items():
+            generic = "cascade.never" if value is None else "cascade.rule"
+            key = f"{generic}_{route}" if say.has(f"{generic}_{route}") else generic
+            rules.append(say(key, route=route, at=value))
+        rules.append(say("cascade.rule_escalate", then=then))
+    if certificate := cascade.certificate:
+        key = "cascade.certificate" if certificate.complete else "cascade.no_certificate"
+        rules += [say(key, c=certificate, then=then), say("cascade.audited", c=certificate)]
+    return rules
+
+
+def bounds_table(view: View, policy: Policy) -> Table:
+    """Tabulate each risk that the study stated, beside the bound that the development cases certify."""
+    return view.table(
+        {
+            "risk": _risk_title(view, name),
+            "asked": stated(bound.risk),
+            "bound": view.say("cascade.not_certified") if bound.bound is None else at_most(bound.bound),
+            "dev_units": f"{bound.units:,}",
+            "dev_errors": NOTHING if bound.bound is None else f"{bound.errors:,}",
+            "needed": f"{bound.needed:,}",
+        }
         for name, bound in policy.bounds.items()
     )
-    yield from view.table(say.each("column", "risk asked bound dev_units dev_errors needed"), rows)
-    if policy.bounds:
-        yield Text(say("cascade.bounds_key", confidence=policy.confidence), "note")
 
 
-def latency(view: View, found: Latency | None) -> Entry:
-    return (
-        Stat(duration(found.median_ms), [view.say("cost.p95", time=duration(found.p95_ms))])
-        if found
-        else NOTHING
-    )
+def _risk_title(view: View, name: str) -> str:
+    return view.say.get(f"risk.{name}_title", name)
 
 
-def _outcomes(view: View, info: CascadeInfo, routings: dict[str, RoutingSummary]) -> Iterator[Block]:
-    say, summaries = view.say, list(routings.values())
+def outcomes_table(view: View, cascade: CascadeInfo) -> Table:
+    """Tabulate the cascade's routes, calls, accuracy, speed and cost, live and replayed side by side."""
+    routings = view.routings()
+    summaries = list(routings.values())
+    columns = {name: _outcomes(view, cascade, summary, summaries) for name, summary in routings.items()}
+    rows = []
+    for label in next(iter(columns.values())):
+        entries: dict[Column, Entry] = {Named(name): outcomes[label] for name, outcomes in columns.items()}
+        if any(entry != NOTHING for entry in entries.values()):
+            rows.append({Named(""): label, **entries})
+    return view.table(rows)
 
-    def row(label: str, get: Callable[[RoutingSummary], Entry]) -> list[Entry]:
-        return [label, *map(get, summaries)]
 
-    def counted(label: str, counts: list[int]) -> list[Entry]:
-        return [label, *(f"{n:,}" if any(counts) else NOTHING for n in counts)]
+def _counts(view: View, summary: RoutingSummary, routes: Sequence[str]) -> dict[str, int]:
+    """Count one routing's cases by where they went, under the labels of the outcomes table."""
+    say = view.say
+    return {
+        say("column.cases"): summary.cases,
+        **{say.get(f"route.{route}", route): summary.routes.get(route, 0) for route in routes},
+        say("cascade.pending"): summary.pending,
+        say("cascade.undecided"): summary.undecided,
+    }
 
-    rows: list[Sequence[Entry]] = [
-        counted(say("column.cases"), [s.cases for s in summaries]),
-        *(counted(say(f"route.{name}"), [s.routes.get(name, 0) for s in summaries]) for name in ROUTES),
-        counted(say("cascade.pending"), [s.pending for s in summaries]),
-        counted(say("cascade.undecided"), [s.undecided for s in summaries]),
-        *(
-            [say("cascade.calls_to", name=j), *(f"{s.calls[j]:,}" for s in summaries)]
-            for j in summaries[0].calls
-        ),
-        counted(say("cascade.total_calls"), [s.total_calls for s in summaries]),
-        row(say("cascade.fewer_strong_calls"), lambda s: percent(s.fewer_strong_calls)),
-        row(say("column.accuracy"), lambda s: rate(s.accuracy)),
-        row(say("cascade.automatic_accuracy"), lambda s: rate(s.automatic_accuracy)),
-        *(
-            [
-                say("cascade.realised", risk=say(f"risk.{name}_title"), first=info.first),
-                *(rate(s.realised[name]) for s in summaries),
-            ]
-            for name in summaries[0].realised
-        ),
-        row(say("cascade.agreement", then=info.then), lambda s: rate(s.agreement)),
-        row(say("cascade.latency"), lambda s: latency(view, s.latency)),
-        row(say("cascade.strong_latency", then=info.then), lambda s: latency(view, s.strong_latency)),
-    ]
-    costs = [
-        row(say("cascade.cost"), lambda s: say.usd(s.cost_usd)),
-        row(say("cascade.strong_cost", then=info.then), lambda s: say.usd(s.strong_cost_usd)),
-        row(
-            say("cascade.saving"), lambda s: say("common.unknown") if s.saving is None else percent(s.saving)
-        ),
-        row(say("column.saving_per_1000"), lambda s: say.usd(s.saving_per_1000_usd)),
-    ]
-    filled = [entries for entries in rows if any(entry != NOTHING for entry in entries[1:])]
-    yield from whole_table(say, ["", *routings], [*filled, *(costs if info.then else [])])
-    yield from notes([" ".join(routing_notes(view))])
+
+def _outcomes(
+    view: View, cascade: CascadeInfo, summary: RoutingSummary, all_summaries: Sequence[RoutingSummary]
+) -> dict[str, Entry]:
+    """Return one column of the outcomes table, by label. A count is left out if it is zero in every column."""
+    say, then = view.say, cascade.then
+    routes = list(dict.fromkeys([*ROUTES, *(route for each in all_summaries for route in each.routes)]))
+    all_counts = [_counts(view, each, routes) for each in all_summaries]
+    outcomes: dict[str, Entry] = {
+        label: f"{count:,}"
+        for label, count in _counts(view, summary, routes).items()
+        if any(counts[label] for counts in all_counts)
+    }
+    for judge, calls in summary.calls.items():
+        outcomes[say("cascade.calls_to", name=judge)] = f"{calls:,}"
+    if any(each.total_calls for each in all_summaries):
+        outcomes[say("cascade.total_calls")] = f"{summary.total_calls:,}"
+    outcomes[say("cascade.fewer_strong_calls")] = percent(summary.fewer_strong_calls)
+    outcomes[say("column.accuracy")] = rate_entry(summary.accuracy)
+    outcomes[say("cascade.automatic_accuracy")] = rate_entry(summary.automatic_accuracy)
+    for risk, rate in summary.realised.items():
+        label = say("cascade.realised", risk=_risk_title(view, risk), first=cascade.first)
+        outcomes[label] = rate_entry(rate)
+    outcomes[say("cascade.agreement", then=then)] = rate_entry(summary.agreement)
+    outcomes[say("cascade.latency")] = latency_entry(view, summary.latency)
+    outcomes[say("cascade.strong_latency", then=then)] = latency_entry(view, summary.strong_latency)
+    if then:
+        saving = say("common.unknown") if summary.saving is None else percent(summary.saving)
+        outcomes[say("cascade.cost")] = say.usd(summary.cost_usd)
+        outcomes[say("cascade.strong_cost", then=then)] = say.usd(summary.strong_cost_usd)
+        outcomes[say("cascade.saving")] = saving
+        outcomes[say("column.saving_per_1000")] = say.usd(summary.saving_per_1000_usd)
+    return outcomes
 
 
 def routing_notes(view: View) -> list[str]:
-    say, info, routings = view.say, view.article.cascade, view.routings()
-    assert info
-    estimated = any(s.strong_cost_is_estimated and s.strong_cost_usd is not None for s in routings.values())
-    return [
-        say("cascade.replay_key" if say("cascade.replayed") in routings else "cascade.live_key"),
-        *[say("cascade.cost_key", then=info.then)] * bool(info.then),
-        *[say("cascade.estimated", then=info.then)] * estimated,
-        *view.modelled(),
-    ]
+    """Return the sentences that say which of the cascade's outcomes are hypothetical, modelled or estimated."""
+    say, cascade, routings = view.say, view.article.cascade, view.routings()
+    assert cascade
+    notes = [say("cascade.replay_key" if say("cascade.replayed") in routings else "cascade.live_key")]
+    if cascade.then:
+        notes.append(say("cascade.cost_key", then=cascade.then))
+    if any(each.strong_cost_is_estimated and each.strong_cost_usd is not None for each in routings.values()):
+        notes.append(say("cascade.estimated", then=cascade.then))
+    return [*notes, *view.modelled()]
 
 
-def trade_off_name(view: View, found: TradeOff) -> str:
-    pair = f"{found.first} → {found.then}"
-    topic = view.topic(found.task, found.question, found.condition)
-    pairs = {(each.first, each.then) for each in view.article.trade_offs}
-    return topic if len(pairs) == 1 else f"{topic} · {pair}"
+def trade_off_pairs(view: View) -> list[str]:
+    """Name each pair of judges that has a trade-off, as `first → then`."""
+    return list(dict.fromkeys(f"{each.first} → {each.then}" for each in view.article.trade_offs))
 
 
-def trade_off(view: View) -> Iterator[Block]:
-    say, found = view.say, view.article.trade_offs
-    if not found:
-        return
+def trade_off_name(view: View, trade_off: TradeOff) -> str:
+    """Name a trade-off by its question and, where there are several pairs of judges, by its pair."""
+    topic = view.topic(trade_off.task, trade_off.question, trade_off.condition)
+    if len(trade_off_pairs(view)) == 1:
+        return topic
+    return f"{topic} · {trade_off.first} → {trade_off.then}"
 
-    def entry(point: TradeOffPoint | None, *details: str) -> Entry:
-        if point is None:
-            return NOTHING
-        cost = (
-            say("trade_off.no_cost") if point.cost_per_1000_usd is None else say.usd(point.cost_per_1000_usd)
+
+def trade_off_table(view: View) -> Table:
+    """Tabulate each trade-off at its two ends, at its best threshold in hindsight, and cross-validated."""
+    rows: list[Row] = []
+    for trade_off in view.article.trade_offs:
+        name = trade_off_name(view, trade_off)
+        if trade_off.quality == "agreement":
+            name += f" ({view.say('trade_off.agreement')})"
+        held_out = rate_entry(trade_off.cross_validated_quality)
+        held_out_details = held_out.details if isinstance(held_out, Stat) else ()
+        rows.append(
+            {
+                "question": name,
+                "least_escalated": _point(view, trade_off.hindsight[0]),
+                "all_escalated": _point(view, trade_off.hindsight[-1]),
+                "hindsight_best": _point(view, trade_off.hindsight_best),
+                "cross_validated": _point(view, trade_off.cross_validated, held_out_details),
+            }
         )
-        return Stat(
-            percent(point.quality), [*details, say("trade_off.escalated", share=point.escalation), cost]
-        )
+    return view.table(rows)
 
-    def row(each: TradeOff) -> list[Entry]:
-        held = rate(each.cross_validated_quality)
-        return [
-            trade_off_name(view, each) + f" ({say('trade_off.agreement')})" * (each.quality == "agreement"),
-            *map(entry, (each.hindsight[0], each.hindsight[-1], each.hindsight_best)),
-            entry(each.cross_validated, *(held.details if isinstance(held, Stat) else ())),
+
+def _point(view: View, point: TradeOffPoint | None, details: Sequence[str] = ()) -> Entry:
+    """Show the quality at one threshold, with the share escalated and the cost beneath."""
+    if point is None:
+        return NOTHING
+    say = view.say
+    cost = say("trade_off.no_cost") if point.cost_per_1000_usd is None else say.usd(point.cost_per_1000_usd)
+    return Stat(percent(point.quality), [*details, say("trade_off.escalated", share=point.escalation), cost])
+
+
+def trade_off_key(view: View) -> str:
+    """Explain how the trade-off table's figures were reached."""
+    say, trade_offs = view.say, view.article.trade_offs
+    parts = [say("trade_off.key"), say("trade_off.cost_key")]
+    if any(each.quality == "agreement" for each in trade_offs):
+        parts.append(say("trade_off.agreement_key"))
+    methods = dict.fromkeys(each.fitted_by for each in trade_offs if each.cross_validated)
+    parts += [say(f"trade_off.{method}") for method in methods]
+    return " ".join([*parts, *view.modelled()])
+
+
+def curve_table(view: View) -> Table:
+    """Tabulate about `CURVE_ROWS` evenly spaced points of each trade-off, with both of its ends."""
+    rows: list[Row] = []
+    for trade_off in view.article.trade_offs:
+        name = trade_off_name(view, trade_off)
+        *points, last = trade_off.hindsight
+        step = math.ceil(len(points) / CURVE_ROWS)
+        rows += [
+            {
+                "question": name,
+                "threshold": threshold(point.threshold),
+                "escalated": percent(point.escalation),
+                "quality": percent(point.quality),
+                "cost_per_1000": view.say.usd(point.cost_per_1000_usd),
+            }
+            for point in [*points[::step], last]
         ]
-
-    pairs = say.some(dict.fromkeys(f"{each.first} → {each.then}" for each in found))
-    yield Text(say("trade_off.opening", pairs=pairs))
-    yield from view.picture("trade-off")
-    head = say.each("column", "question least_escalated all_escalated hindsight_best cross_validated")
-    yield from view.table(head, map(row, found))
-    keys = [
-        "key",
-        "cost_key",
-        *["agreement_key"] * any(each.quality == "agreement" for each in found),
-        *dict.fromkeys(each.fitted_by for each in found if each.cross_validated),
-    ]
-    yield from notes([" ".join([*say.each("trade_off", " ".join(keys)), *view.modelled()])])
-    yield from notes(view.task_notes(each.task for each in found))
-    head = say.each("column", "question threshold escalated quality cost_per_1000")
-    yield from view.detail("trade_off.curve", head, _curves(view))
-
-
-def _curves(view: View) -> Rows:
-    for each in view.article.trade_offs:
-        *points, last = each.hindsight
-        for point in [*points[:: -(-len(points) // CURVE_ROWS)], last]:
-            shares = percent(point.escalation), percent(point.quality)
-            yield [
-                trade_off_name(view, each),
-                threshold(point.threshold),
-                *shares,
-                view.say.usd(point.cost_per_1000_usd),
-            ]
+    return view.table(rows)

@@ -1,73 +1,69 @@
 """What was run and how it was measured, what it cannot show, and where it came from."""
 
 import json
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Mapping
 
-from judgetrial.analysis.article import JudgeInfo, StageInfo, TaskInfo
+from judgetrial.analysis.article import JudgeInfo, LabelReviewInfo, TaskInfo
 from judgetrial.common.records import Audit
-from judgetrial.report.document import Block, Bullets, Entry, Link, Stat, Text
-from judgetrial.report.sections.quality import failures
-from judgetrial.report.view import Rows, View, sentence
-from judgetrial.report.words import NOTHING
+from judgetrial.report.tables import Entry, Named, Row, Stat, Table
+from judgetrial.report.view import View
+from judgetrial.report.words import NOTHING, Words
 
-LONGEST_VALUE = 400
-
-
-def method(view: View) -> Iterator[Block]:
-    say, article = view.say, view.article
-    head = say.each("column", "judge model settings failures concurrency")
-    yield from view.table(head, (_judge(view, judge) for judge in article.judges), 4)
-    yield Bullets([_task(view, task) for task in article.tasks])
-    yield from view.detail(
-        "method.questions",
-        say.each("column", "question type instructions labelled"),
-        (
-            [view.topic(task.name, name), say(f"kind.{q.type}"), _plain(q.instructions), f"{q.labelled:,}"]
-            for task in article.tasks
-            for name, q in task.questions.items()
-        ),
-        3,
-    )
-    yield from _sampling(view)
-    yield from view.detail("method.statistics", say.each("column", "measure how"), _statistics(view), 2)
-    yield from view.section("labels", _labels(view))
-    yield from view.section("stages", _stages(view))
+MAX_VALUE_LENGTH = 400
+# How the steps of a stored sampling method begin, with the catalogue's entry for each.
+_SAMPLING_STEPS = {
+    "one per ": "sampling.one_per",
+    "balanced by ": "sampling.balanced_by",
+    "proportional by ": "sampling.proportional_by",
+}
 
 
-def _plain(value: object) -> str:
-    """Settings and records of any shape, on one line."""
-    if isinstance(value, Mapping):
-        text = "; ".join(f"{key}: {_plain(item)}" for key, item in value.items())
-    elif isinstance(value, list):
-        text = ", ".join(map(_plain, value))
-    else:
-        text = "" if value is None else value if isinstance(value, str) else json.dumps(value)
-    return text if len(text) <= LONGEST_VALUE else f"{text[:LONGEST_VALUE]}… (article.json)"
+def one_line(value: object) -> str:
+    """Write a JSON value of any shape, such as a judge's settings, on one line of limited length."""
+    match value:
+        case None:
+            text = ""
+        case str():
+            text = value
+        case Mapping():
+            text = "; ".join(f"{key}: {one_line(item)}" for key, item in value.items())
+        case list():
+            text = ", ".join(map(one_line, value))
+        case _:
+            text = json.dumps(value)
+    return text if len(text) <= MAX_VALUE_LENGTH else f"{text[:MAX_VALUE_LENGTH]}… (article.json)"
 
 
-def _judge(view: View, judge: JudgeInfo) -> list[Entry]:
-    say, details = view.say, [judge.provider]
+def judges_table(view: View) -> Table:
+    """Tabulate each judge's model, settings and failures."""
+    return view.table((_judge_row(view.say, judge) for judge in view.article.judges), text_columns=4)
+
+
+def _judge_row(say: Words, judge: JudgeInfo) -> Row:
+    model_details = [judge.provider]
     if judge.resolved_models:
-        details.append(say("method.attested", names=say.some(judge.resolved_models)))
+        model_details.append(say("method.attested", names=say.some(judge.resolved_models)))
     elif judge.counts.answered:
-        details.append(say("method.unattested"))
-    problems = [
-        failures(view, judge.counts),
-        say("method.adjudicated", n=judge.adjudicated) * bool(judge.adjudicated),
-    ]
-    return [
-        *(judge.name, Stat(judge.model, details), _plain(judge.settings), "; ".join(filter(None, problems))),
-        ", ".join(map(str, judge.concurrency)),
-    ]
+        model_details.append(say("method.unattested"))
+    problems = [say.tally(judge.counts.failures)]
+    if judge.adjudicated:
+        problems.append(say("method.adjudicated", n=judge.adjudicated))
+    return {
+        "judge": judge.name,
+        "model": Stat(judge.model, model_details),
+        "settings": one_line(judge.settings),
+        "failures": "; ".join(filter(None, problems)),
+        "concurrency": ", ".join(map(str, judge.concurrency)),
+    }
 
 
-def _task(view: View, task: TaskInfo) -> str:
+def describe_task(view: View, task: TaskInfo) -> str:
+    """Say in one line how many cases a task has, and of which kinds."""
     say = view.say
     parts = [say("method.cases", n=task.cases)]
     if task.families < task.cases:
         parts.append(say("method.families", n=task.families))
-    parts += [f"{say.term(split)} {n:,}" for split, n in task.splits.items()]
+    parts += [f"{say.term(split)} {count:,}" for split, count in task.splits.items()]
     if task.ambiguous:
         parts.append(say("method.ambiguous", n=task.ambiguous))
     if task.authored:
@@ -77,32 +73,60 @@ def _task(view: View, task: TaskInfo) -> str:
     return ": ".join(filter(None, (view.topic(task.name), "; ".join(parts))))
 
 
-def _sampling(view: View) -> Iterator[Block]:
+def questions_table(view: View) -> Table:
+    """Tabulate each question's type, instructions and number of labels."""
+    rows: list[Row] = [
+        {
+            "question": view.topic(task.name, name),
+            "type": view.say(f"kind.{question.type}"),
+            "instructions": one_line(question.instructions),
+            "labelled": f"{question.labelled:,}",
+        }
+        for task in view.article.tasks
+        for name, question in task.questions.items()
+    ]
+    return view.table(rows, text_columns=3)
+
+
+def sampling_table(view: View) -> Table:
+    """Tabulate how each task's rows were narrowed down to its cases."""
+    rows = (_sampling_row(view, task.name, task.audit) for task in view.article.tasks if task.audit)
+    return view.table(rows, text_columns=3)
+
+
+def _sampling_row(view: View, task: str, audit: Audit) -> Row:
     say = view.say
-
-    def row(task: str, audit: Audit) -> list[Entry]:
-        strata = say.some(
-            f"{name} {drawn:,}/{eligible:,}" for name, (eligible, drawn) in audit.strata.items()
-        )
-        how = ", ".join(map(say.term, audit.method.split(", ")))
-        excluded = (
-            f"{say.term(why)}: {len(ids):,} ({say.some(ids, 3)})" for why, ids in audit.excluded.items()
-        )
-        return [
-            view.topic(task),
-            Stat(how, [say("method.strata", strata=strata)]) if strata else how,
-            "; ".join(excluded),
-            *(f"{n:,}" for n in (audit.rows, audit.matched, audit.eligible, audit.selected)),
-        ]
-
-    rows = (row(task.name, task.audit) for task in view.article.tasks if task.audit)
-    head = say.each("column", "task draw excluded rows matched eligible selected")
-    yield from view.detail("method.sampling", head, rows, 3)
+    method = sampling_method(say, audit.method)
+    strata = say.some(f"{name} {drawn:,}/{eligible:,}" for name, (eligible, drawn) in audit.strata.items())
+    excluded = (f"{say.term(why)}: {len(ids):,} ({say.some(ids, 3)})" for why, ids in audit.excluded.items())
+    return {
+        "task": view.topic(task),
+        "draw": Stat(method, [say("method.strata", strata=strata)]) if strata else method,
+        "excluded": "; ".join(excluded),
+        "rows": f"{audit.rows:,}",
+        "matched": f"{audit.matched:,}",
+        "eligible": f"{audit.eligible:,}",
+        "selected": f"{audit.selected:,}",
+    }
 
 
-def _statistics(view: View) -> Rows:
-    article = view.article
-    used = {
+def sampling_method(say: Words, method: str) -> str:
+    """Translate how a task's cases were drawn, which frozen manifests store only as English phrases."""
+    return ", ".join(_sampling_step(say, step) for step in method.split(", "))
+
+
+def _sampling_step(say: Words, step: str) -> str:
+    for opening, key in _SAMPLING_STEPS.items():
+        if step.startswith(opening):
+            return say(key, column=step.removeprefix(opening))
+    count, _, seed = step.partition(" drawn with seed ")
+    return say("sampling.drawn", n=count, seed=seed) if seed else say.term(step)
+
+
+def statistics_table(view: View) -> Table:
+    """Explain each statistical method that this study's report uses."""
+    say, article = view.say, view.article
+    is_used = {
         "rates": True,
         "families": any(task.families < task.cases for task in article.tasks),
         "differences": article.contrasts or article.flip_contrasts or article.comparisons,
@@ -110,90 +134,71 @@ def _statistics(view: View) -> Rows:
         "verdict": any(verdict.loss_interval for verdict in article.verdicts),
         "roles": any(verdict.strong for verdict in article.verdicts),
     }
-    for name in (name for name, applies in used.items() if applies):
-        yield [view.say(f"statistics.{name}"), view.say(f"statistics.{name}_how", p=article.provenance)]
+    rows: list[Row] = [
+        {"measure": say(f"statistics.{name}"), "how": say(f"statistics.{name}_how", p=article.provenance)}
+        for name in is_used
+        if is_used[name]
+    ]
+    return view.table(rows, text_columns=2)
 
 
-def _labels(view: View) -> Iterator[Block]:
+def label_sources(view: View) -> list[str]:
+    """Say who gave the first, later and second labels, and how far the first and second agree."""
     say, article, review = view.say, view.article, view.article.label_review
-    if not (review or article.later_labels):
-        return
-    parts = [say("labels.first", by=article.labelled_by)] if article.labelled_by else []
-    parts += [say("labels.later", later=later) for later in article.later_labels]
+    lines = [say("labels.first", by=article.labelled_by)] if article.labelled_by else []
+    lines += [say("labels.later", later=later) for later in article.later_labels]
     if review:
-        parts.append(say("labels.review", r=review))
+        lines.append(say("labels.review", r=review))
         if review.agreement.interval:
             low, high = review.agreement.family_interval or review.agreement.interval
-            parts.append(say("labels.agreement", a=review.agreement, low=low, high=high))
+            lines.append(say("labels.agreement", a=review.agreement, low=low, high=high))
         if review.ambiguous:
-            parts.append(say("labels.ambiguous", names=say.some(review.ambiguous)))
-    yield Bullets(parts)
-    rows = (
-        [
-            d.case,
-            d.question,
-            *(label or NOTHING for label in (d.first, d.second, d.final)),
-            say("labels.adjudicated" if d.adjudicated else "labels.open"),
-        ]
-        for d in (review.disagreements if review else ())
-    )
-    head = say.each("column", "case question first_label second_label final_label status")
-    yield from view.detail("labels.disagreements", head, rows, 6)
+            lines.append(say("labels.ambiguous", names=say.some(review.ambiguous)))
+    return lines
 
 
-def stage_title(view: View, stage: StageInfo) -> str:
-    name = (
-        view.say("stages.numbered", n=stage.name)
-        if stage.name.isdigit()
-        else view.say(f"stages.{stage.name}")
-    )
-    return f"{name}: {stage.title}" if stage.title else name
-
-
-def approval(view: View, review: Mapping[str, Any]) -> str:
-    caveats = view.say("stages.caveats", text=_plain(review["caveats"])) if review["caveats"] else ""
-    return " ".join(map(sentence, filter(None, (view.say("stages.approved", **review), caveats))))
-
-
-def _stages(view: View) -> Iterator[Block]:
-    stages = view.article.stages
-    if len(stages) > 1:
-        yield Bullets([Link(stage_title(view, stage), f"stages/{stage.name}.html") for stage in stages])
-    for stage in stages:
-        if stage.review:
-            yield Text(f"{stage_title(view, stage)}. {approval(view, stage.review)}")
-
-
-def limits(view: View) -> Iterator[Block]:
-    say, article = view.say, view.article
-    labelled = any(q.labelled for task in article.tasks for q in task.questions.values())
-    yield Bullets(
-        [
-            *article.caveats,
-            *view.task_notes(view.tasks),
-            *view.cautions(*article.warnings),
-            *(view.labellers() or [say("limits.no_labeller")] * labelled),
-            say("limits.sample"),
-        ]
-    )
-
-
-def provenance(view: View) -> Iterator[Block]:
-    say, article, found = view.say, view.article, view.article.provenance
-    if article.credits:
-        yield Bullets(article.credits)
-    yield Text(say("provenance.rebuild", study=article.study, version=found.version))
-    if found.restored:
-        yield Text(say("provenance.restored"))
-        rows = ([say.term(key), say.term(_plain(value))] for key, value in found.restored.items())
-        yield from view.detail("provenance.import", say.each("column", "item value"), rows, 2)
-    policy = article.cascade and article.cascade.policy
-    hashes: Rows = [
-        [say("provenance.manifest"), found.manifest],
-        *([[say("provenance.policy"), policy.sha256]] if policy else []),
-        *([Stat(s.name, [s.url]) if s.url else s.name, s.sha256] for s in found.sources),
-        *([f"evidence/{name}", sha256] for name, sha256 in found.files.items()),
+def disagreements_table(view: View, review: LabelReviewInfo) -> Table:
+    """List the cases whose first and second labels differ."""
+    rows: list[Row] = [
+        {
+            "case": disagreement.case,
+            "question": disagreement.question,
+            "first_label": disagreement.first or NOTHING,
+            "second_label": disagreement.second or NOTHING,
+            "final_label": disagreement.final or NOTHING,
+            "status": view.say("labels.adjudicated" if disagreement.adjudicated else "labels.open"),
+        }
+        for disagreement in review.disagreements
     ]
-    yield from view.detail("provenance.hashes", [say("column.item"), "SHA-256"], hashes, 2)
-    if "overview" in view.pictures:
-        yield Bullets([Link(say("provenance.overview"), "figures/overview.pdf")])
+    return view.table(rows, text_columns=6)
+
+
+def limits(view: View) -> list[str]:
+    """List every caveat and warning of the study, and what no study can show."""
+    article = view.article
+    lines = [*article.caveats, *view.task_notes(view.tasks), *view.cautions(*article.warnings)]
+    has_labels = any(question.labelled for task in article.tasks for question in task.questions.values())
+    if labellers := view.labellers():
+        lines += labellers
+    elif has_labels:
+        lines.append(view.say("limits.no_labeller"))
+    return [*lines, view.say("limits.sample")]
+
+
+def import_table(view: View, restored: Mapping[str, object]) -> Table:
+    """Tabulate what was counted and checked when the evidence was imported from published files."""
+    term = view.say.term
+    rows: list[Row] = [{"item": term(key), "value": term(one_line(value))} for key, value in restored.items()]
+    return view.table(rows, text_columns=2)
+
+
+def hashes_table(view: View) -> Table:
+    """Tabulate the SHA-256 of the manifest, the policy, each source and each evidence file."""
+    provenance, cascade = view.article.provenance, view.article.cascade
+    hashes: list[tuple[Entry, str]] = [(view.say("provenance.manifest"), provenance.manifest)]
+    if cascade and cascade.policy:
+        hashes.append((view.say("provenance.policy"), cascade.policy.sha256))
+    for source in provenance.sources:
+        hashes.append((Stat(source.name, [source.url]) if source.url else source.name, source.sha256))
+    hashes += [(f"evidence/{name}", sha256) for name, sha256 in provenance.files.items()]
+    return view.table(({"item": item, Named("SHA-256"): sha256} for item, sha256 in hashes), text_columns=2)

@@ -2,16 +2,18 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from judgetrial.analysis.article import RequirementResult, Verdict
-from judgetrial.report.document import Block, Entry, Stat, Text, notes
+from judgetrial.report.tables import Entry, Row, Stat, Table
 from judgetrial.report.view import View
 from judgetrial.report.words import NOTHING, percent, stated
 
-MOST_IN_SENTENCES = 2
+# More verdicts than this are summed up in one statement, and listed in a table.
+MAX_STATEMENTS = 2
 # The reasons that rest on a frozen policy and not on a comparison of accuracy.
-OF_POLICY = ("certified", "certified_pile", "bound_exceeded", "too_few_to_certify", "nothing_certified")
-WITHOUT_SAVING = (
+POLICY_REASONS = ("certified", "certified_pile", "bound_exceeded", "too_few_to_certify", "nothing_certified")
+REASONS_WITHOUT_SAVING = (
     "one_judge",
     "incomplete",
     "too_few_to_certify",
@@ -21,101 +23,134 @@ WITHOUT_SAVING = (
 )
 
 
-def verdict(view: View) -> Iterator[Block]:
-    say, verdicts = view.say, view.article.verdicts
-    if 0 < len(verdicts) <= MOST_IN_SENTENCES:
-        for each in verdicts:
-            yield Text(_titled(view, each), "lead")
-            yield Text(" ".join(_grounds(view, each)))
-    else:
-        yield Text(lead(view), "lead")
-        head = say.each("column", "question verdict loss saving_per_1000 more_cases")
-        yield from view.table(head, (_row(view, each) for each in verdicts), 2)
-        yield Text(" ".join(grounds(view)))
-    yield from (Text(text, "warning") for text in view.cautions("incomplete"))
-    if needs := view.article.requirements:
-        unmet = sum(not need.met for need in needs)
-        text = say("requirements.unmet" if unmet else "requirements.all_met", n=unmet, of=len(needs))
-        yield Text(text, "warning" if unmet else "plain")
-    yield from notes(view.task_notes(view.headline or view.tasks))
+class Statement(NamedTuple):
+    """What to do, in a line, and the paragraph that says why."""
+
+    advice: str
+    grounds: str
+
+
+def statements(view: View) -> list[Statement]:
+    """State each verdict or, where there are none or many, sum them up in one statement."""
+    verdicts = view.article.verdicts
+    if not verdicts or needs_table(view):
+        return [Statement(lead(view), " ".join(grounds(view)))]
+    return [Statement(_advice(view, each), " ".join(_grounds_of(view, each))) for each in verdicts]
+
+
+def needs_table(view: View) -> bool:
+    """Tell whether the study has too many verdicts to state one by one."""
+    return len(view.article.verdicts) > MAX_STATEMENTS
+
+
+def caveats(view: View) -> list[str]:
+    """Return the caveats of the tasks that the verdict rests on, or of all tasks if it rests on none."""
+    return view.task_notes(view.headline or view.tasks)
 
 
 def lead(view: View) -> str:
-    """The whole verdict in a line."""
+    """Sum up all of the study's verdicts in one line."""
     say, verdicts = view.say, view.article.verdicts
     if not verdicts:
         return say("verdict.none")
     if len(verdicts) == 1:
-        return _titled(view, verdicts[0])
+        return _advice(view, verdicts[0])
     uses = Counter(say(f"share.{each.use}", v=each) for each in verdicts)
     if len(uses) == 1:
         return say("verdict.all", n=len(verdicts), use=next(iter(uses)))
-    parts = ", ".join(say("verdict.part", use=use, n=n) for use, n in uses.most_common())
+    parts = ", ".join(say("verdict.part", use=use, n=count) for use, count in uses.most_common())
     return say("verdict.mixed", n=len(verdicts), parts=parts)
 
 
 def grounds(view: View) -> list[str]:
-    """The sentences that follow `lead`."""
+    """Return the sentences that explain the line that `lead` gives."""
     say, verdicts = view.say, view.article.verdicts
     if not verdicts:
         return [say("verdict.no_answers" if view.headline else "verdict.no_headline")]
     if len(verdicts) == 1:
-        return list(_grounds(view, verdicts[0]))
-    found = []
+        return list(_grounds_of(view, verdicts[0]))
+    sentences = []
     if any(each.loss_interval for each in verdicts):
-        found.append(say("verdict.many", margin=verdicts[0].margin * 100))
+        sentences.append(say("verdict.many", margin=verdicts[0].margin * 100))
     if any(each.loss_among for each in verdicts):
-        found.append(say("verdict.sides"))
-    if of_policy := next((each for each in verdicts if each.reason in OF_POLICY), None):
-        return [*found, _titled(view, of_policy), *_grounds(view, of_policy)]
+        sentences.append(say("verdict.sides"))
+    if on_policy := next((each for each in verdicts if each.reason in POLICY_REASONS), None):
+        return [*sentences, _advice(view, on_policy), *_grounds_of(view, on_policy)]
     if any(each.about == "cascade" for each in verdicts):
-        found += _hypothetical(view)
-    return [*found, *view.modelled()] or [say("verdict.see_reasons")]
+        sentences += _replay_note(view)
+    return [*sentences, *view.modelled()] or [say("verdict.see_reasons")]
 
 
-def _titled(view: View, verdict: Verdict) -> str:
+def _advice(view: View, verdict: Verdict) -> str:
+    """Say what one verdict advises and, if the study has several, which question it is about."""
     key = f"undecided.{verdict.reason}" if verdict.use == "undecided" else f"use.{verdict.use}"
-    advice = view.say(key, v=verdict, who=_who(view, verdict))
+    advice = view.say(key, v=verdict, who=_option(view, verdict))
     if len(view.article.verdicts) == 1:
         return advice
     return f"{view.topic(verdict.task, verdict.question, verdict.condition)}: {advice}"
 
 
-def _who(view: View, verdict: Verdict) -> str:
-    return view.say(
-        "verdict.the_cascade" if verdict.about == "cascade" else "verdict.the_judge", name=verdict.cheap
-    )
+def _option(view: View, verdict: Verdict) -> str:
+    """Name the option that a verdict weighs against the strong judge: the cheap judge, or the cascade."""
+    key = "verdict.the_cascade" if verdict.about == "cascade" else "verdict.the_judge"
+    return view.say(key, name=verdict.cheap)
 
 
-def _grounds(view: View, verdict: Verdict) -> Iterator[str]:
-    say, who = view.say, _who(view, verdict)
-    yield say(f"reason.{verdict.reason}", v=verdict, who=who, margin=verdict.margin * 100)
-    if verdict.loss is not None and verdict.loss_interval:
-        among = say("verdict.on_cases", n=verdict.cases)
-        if verdict.loss_among:
-            among = say("verdict.on_side", n=verdict.cases, label=say.term(verdict.loss_among))
-        way = "less" if verdict.loss > 0 else "more" if verdict.loss < 0 else "equally"
-        yield say(f"verdict.{way}_accurate", v=verdict, who=who, among=among)
-        yield say("verdict.loss_interval", low=verdict.loss_interval[0], high=verdict.loss_interval[1])
-    if verdict.reason in OF_POLICY:
-        yield from _of_policy(view, verdict)
+def _grounds_of(view: View, verdict: Verdict) -> Iterator[str]:
+    """Explain one verdict: its reason, the loss in accuracy, what is certified or lacking, and the saving."""
+    say = view.say
+    yield say(f"reason.{verdict.reason}", v=verdict, who=_option(view, verdict), margin=verdict.margin * 100)
+    yield from _loss_sentences(view, verdict)
+    if verdict.reason in POLICY_REASONS:
+        yield from _policy_sentences(view, verdict)
     elif verdict.more_cases:
         yield say("verdict.more_cases", n=verdict.more_cases)
     elif verdict.reason == "too_few_cases":
         yield say("verdict.no_estimate")
-    if _has_saving(verdict):
-        saving = verdict.saving_per_1000_usd
-        if saving is None:
-            yield say("verdict.saving_unknown")
-        else:
-            way = "costs_more" if saving < 0 else "saves" if saving else "costs_the_same"
-            yield say(f"verdict.{way}", v=verdict, who=who, usd=abs(saving))
-            yield from view.modelled()
+    if verdict.reason not in REASONS_WITHOUT_SAVING:
+        yield from _saving_sentences(view, verdict)
     if verdict.about == "cascade":
-        yield from _hypothetical(view)
+        yield from _replay_note(view)
 
 
-def _of_policy(view: View, verdict: Verdict) -> Iterator[str]:
+def _loss_sentences(view: View, verdict: Verdict) -> list[str]:
+    """Say how much less accurate the option was than the strong judge, with the interval."""
+    if verdict.loss is None or not verdict.loss_interval:
+        return []
+    say = view.say
+    if verdict.loss_among:
+        among = say("verdict.on_side", n=verdict.cases, label=say.term(verdict.loss_among))
+    else:
+        among = say("verdict.on_cases", n=verdict.cases)
+    if verdict.loss > 0:
+        key = "verdict.less_accurate"
+    elif verdict.loss < 0:
+        key = "verdict.more_accurate"
+    else:
+        key = "verdict.equally_accurate"
+    low, high = verdict.loss_interval
+    return [
+        say(key, v=verdict, who=_option(view, verdict), among=among),
+        say("verdict.loss_interval", low=low, high=high),
+    ]
+
+
+def _saving_sentences(view: View, verdict: Verdict) -> list[str]:
+    """Say how much less, or more, the option costs than the strong judge."""
+    saving = verdict.saving_per_1000_usd
+    if saving is None:
+        return [view.say("verdict.saving_unknown")]
+    if saving > 0:
+        key = "verdict.saves"
+    elif saving < 0:
+        key = "verdict.costs_more"
+    else:
+        key = "verdict.costs_the_same"
+    return [view.say(key, v=verdict, who=_option(view, verdict), usd=abs(saving)), *view.modelled()]
+
+
+def _policy_sentences(view: View, verdict: Verdict) -> Iterator[str]:
+    """Say what the frozen policy certifies about each risk, or why it certifies nothing."""
     say, cascade = view.say, view.article.cascade
     assert cascade and cascade.policy
     if cascade.certificate:
@@ -124,8 +159,8 @@ def _of_policy(view: View, verdict: Verdict) -> Iterator[str]:
         values = {
             "b": bound,
             "first": cascade.first,
-            "risk": say(f"risk.{name}"),
-            "cases": say(f"risk.{name}_of"),
+            "risk": say.get(f"risk.{name}", name),
+            "cases": say.get(f"risk.{name}_of", say("risk.cases")),
         }
         if bound.bound is None:
             lacking = bound.needed - bound.units
@@ -133,54 +168,68 @@ def _of_policy(view: View, verdict: Verdict) -> Iterator[str]:
         elif verdict.reason == "bound_exceeded" and cascade.live:
             yield say("verdict.realised", r=cascade.live.realised[name], **values)
         else:
-            yield say(f"verdict.bound_{name}", confidence=cascade.policy.confidence, **values)
+            key = f"verdict.bound_{name}" if say.has(f"verdict.bound_{name}") else "verdict.bound"
+            yield say(key, confidence=cascade.policy.confidence, **values)
     if verdict.use == "cascade" and cascade.live and cascade.live.fewer_strong_calls is not None:
         yield say("verdict.fewer_calls", share=cascade.live.fewer_strong_calls, v=verdict)
 
 
-def _hypothetical(view: View) -> list[str]:
+def _replay_note(view: View) -> list[str]:
+    """Say that the routing is hypothetical, if the cascade made no calls of its own."""
     cascade = view.article.cascade
     return [view.say("verdict.hypothetical")] if cascade and not cascade.fresh_calls else []
 
 
-def _has_saving(verdict: Verdict) -> bool:
-    return verdict.reason not in WITHOUT_SAVING
+def verdicts_table(view: View) -> Table:
+    """Tabulate each verdict with its reason, loss and saving."""
+    return view.table((_verdict_row(view, verdict) for verdict in view.article.verdicts), text_columns=2)
 
 
-def _row(view: View, verdict: Verdict) -> list[Entry]:
+def _verdict_row(view: View, verdict: Verdict) -> Row:
     say = view.say
-    loss: Entry = NOTHING
     details = [say(f"because.{verdict.reason}")]
     # Among several judges, each row may be about another pair.
     if verdict.strong and (len(view.judges) > 2 or verdict.about == "cascade"):
-        details.append(say("verdict.pair", v=verdict, who=_who(view, verdict)))
+        details.append(say("verdict.pair", v=verdict, who=_option(view, verdict)))
+    loss: Entry = NOTHING
     if verdict.loss is not None and verdict.loss_interval:
         loss = view.difference(verdict.loss, verdict.loss_interval)
         if verdict.loss_among:
             loss.details = [*loss.details, say("verdict.among", label=say.term(verdict.loss_among))]
-    return [
-        view.topic(verdict.task, verdict.question, verdict.condition),
-        Stat(say(f"short.{verdict.use}", v=verdict), details),
-        loss,
-        say.usd(verdict.saving_per_1000_usd) if _has_saving(verdict) else NOTHING,
-        say.count(verdict.more_cases) if verdict.more_cases else NOTHING,
-    ]
+    has_saving = verdict.reason not in REASONS_WITHOUT_SAVING
+    return {
+        "question": view.topic(verdict.task, verdict.question, verdict.condition),
+        "verdict": Stat(say(f"short.{verdict.use}", v=verdict), details),
+        "loss": loss,
+        "saving_per_1000": say.usd(verdict.saving_per_1000_usd) if has_saving else NOTHING,
+        "more_cases": say.count(verdict.more_cases) if verdict.more_cases else NOTHING,
+    }
 
 
-def requirements(view: View) -> Iterator[Block]:
+def requirements_outcome(view: View) -> str:
+    """Say that all of the study's requirements are met, or how many are not."""
+    requirements = view.article.requirements
+    unmet = sum(not requirement.met for requirement in requirements)
+    return view.say("requirements.unmet" if unmet else "requirements.all_met", n=unmet, of=len(requirements))
+
+
+def requirements_table(view: View) -> Table:
+    """Tabulate each requirement beside what was measured, the unmet ones first."""
+    unmet_first = sorted(view.article.requirements, key=lambda requirement: requirement.met)
+    return view.table((_requirement_row(view, requirement) for requirement in unmet_first), text_columns=3)
+
+
+def _requirement_row(view: View, requirement: RequirementResult) -> Row:
     say = view.say
-
-    def row(need: RequirementResult) -> list[Entry]:
-        money = need.measure == "max_cost_usd"
-        return [
-            say(f"requirements.{need.measure}", limit=say.usd(need.limit) if money else stated(need.limit)),
-            need.judge,
-            view.topic(need.task, need.question),
-            say("common.unknown") if need.value is None else (say.usd if money else percent)(need.value),
-            Stat(say("requirements.met" if need.met else "requirements.not_met")),
-        ]
-
-    unmet_first = sorted(view.article.requirements, key=lambda need: need.met)
-    yield from view.table(
-        say.each("column", "requirement judge question measured result"), map(row, unmet_first), 3
-    )
+    if requirement.measure == "max_cost_usd":
+        limit, measured = say.usd(requirement.limit), say.usd(requirement.value)
+    else:
+        limit = stated(requirement.limit)
+        measured = say("common.unknown") if requirement.value is None else percent(requirement.value)
+    return {
+        "requirement": say(f"requirements.{requirement.measure}", limit=limit),
+        "judge": requirement.judge,
+        "question": view.topic(requirement.task, requirement.question),
+        "measured": measured,
+        "result": Stat(say("requirements.met" if requirement.met else "requirements.not_met")),
+    }

@@ -1,0 +1,87 @@
+"""Fills in the Jinja2 templates, as HTML or as Markdown.
+
+The templates of pages and sections hold no markup. They call the macros of `ui`, which is
+`templates/formats/html.j2` or `markdown.j2`. Every value is escaped for that format.
+"""
+
+import io
+import re
+from base64 import b64encode
+from collections.abc import Mapping
+from functools import cache
+from typing import Literal
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from judgetrial.report.fonts import hangul_font
+from judgetrial.report.words import Words
+
+Format = Literal["html", "markdown"]
+
+_HANGUL = re.compile("[\u3131-\u318e\uac00-\ud7a3]")
+# An underscore inside a word, as in most ids, means nothing to Markdown and stays readable.
+_MARKDOWN_SYNTAX = re.compile(r"[\\`*\[\]<>|~$&#]|(?<![^\W_])_|_(?![^\W_])|^[-+=](?!\d)")
+_LIST_NUMBER = re.compile(r"^(\d+)([.)])(?= |$)")
+
+
+class Renderer:
+    """Renders templates in one format and language. `figures` holds the SVGs that a page may show, by name."""
+
+    def __init__(self, page_format: Format, language: str, figures: Mapping[str, bytes]) -> None:
+        self._environment = _environment(page_format)
+        shared = {"language": language, "say": Words(language), "figures": figures}
+        macros = self._environment.get_template(f"formats/{page_format}.j2").make_module(shared)
+        self._shared = {**shared, "ui": macros}
+
+    def render(self, template: str, **values: object) -> Markup:
+        """Fill in `templates/TEMPLATE.j2`. The result is empty if the template has nothing to show."""
+        text = self._environment.get_template(f"{template}.j2").render(self._shared, **values)
+        # The templates are indented to be read, but Markdown would take indented lines for code.
+        text = "\n".join(line.strip() for line in text.split("\n"))
+        return Markup(re.sub(r"\n{3,}", "\n\n", text).strip())
+
+
+@cache
+def _environment(page_format: Format) -> Environment:
+    environment = Environment(
+        loader=PackageLoader("judgetrial.report"),
+        autoescape=True,
+        finalize=_escape_markdown if page_format == "markdown" else None,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    environment.filters.update(base64=_base64, hangul_subset=_hangul_subset)
+    return environment
+
+
+def _escape_markdown(value: object) -> Markup:
+    """Make a value plain text on one line of Markdown. What a macro has already written is left alone."""
+    if isinstance(value, Markup):
+        return value
+    line = " ".join(str(value).split())
+    return Markup(_LIST_NUMBER.sub(r"\1\\\2", _MARKDOWN_SYNTAX.sub(r"\\\g<0>", line)))
+
+
+def _base64(data: bytes) -> str:
+    return b64encode(data).decode()
+
+
+def _hangul_subset(text: str) -> bytes:
+    """Return a font of just the Korean letters in `text`, for machines that have none. Empty without any."""
+    letters = "".join(sorted(set(_HANGUL.findall(text))))
+    if not letters:
+        return b""
+    from fontTools import subset, ttLib  # type: ignore[import-untyped]
+
+    font = ttLib.TTFont(hangul_font(), recalcTimestamp=False, recalcBBoxes=False)
+    options = subset.Options(hinting=False, layout_features=[])
+    options.drop_tables += ["GSUB", "GPOS", "TSI0", "TSI1", "TSI2", "TSI3", "TSI5"]
+    subsetter = subset.Subsetter(options)
+    subsetter.populate(text=letters)
+    subsetter.subset(font)
+    stream = io.BytesIO()
+    font.save(stream)
+    return stream.getvalue()
