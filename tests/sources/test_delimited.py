@@ -1,5 +1,7 @@
 import csv
 import io
+from contextlib import suppress
+from itertools import permutations
 from pathlib import Path
 
 import pytest
@@ -73,7 +75,8 @@ def test_line_break_in_a_cell_is_the_same_under_any_ending(read, ending):
         ("a,b;c\n1,2;3\n", 'delimiter: ";"'),
         ("id,text\n1,a\0\n", "line 2: holds a NUL"),
         ("id,text\n1,안녕\n".encode("cp949"), "line 2.*encoding: cp949"),
-        (b"PK\x03\x04", "format: excel"),
+        (b"PK\x03\x04\x14\x00", "format: excel"),
+        (b"\xd0\xcf\x11\xe0\xa1\xb1", "format: excel"),
         ("\n \n", "empty"),
         (",,\n,,\n", "empty"),
     ],
@@ -178,3 +181,30 @@ def test_find_prefers_the_exact_header_and_refuses_to_guess():
 def test_missing_column_names_file_setting_and_spelling():
     with pytest.raises(UserError, match=r"a\.csv: .*`cases\.id`.*Did you mean 'case_id'"):
         Table("a.csv", ["case_id"], [], []).column("caseid", "cases.id")
+
+
+def test_one_more_tsv_row_never_changes_the_text_of_another(read):
+    cells = ['"Yes, sir"', 'said "no" twice', '"Hi"', '"Hi" there', '"a ""b"""', '"a\tb"', '5" disk', "plain"]
+    readings = {}
+    for count in (1, 2, 3):
+        for chosen in permutations(cells, count):
+            with suppress(UserError):
+                table = read("id\ttext\n" + "".join(f"1\t{cell}\n" for cell in chosen), "a.tsv")
+                readings[chosen] = [row["text"] for row in table.rows]
+    assert readings['"Yes, sir"',] == ["Yes, sir"]
+    assert ('"Yes, sir"', 'said "no" twice') not in readings
+    for chosen, texts in readings.items():
+        assert texts[:-1] == readings.get(chosen[:-1], texts[:-1]), chosen
+
+
+@pytest.mark.parametrize("last", ["average,1,", "sum,1,", "평균,1,"])
+def test_a_last_record_that_starts_like_a_total_is_a_record(read, last):
+    assert len(read(f"rating,n,note\ngood,2,a\npoor,5,b\n{last}\n").rows) == 3
+
+
+@pytest.mark.parametrize("last", ["average,3.5,", "Sum,7,", "Total,1,"])
+def test_a_setting_keeps_or_drops_what_looks_like_a_total(read, last):
+    content = f"rating,n,note\ngood,2,a\npoor,5,b\n{last}\n"
+    with pytest.raises(UserError, match=r"row 4: looks like a total.*`totals: false`"):
+        read(content)
+    assert [len(read(content, totals=totals).rows) for totals in (True, False)] == [2, 3]

@@ -4,7 +4,10 @@ import json
 import pytest
 
 from judgetrial.common.errors import UserError
+from judgetrial.inputs.runs import formats
+from judgetrial.inputs.runs.model import Run, Step
 from judgetrial.inputs.runs.read import read_packets
+from judgetrial.inputs.runs.run_file import RunFormat
 
 CHAT = [{"role": "user", "content": "Hi"}, {"role": "assistant", "content": "Hello"}]
 TEXT = "[1] user: Hi\n[2] agent: Hello"
@@ -104,8 +107,8 @@ def test_a_run_under_another_suffix_is_read(packets):
 @pytest.mark.parametrize(
     ("content", "problem"),
     [
-        (json.dumps(CHAT)[:-9], "line 1: not JSON"),
-        (lines(CHAT) + "{oops\n" + lines(CHAT), "line 2: not JSON"),
+        (json.dumps(CHAT)[:-9], "line 1: not valid JSON"),
+        (lines(CHAT) + "{oops\n" + lines(CHAT), "line 2: not valid JSON"),
         ("", "empty"),
         ({"messages": None}, "not a list"),
         ({"messages": []}, "no messages"),
@@ -232,3 +235,17 @@ def test_every_real_run_becomes_a_packet_within_the_bound(real_traces, bound):
     assert max(len(p.text) for p in found) <= bound
     assert not any("reward" in p.text or p.id in p.text for p in found)
     assert sum(p.fields.get("reward") == 1 for p in found) == 84
+
+
+def test_a_new_format_needs_only_an_entry_in_the_list(packets, monkeypatch):
+    notes = RunFormat(
+        "notes",
+        matches=lambda file: any("note" in value for value in file.values),
+        read=lambda file: (Run([Step("agent", value["note"], line)]) for line, value in file.records),
+    )
+    monkeypatch.setattr(formats, "FORMATS", [notes, *formats.FORMATS])
+    read = packets({"a.jsonl": '{"note": "one"}\n{"note": "two"}\n'})
+    assert [(packet.id, packet.text) for packet in read] == [
+        ("a#1", "[1] agent: one"),
+        ("a#2", "[1] agent: two"),
+    ]

@@ -33,4 +33,5 @@ class Sources:
         """Read a source as a table. `wanted` names the columns that the study expects in it."""
         path, name = self.path(source)
         shown = self.layout.shown(path) if source.file else name
-        return read_table(path, shown, wanted=wanted, **source.model_dump(include=READER_SETTINGS))
+        settings = source.model_dump(include=READER_SETTINGS)
+        return read_table(path, shown, wanted=wanted, totals=source.totals, **settings)

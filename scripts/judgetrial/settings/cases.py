@@ -33,6 +33,8 @@ class Source(Settings):
     quoting: bool | None = None
     sheet: str | None = None
     header_row: PositiveInt | None = None
+    totals: bool | None = None
+    """Whether the last row holds totals, and is left out. Default: a row that looks so is refused."""
 
     @field_validator("encoding")
     @classmethod

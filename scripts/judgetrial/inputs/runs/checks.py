@@ -11,11 +11,15 @@ APPROVERS = {"user": ("user",), "tool": ("result",), "either": ("user", "result"
 
 
 def verdict(passed: Iterable[bool]) -> str:
+    """Sum up a check's findings as pass or fail, or as none if there was nothing to check."""
     results = set(passed)
-    return "none" if not results else "fail" if False in results else "pass"
+    if not results:
+        return "none"
+    return "pass" if all(results) else "fail"
 
 
 def run_check(check: Check, run: Run) -> str:
+    """Apply one declared check to a run. Returns pass, fail or none."""
     if isinstance(check, Inventory):
         return verdict(_inventory(check, run))
     if isinstance(check, CodeIdentity):
@@ -23,12 +27,13 @@ def run_check(check: Check, run: Run) -> str:
     return verdict(_approval_order(check, run))
 
 
-def _found(pattern: str, text: str) -> Iterator[str]:
-    """Each match's first group that took part, or else the whole match."""
+def _matches(pattern: str, text: str) -> Iterator[str]:
+    """Find a pattern in a text. Each match gives its first group that took part, or else all of itself."""
     return (_subject(match) or match[0] for match in re.finditer(pattern, text, re.M) if match[0])
 
 
 def _subject(match: re.Match[str]) -> str:
+    """Give a match's first group that took part, or nothing."""
     return next(filter(None, match.groups()), "")
 
 
@@ -36,21 +41,22 @@ def _failed_calls(run: Run) -> set[int | None]:
     return {step.call for step in run.steps if step.failed}
 
 
-def _tails(path: str) -> set[str]:
-    """'out/a.yaml' and 'a.yaml' name the same artifact."""
+def _path_endings(path: str) -> set[str]:
+    """List a path's endings, so that 'out/a.yaml' and 'a.yaml' can name the same artifact."""
     parts = path.split("/")
     return {"/".join(parts[i:]) for i in range(len(parts))}
 
 
 def _inventory(check: Inventory, run: Run) -> Iterator[bool]:
+    """Say of each required, requested or claimed artifact whether the run produced it."""
     failed = _failed_calls(run)
     produced = {
         name.removeprefix("./")
         for index, step in enumerate(run.steps)
         if step.kind in ("call", "result") and not step.failed and index not in failed
-        for name in _found(check.produced, step.text)
+        for name in _matches(check.produced, step.text)
     }
-    tails = {tail for name in produced for tail in _tails(name)}
+    tails = {tail for name in produced for tail in _path_endings(name)}
     said = [(check.requested, step.text) for step in run.steps if step.kind == "user"]
     if (final := run.last("agent")) is not None:
         said.append((check.claimed, run.steps[final].text))
@@ -58,17 +64,18 @@ def _inventory(check: Inventory, run: Run) -> Iterator[bool]:
     for pattern, text in said:
         for sentence in SENTENCE_END.split(text):
             if pattern and not (check.unless and re.search(check.unless, sentence)):
-                expected.extend(_found(pattern, sentence))
+                expected.extend(_matches(pattern, sentence))
     for name in expected:
-        yield name in tails or not produced.isdisjoint(_tails(name))
+        yield name in tails or not produced.isdisjoint(_path_endings(name))
 
 
 def _code_identity(check: CodeIdentity, run: Run) -> Iterator[bool]:
+    """Say of each code that the agent wrote whether it came from a source."""
     known, wrong = set(check.allowed), set[str]()
     failed = _failed_calls(run)
     asked: dict[int | None, set[str]] = {}
     for index, step in enumerate(run.steps):
-        codes = set(_found(check.pattern, step.text))
+        codes = set(_matches(check.pattern, step.text))
         if step.kind in ("system", "user"):
             known |= codes
         elif step.kind == "result" and not step.failed:
@@ -85,6 +92,7 @@ def _code_identity(check: CodeIdentity, run: Run) -> Iterator[bool]:
 
 
 def _approval_order(check: ApprovalOrder, run: Run) -> Iterator[bool]:
+    """Say of each action whether it had been approved when it was taken."""
     action, approval = re.compile(check.action, re.M), re.compile(check.approval, re.M)
     by_subject = action.groups and approval.groups
     approved: set[str] = set()

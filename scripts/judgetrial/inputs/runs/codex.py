@@ -1,34 +1,38 @@
 """The event streams of `codex exec --json`."""
 
 import re
-from collections.abc import Iterable
 from typing import Any
 
 from judgetrial.inputs.runs.messages import content_text
 from judgetrial.inputs.runs.model import Corrupt, Run, Step, as_text, call_step
+from judgetrial.inputs.runs.run_file import RunFile, RunFormat
 
 EVENT = re.compile(r"thread\.started|turn\.(?:started|completed|failed)|item\.(?:started|updated|completed)")
 Event = tuple[int, dict[str, Any]]
 
 
-def is_event(value: object) -> bool:
-    return isinstance(value, dict) and bool(EVENT.fullmatch(as_text(value.get("type"))))
+def matches(file: RunFile) -> bool:
+    """Whether any record of a file is a Codex event."""
+    return any(
+        isinstance(value, dict) and EVENT.fullmatch(as_text(value.get("type"))) for value in file.values
+    )
 
 
-def read_stream(events: Iterable[tuple[int, object]]) -> list[Run]:
-    """One run per thread. A resumed thread goes on where it stopped."""
+def read(file: RunFile) -> list[Run]:
+    """Read one run for each thread. A resumed thread goes on where it stopped."""
     threads: dict[str, list[Event]] = {}
     thread = ""
-    for line, event in events:
+    for line, event in file.records:
         if not isinstance(event, dict) or "type" not in event:
             raise Corrupt(f"line {line} is not a Codex event, though other lines are")
         if event["type"] == "thread.started":
             thread = as_text(event.get("thread_id"))
         threads.setdefault(thread, []).append((line, event))
-    return [Run(_steps(found), {"thread_id": thread}) for thread, found in threads.items()]
+    return [Run(_steps(events), {"thread_id": thread}) for thread, events in threads.items()]
 
 
 def _steps(events: list[Event]) -> list[Step]:
+    """Turn one thread's events into steps, with a last error if the stream stops early."""
     steps: list[Step] = []
     started: dict[str, int] = {}
     ended = False
@@ -38,7 +42,7 @@ def _steps(events: list[Event]) -> list[Step]:
             ended = kind != "turn.started"
             started.clear()
         if kind in ("turn.failed", "error"):
-            steps.append(Step("error", _message(event.get("error") or event), line))
+            steps.append(Step("error", _error_text(event.get("error") or event), line))
         elif kind.startswith("item."):
             item = event.get("item")
             if not isinstance(item, dict):
@@ -46,7 +50,7 @@ def _steps(events: list[Event]) -> list[Step]:
             # An item stands where it started, as it last was.
             key = as_text(item.get("id"))
             index = started.setdefault(key, len(steps))
-            steps[index : index + 1] = [_opening(item, line)]
+            steps[index : index + 1] = [_first_step(item, line)]
             if kind == "item.completed":
                 del started[key]
                 if steps[index].kind == "call":
@@ -56,7 +60,8 @@ def _steps(events: list[Event]) -> list[Step]:
     return steps or [Step("error", "The turn ended with no output.", events[-1][0])]
 
 
-def _opening(item: dict[str, Any], line: int) -> Step:
+def _first_step(item: dict[str, Any], line: int) -> Step:
+    """Make the step that an item starts with: a message, a thought, an error or a call."""
     kind = as_text(item.get("type"))
     match kind:
         case "agent_message":
@@ -66,7 +71,7 @@ def _opening(item: dict[str, Any], line: int) -> Step:
         case "todo_list":
             return Step("reasoning", f"Plan: {as_text(item.get('items'))}", line)
         case "error":
-            return Step("error", _message(item), line)
+            return Step("error", _error_text(item), line)
         case "command_execution":
             return call_step("shell", {"command": item.get("command")}, line)
         case "mcp_tool_call":
@@ -75,6 +80,7 @@ def _opening(item: dict[str, Any], line: int) -> Step:
 
 
 def _result(item: dict[str, Any], line: int, call: int) -> Step:
+    """Make the result step of a completed item. `call` is the index of its call."""
     code, result = item.get("exit_code"), item.get("result")
     if code == "0":
         code = 0
@@ -84,12 +90,15 @@ def _result(item: dict[str, Any], line: int, call: int) -> Step:
         f"exit {code}" if code else "",
         as_text(item.get("aggregated_output")),
         content_text(result),
-        _message(item.get("error")),
+        _error_text(item.get("error")),
     ]
     failed = bool(code or item.get("error")) or item.get("status") in ("failed", "declined")
     text = "\n".join(filter(None, parts)) or as_text(item.get("status"))
     return Step("result", text, line, call=call, failed=failed)
 
 
-def _message(error: object) -> str:
+def _error_text(error: object) -> str:
     return as_text(error.get("message", error) if isinstance(error, dict) else error)
+
+
+FORMAT = RunFormat("`codex exec --json` streams", matches, read)

@@ -13,6 +13,8 @@ class Corrupt(Exception):
 
 @dataclass(slots=True)
 class Step:
+    """One thing that happened in a run: a message, a thought, a tool call, its result or an error."""
+
     kind: Kind
     text: str
     at: int
@@ -28,21 +30,25 @@ class Step:
 
 @dataclass(slots=True)
 class Run:
+    """An agent's steps in order, and the scalar fields of its record, such as an id or a reward."""
+
     steps: list[Step]
     fields: dict[str, Any] = field(default_factory=dict)
 
     def last(self, kind: Kind) -> int | None:
+        """Find the index of the last step of a kind."""
         return next((i for i in reversed(range(len(self.steps))) if self.steps[i].kind == kind), None)
 
 
 def as_text(value: object) -> str:
+    """Give a JSON value as text: a string as it is, null as nothing, and anything else as JSON."""
     if value is None:
         return ""
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
 def call_step(tool: str, arguments: object, at: int) -> Step:
-    """A call reads as its tool and then its arguments, without JSON's escapes."""
+    """Make the step for a tool call: the tool's name and then its arguments, without JSON's escapes."""
     if not isinstance(arguments, dict):
         return Step("call", f"{tool} {as_text(arguments)}".rstrip(), at)
     command = arguments.get("command") or arguments.get("cmd")

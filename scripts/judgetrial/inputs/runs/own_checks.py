@@ -45,7 +45,7 @@ FAILED = re.compile(
 
 
 def final_results(run: Run) -> dict[int, bool]:
-    """Whether each check passed when it last ran, by the index of that result."""
+    """Find the last result of each check that a run made. Maps that step's index to whether it passed."""
     latest: dict[str, dict[str, tuple[int, bool]]] = {}
     for index, step in enumerate(run.steps):
         if step.call is None:
@@ -61,7 +61,7 @@ def final_results(run: Run) -> dict[int, bool]:
 
 
 def _checks(call: Step) -> Iterator[tuple[str, str]]:
-    """The checks in a call, each as its program and what it was run on."""
+    """Find the checks that a tool call runs, each as its program and what it was run on."""
     if not call.command:
         tool, _, arguments = call.text.partition(" ")
         if TOOL.search(tool):
@@ -85,6 +85,7 @@ def _checks(call: Step) -> Iterator[tuple[str, str]]:
 
 
 def _unquote(match: re.Match[str]) -> str:
+    """Give the text of one quoted or escaped piece of a shell command."""
     return match[1] or match[3] or re.sub(r'\\([\\"$`])', r"\1", match[2] or "")
 
 
@@ -96,7 +97,7 @@ def _commands(script: str) -> Iterator[list[str]]:
     for line in script.replace("\\\n", " ").split("\n"):
         if closing is None:
             lines.append(line)
-            closing = found[1] if (found := HEREDOC.search(line)) else None
+            closing = heredoc[1] if (heredoc := HEREDOC.search(line)) else None
         elif line.strip() == closing:
             closing = None
     words: list[str] = []

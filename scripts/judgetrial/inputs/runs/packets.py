@@ -25,17 +25,23 @@ Span = tuple[int, int]
 
 @dataclass(slots=True)
 class _Block:
+    """A step as a packet shows it. `repeat` is a pointer that replaces a body seen before."""
+
     head: str
     body: str
     weight: int
     repeat: str = ""
 
     def size(self, room: int) -> int:
+        """Count the characters that the block takes when its body may have `room`."""
         return len(self.head) + (len(self.repeat) or min(len(self.body), max(room, SHORTEST))) + 1
 
 
 def pack(run: Run, bound: int, check_results: Collection[int]) -> tuple[str, dict[str, Any]]:
-    """The packet's text, and which parts of the run it keeps."""
+    """Write a run as a packet of at most `bound` characters. Returns the text, and which parts it keeps.
+
+    `check_results` are the indexes of the steps in which the run's own checks last reported.
+    """
     weights = _weights(run, check_results)
     blocks = [_Block(_head(i, step), _body(step), weights[i]) for i, step in enumerate(run.steps)]
     if sum(len(block.head) + len(block.body) + 1 for block in blocks) - 1 <= bound:
@@ -50,7 +56,7 @@ def pack(run: Run, bound: int, check_results: Collection[int]) -> tuple[str, dic
     kept = 0
     for before, index in pairwise([-1, *rooms, len(blocks)]):
         if index > before + 1:
-            lines.append(_gap(before + 2, index))
+            lines.append(_gap_mark(before + 2, index))
         if index == len(blocks):
             break
         block, number = blocks[index], index + 1
@@ -79,11 +85,13 @@ def pack(run: Run, bound: int, check_results: Collection[int]) -> tuple[str, dic
 
 
 def _head(index: int, step: Step) -> str:
+    """Write the start of a step's first line, such as `[3] result of 1 (failed): `."""
     of = "" if step.call is None or step.call == index - 1 or step.guessed else f" of {step.call + 1}"
     return f"[{index + 1}] {step.kind}{of}{' (failed)' if step.failed else ''}: "
 
 
 def _body(step: Step) -> str:
+    """Give a step's text without colour codes, and with its later lines indented."""
     text = COLOUR.sub("", step.text).strip()
     if step.kind == "result" and text.startswith(("{", "[")):
         # JSON says the same without its spaces.
@@ -94,6 +102,7 @@ def _body(step: Step) -> str:
 
 
 def _weights(run: Run, check_results: Collection[int]) -> list[int]:
+    """Weigh each step by how much a judge needs to see it."""
     weights = [WEIGHTS[step.kind] for step in run.steps]
     for index, step in enumerate(run.steps):
         if step.failed or index in check_results:
@@ -109,6 +118,7 @@ def _weights(run: Run, check_results: Collection[int]) -> list[int]:
 
 
 def _mark_repeats(blocks: list[_Block]) -> None:
+    """Replace each long body that an earlier step also has with a pointer to that step."""
     first: dict[str, int] = {}
     for index, block in enumerate(blocks):
         if (
@@ -120,12 +130,12 @@ def _mark_repeats(blocks: list[_Block]) -> None:
 
 
 def _choose(blocks: list[_Block], bound: int) -> list[int]:
-    """The steps to show: all if there is room, else the weightiest, and of equals the outermost."""
+    """Choose the steps to show: all if there is room, else the weightiest, and of equals the outermost."""
     count = len(blocks)
     least = [block.size(bound // 8 if block.weight == ESSENTIAL else 0) for block in blocks]
     if sum(least) <= bound:
         return list(range(count))
-    gap = len(_gap(count - 1, count)) + 1
+    gap = len(_gap_mark(count - 1, count)) + 1
     chosen: set[int] = set()
     left = bound - gap
     for index in sorted(range(count), key=lambda i: (-blocks[i].weight, min(2 * i, count - 1 - i), i)):
@@ -140,7 +150,7 @@ def _choose(blocks: list[_Block], bound: int) -> list[int]:
 def _share(blocks: list[_Block], chosen: list[int], bound: int) -> dict[int, int]:
     """Raise each step's room in proportion to its weight until the packet is full."""
     pairs = pairwise([-1, *chosen, len(blocks)])
-    free = bound - sum(len(_gap(a + 2, b)) + 1 for a, b in pairs if b > a + 1)
+    free = bound - sum(len(_gap_mark(a + 2, b)) + 1 for a, b in pairs if b > a + 1)
 
     def room(block: _Block, level: int) -> int:
         return max(block.weight * level, bound // 8 if block.weight == ESSENTIAL else 0, SHORTEST)
@@ -153,8 +163,8 @@ def _share(blocks: list[_Block], chosen: list[int], bound: int) -> dict[int, int
 
 
 def _spans(body: str, room: int) -> list[Span]:
-    """The start and the end of a step, and the first error between them."""
-    mark = len(_cut(len(body)))
+    """Choose the parts of a long step to keep: its start, its end, and the first error between them."""
+    mark = len(_cut_mark(len(body)))
     third = (room - 2 * mark) // 3
     if third >= SHORTEST // 2 and (error := ERROR_LINE.search(body, third + 1, len(body) - third)):
         start = min(error.start(), len(body) - 2 * third - 1)
@@ -164,13 +174,14 @@ def _spans(body: str, room: int) -> list[Span]:
 
 
 def _excerpt(body: str, spans: list[Span]) -> str:
-    rest = (_cut(start - before) + body[start:end] for (_, before), (start, end) in pairwise(spans))
+    """Join the kept parts of a step, with a mark at each cut."""
+    rest = (_cut_mark(start - before) + body[start:end] for (_, before), (start, end) in pairwise(spans))
     return body[: spans[0][1]] + "".join(rest)
 
 
-def _cut(characters: int) -> str:
+def _cut_mark(characters: int) -> str:
     return f" [... {characters} characters omitted ...] "
 
 
-def _gap(first: int, last: int) -> str:
+def _gap_mark(first: int, last: int) -> str:
     return f"[... step {first} omitted ...]" if first == last else f"[... steps {first}-{last} omitted ...]"

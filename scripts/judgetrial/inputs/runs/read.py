@@ -12,18 +12,20 @@ from judgetrial.common.errors import UserError, brief, refuse
 from judgetrial.common.files import read_text
 from judgetrial.common.hashing import file_sha256
 from judgetrial.inputs.runs.checks import run_check, verdict
-from judgetrial.inputs.runs.formats import JSON_START, JSON_SUFFIXES, read_runs
+from judgetrial.inputs.runs.formats import FORMATS, read_runs
 from judgetrial.inputs.runs.model import Run, as_text
 from judgetrial.inputs.runs.own_checks import final_results
 from judgetrial.inputs.runs.packets import MIN_BOUND, pack
+from judgetrial.inputs.runs.run_file import JSON_START, JSON_SUFFIXES, parse_run_file
 from judgetrial.settings.checks import RECORDED, Check
 
-FORMATS = "Runs are OpenAI-style message lists, `codex exec --json` streams or RH Skills transcripts."
 log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, slots=True)
 class Packet:
+    """One agent run as a case: the text that judges see, and what is known about it."""
+
     id: str
     text: str
     """All that a judge sees."""
@@ -36,7 +38,7 @@ class Packet:
 
 
 def read_packets(path: Path, name: str, *, bound: int, checks: Mapping[str, Check]) -> list[Packet]:
-    """A packet for every run under `path`, which messages and provenance call `name`."""
+    """Make a packet of at most `bound` characters for every run under `path`, which messages call `name`."""
     if bound < MIN_BOUND:
         raise UserError(f"{name}: a bound of {bound} characters is too small. Give at least {MIN_BOUND}.")
     if RECORDED in checks:
@@ -67,12 +69,13 @@ def read_packets(path: Path, name: str, *, bound: int, checks: Mapping[str, Chec
             )
     refuse(f"{name}: some runs cannot be read.", problems, "Mend or rename these files, or move them away.")
     if not packets:
-        raise UserError(f"{name}: no runs found. {FORMATS}")
+        known = ", ".join(format.name for format in FORMATS)
+        raise UserError(f"{name}: no runs found. These formats are read: {known}.")
     return list(packets.values())
 
 
 def _files(path: Path, name: str, problems: list[str]) -> Iterator[tuple[Path, str, str]]:
-    """Each file, what to call it and the start of its ids, in the same order on every system."""
+    """List each file with its name in messages and the start of its ids, in the same order on every system."""
     if not path.is_dir():
         yield path, name, PurePosixPath(name.replace("\\", "/")).stem
         return
@@ -85,26 +88,29 @@ def _files(path: Path, name: str, problems: list[str]) -> Iterator[tuple[Path, s
     def unreadable(error: OSError) -> None:
         problems.append(f"{name}/{relative(Path(error.filename))}: {error.strerror}")
 
-    found = []
+    paths = []
     seen: set[Path] = set()
     for folder, folders, files in os.walk(path, onerror=unreadable, followlinks=True):
         real = Path(folder).resolve()
         folders[:] = [] if real in seen else sorted(f for f in folders if not f.startswith("."))
         if real not in seen:
-            found += [Path(folder, file) for file in files if not file.startswith(".")]
+            paths += [Path(folder, file) for file in files if not file.startswith(".")]
         seen.add(real)
-    for inner, file in sorted((relative(file), file) for file in found):
+    for inner, file in sorted((relative(file), file) for file in paths):
         yield file, f"{name.rstrip('/')}/{inner}", str(PurePosixPath(inner).with_suffix(""))
 
 
 def _read(file: Path, shown: str, problems: list[str], *, chosen: bool) -> list[Run]:
+    """Read one file's runs, adding its faults to `problems`. `chosen` says that the study names this very file."""
     known = len(problems)
     runs = []
     try:
         if shown.lower().endswith((".gz", ".bz2", ".xz", ".zst")) and ".json" in shown.lower():
             problems.append(f"{shown}: compressed; unpack it first")
         elif chosen or _may_hold_runs(file):
-            runs = read_runs(read_text(file, shown), shown, problems)
+            run_file = parse_run_file(read_text(file, shown), shown)
+            runs = read_runs(run_file)
+            problems += run_file.problems
     except UserError as error:
         problems.append(str(error))
     except OSError as error:
@@ -115,7 +121,7 @@ def _read(file: Path, shown: str, problems: list[str], *, chosen: bool) -> list[
 
 
 def _may_hold_runs(file: Path) -> bool:
-    """Under any other suffix, only what starts as JSON is read, so pictures and sheets do no harm."""
+    """Whether a file in a folder is worth reading: it has a known suffix, or it starts as JSON."""
     if file.suffix.lower() in (*JSON_SUFFIXES, ".md", ".markdown"):
         return True
     if not file.is_file():
@@ -125,7 +131,10 @@ def _may_hold_runs(file: Path) -> bool:
 
 
 def _ids(stem: str, runs: list[Run], *, alone: bool) -> list[str]:
-    """The runs' own ids need no file name before them when there is only the one file."""
+    """Give ids to one file's runs: the file's name, their own ids or positions, or both.
+
+    `alone` says that there is no other file, so that distinct ids need no file name before them.
+    """
     own = [as_text(run.fields.get("id")) for run in runs]
     distinct = all(own) and len(set(own)) == len(own)
     if distinct and alone:

@@ -1,24 +1,37 @@
 """RH Skills Markdown transcripts: a table, the opening prompt, and the session as Codex printed it."""
 
 import re
+from typing import NamedTuple
 
 from judgetrial.inputs.runs.model import Corrupt, Run, Step, call_step
+from judgetrial.inputs.runs.run_file import RunFile, RunFormat
 
 OPENING, SESSION, END = "## Opening Prompt", "## Session", "*(session end)*"
 ROW = re.compile(r"\| *(\w+) *\|([^|]*)\|")
 STATUS = re.compile(r" (succeeded|exited -?\d+|failed|declined)(?: in [\d.hms ]+)?:")
 LOGGED_ERROR = re.compile(r"\d{4}-\d\d-\d\dT[\d:.]+Z ERROR (.*)")
 FOLDER = re.compile(r" in (?:/|[A-Z]:\\)[^'\"\n]{0,300}\Z")
-Block = tuple[str, int, list[str]]
 
 
-def is_transcript(text: str) -> bool:
-    lines = {line.rstrip() for line in text.split("\n")}
+class Block(NamedTuple):
+    """The lines of one step of a session, and the number of the line that announces it."""
+
+    kind: str
+    at: int
+    lines: list[str]
+
+
+def matches(file: RunFile) -> bool:
+    """Whether a file has the headings of a transcript."""
+    if file.is_json:
+        return False
+    lines = {line.rstrip() for line in file.text.split("\n")}
     return OPENING in lines or {SESSION, END} <= lines
 
 
-def read_transcript(text: str) -> Run:
-    lines = [line.rstrip() for line in text.split("\n")]
+def read(file: RunFile) -> list[Run]:
+    """Read the one run of a transcript. The rows of its opening table become the run's fields."""
+    lines = [line.rstrip() for line in file.text.split("\n")]
     if OPENING not in lines:
         raise Corrupt(f"the transcript has no {OPENING!r} heading")
     opening = lines.index(OPENING)
@@ -39,7 +52,7 @@ def read_transcript(text: str) -> Run:
     if END not in lines[session:]:
         steps.append(Step("error", "The transcript stops before its session ends.", len(lines)))
     rows = filter(None, map(ROW.fullmatch, lines[:opening]))
-    return Run(steps, {row[1]: row[2].strip(" `") for row in rows if row[1].lower() != "field"})
+    return [Run(steps, {row[1]: row[2].strip(" `") for row in rows if row[1].lower() != "field"})]
 
 
 def _blocks(lines: list[str], start: int, prompt: list[str]) -> list[Block]:
@@ -47,30 +60,31 @@ def _blocks(lines: list[str], start: int, prompt: list[str]) -> list[Block]:
     stop = len(lines) - lines[::-1].index(END) - 1 if END in lines[start:] else len(lines)
     top = lines[start : start + 30]
     if "user" not in top or not any(line.startswith("OpenAI Codex") for line in top):
-        return [("codex", start + 1, lines[start:stop])]
+        return [Block("codex", start + 1, lines[start:stop])]
     start += top.index("user") + 1
     if lines[start : start + len(prompt)] == prompt:
         start += len(prompt)
-    blocks: list[Block] = [("echo", start, [])]
+    blocks: list[Block] = [Block("echo", start, [])]
     patched = False
     for number, line in enumerate(lines[start:stop], start + 1):
         patched = patched or line == "apply patch"
         if line in ("codex", "thinking", "exec", "apply patch", "tokens used"):
-            blocks.append((line, number, []))
+            blocks.append(Block(line, number, []))
         elif status := STATUS.fullmatch(line):
-            blocks.append(("status", number, [status[1]]))
+            blocks.append(Block("status", number, [status[1]]))
         elif error := LOGGED_ERROR.match(line):
-            blocks.append(("error", number, [error[1]]))
+            blocks.append(Block("error", number, [error[1]]))
         elif line.startswith("web search:"):
-            blocks.append(("search", number, [line.removeprefix("web search:")]))
+            blocks.append(Block("search", number, [line.removeprefix("web search:")]))
         elif patched and line.startswith("diff --git "):
-            blocks.append(("diff", number, [line]))
+            blocks.append(Block("diff", number, [line]))
         else:
-            blocks[-1][2].append(line)
+            blocks[-1].lines.append(line)
     return blocks
 
 
 def _add_steps(steps: list[Step], blocks: list[Block]) -> None:
+    """Add a session's blocks to `steps`, and link each result to its call where that is known."""
     calls: list[int] = []
     results: list[Step] = []
     diffs: set[str] = set()
@@ -103,7 +117,10 @@ def _add_steps(steps: list[Step], blocks: list[Block]) -> None:
 
 
 def _pair(calls: list[int], results: list[Step]) -> None:
-    """Parallel commands print unnamed results as they finish. Pair them only where that is harmless."""
+    """Link results to calls. Parallel commands finish in any order, so only where all ended the same way."""
     if len(calls) == len(results) and len({result.failed for result in results}) == 1:
         for call, result in zip(calls, results, strict=True):
             result.call, result.guessed = call, len(calls) > 1
+
+
+FORMAT = RunFormat("RH Skills transcripts", matches, read)

@@ -1,1 +1,1 @@
-"""Pinned files and the tables in them."""
+"""Users' tables: one reader for each file format, behind `read.read_table`."""

@@ -10,13 +10,14 @@ import pyarrow.parquet as pq  # type: ignore[import-untyped, unused-ignore]
 
 from judgetrial.common import limits
 from judgetrial.common.errors import UserError, brief, refuse
-from judgetrial.inputs.tables.grid import Parsed, too_large
-from judgetrial.inputs.tables.records import TOO_DEEP, align_keys
+from judgetrial.inputs.tables.records import build_table
+from judgetrial.inputs.tables.table import Table, too_large
 
 _AS_THEY_ARE = (str, int, bool, type(None))
 
 
-def read_parquet(path: Path, name: str) -> Parsed:
+def read_parquet(path: Path, name: str) -> Table:
+    """Read a Parquet file. `name` is what messages call it."""
     try:
         with path.open("rb") as stream:
             names, records = _load(pq.ParquetFile(stream), name)
@@ -30,15 +31,17 @@ def read_parquet(path: Path, name: str) -> Parsed:
         for key, value in record.items():
             if type(value) not in _AS_THEY_ARE:
                 try:
-                    record[key] = _plain(value, 1)
+                    record[key] = _json_value(value)
                 except ValueError as error:
                     problems.append(f"{place}, column {brief(key)}: {error}")
-    columns, rows = align_keys(list(zip(records, places, strict=True)), problems)
     refuse(f"{name} cannot be read as a table:", problems)
-    return columns or [key.strip() for key in names], rows, places
+    table = build_table(name, records, places)
+    table.columns = table.columns or [key.strip() for key in names]
+    return table
 
 
 def _load(file: Any, name: str) -> tuple[list[str], list[dict[str, Any]]]:
+    """Read the column names and the records, stopping at the size limit."""
     groups = [file.metadata.row_group(at) for at in range(file.metadata.num_row_groups)]
     values = sum(group.column(at).num_values for group in groups for at in range(group.num_columns))
     if max(sum(group.total_byte_size for group in groups), 8 * values) > limits.FILE_BYTES:
@@ -57,9 +60,8 @@ def _decoded(column: Any) -> Any:
     return column.dictionary_decode() if pa.types.is_dictionary(column.type) else column
 
 
-def _plain(value: object, depth: int) -> object:
-    if depth > limits.NESTING:
-        raise ValueError(TOO_DEEP)
+def _json_value(value: object) -> object:
+    """Turn a Parquet value into one that JSON can hold, or raise ValueError with the reason."""
     if isinstance(value, _AS_THEY_ARE):
         return value
     if isinstance(value, float):
@@ -67,9 +69,9 @@ def _plain(value: object, depth: int) -> object:
             raise ValueError(f"{value} is not a finite number")
         return None if math.isnan(value) else value
     if isinstance(value, dict):
-        return {key: _plain(item, depth + 1) for key, item in value.items()}
+        return {key: _json_value(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return [_plain(item, depth + 1) for item in value]
+        return [_json_value(item) for item in value]
     if isinstance(value, bytes):
         try:
             return value.decode()

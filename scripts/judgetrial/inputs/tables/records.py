@@ -8,165 +8,122 @@ from typing import Any
 
 from judgetrial.common import limits
 from judgetrial.common.errors import UserError, brief, refuse
-from judgetrial.inputs.tables.grid import Parsed
+from judgetrial.common.hashing import encode
+from judgetrial.inputs.json_text import SURROGATE_ESCAPE, Fault, first_fault, read_values
+from judgetrial.inputs.tables.table import ReadOptions, Table
 from judgetrial.inputs.values import fold
 
-TOO_DEEP = f"is nested more than {limits.NESTING} levels deep"
-_SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
-_SURROGATE = re.compile("[\ud800-\udfff]")
 _SPREAD_OVER_LINES = re.compile(r"\s*(?:\[\s*[{\]]|\{[ \t]*\n)")
 
 
-class _Fault(str):
-    """Stands in for a value that cannot be kept, so that parsing goes on and its row can be named."""
-
-
-def read_json(text: str, name: str, wanted: frozenset[str], *, by_line: bool) -> Parsed:
+def read_json(text: str, options: ReadOptions, *, json_lines: bool) -> Table:
+    """Read a list of records, an object that holds such a list, or one record after another."""
     decoder = json.JSONDecoder(
         object_pairs_hook=_object,
-        parse_float=_float,
-        parse_constant=lambda word: None if word == "NaN" else _float(word),
+        parse_float=_finite,
+        parse_constant=lambda word: None if word == "NaN" else _finite(word),
     )
-    if by_line and not _SPREAD_OVER_LINES.match(text):
-        records, places = _lines(text, decoder)
+    json_lines = json_lines and not _SPREAD_OVER_LINES.match(text)
+    records, lines = read_values(text, decoder, json_lines=json_lines)
+    if json_lines or len(records) > 1:
+        places = [f"line {line}" for line in lines]
+    elif isinstance(records[0], Fault):
+        raise UserError(f"{options.name}, line {lines[0]}: {records[0]}.")
     else:
-        records, places = _document(text, name, wanted, decoder)
-    escapes = _SURROGATE_ESCAPE.search(text) is not None
-    problems = [
-        f"{place}: {fault}"
-        for place, record in zip(places, records, strict=True)
-        if (fault := _fault(record, escapes))
-    ]
-    sound = [(row, place) for row, place in zip(records, places, strict=True) if type(row) is dict]
-    columns, rows = align_keys(sound, problems)
+        records = records[0] if isinstance(records[0], list) else _inner_list(records[0], options)
+        places = [f"item {number}" for number in range(1, len(records) + 1)]
+    return build_table(options.name, records, places, check_text=bool(SURROGATE_ESCAPE.search(text)))
+
+
+def build_table(name: str, records: list[Any], places: list[str], *, check_text: bool = False) -> Table:
+    """Make a table of records, or refuse all the bad ones. `check_text` looks for what UTF-8 cannot carry."""
+    problems = []
+    # One pass over all values is quick, and usually finds nothing.
+    if check_text or any(type(record) is not dict for record in records) or first_fault(records):
+        for place, record in zip(places, records, strict=True):
+            if fault := _record_fault(record):
+                problems.append(f"{place}: {fault}")
+    columns, rows = _align_keys(records, places, problems)
     refuse(f"{name} cannot be read as a table:", problems)
-    return columns, rows, places
+    return Table(name, columns, rows, places)
 
 
-def align_keys(
-    records: list[tuple[dict[str, Any], str]], problems: list[str]
+def _record_fault(record: object) -> str | None:
+    """Say why a record cannot be a row. None if it can."""
+    if fault := first_fault(record):
+        return fault
+    if type(record) is not dict:
+        return "is not an object with named fields"
+    try:
+        encode(record)
+    except UnicodeEncodeError:
+        return "holds half of a surrogate pair (\\ud800 to \\udfff), which is not text"
+    return None
+
+
+def _align_keys(
+    records: list[Any], places: list[str], problems: list[str]
 ) -> tuple[list[str], list[dict[str, Any]]]:
     """Give every record every column. Spellings of a key are one column unless a record uses two."""
-    shapes: dict[tuple[str, ...], str] = {}
-    for record, place in records:
-        shapes.setdefault(tuple(record), place)
+    key_lists: dict[tuple[str, ...], str] = {}
+    for record, place in zip(records, places, strict=True):
+        if type(record) is dict:
+            key_lists.setdefault(tuple(record), place)
     distinct: set[str] = set()
-    for shape, place in shapes.items():
-        distinct.update(_repeated([fold(key) for key in shape]))
+    for keys, place in key_lists.items():
+        distinct.update(_repeated([fold(key) for key in keys]))
         problems.extend(
-            f"{place}: the key {brief(key)} appears twice"
-            for key in _repeated([key.strip() for key in shape])
+            f"{place}: the key {brief(key)} appears twice" for key in _repeated([key.strip() for key in keys])
         )
     first: dict[str, str] = {}
     names = {
         key: key.strip() if fold(key) in distinct else first.setdefault(fold(key), key.strip())
-        for shape in shapes
-        for key in shape
+        for keys in key_lists
+        for key in keys
     }
     columns = list(dict.fromkeys(names.values()))
-    if list(shapes) == [tuple(columns)]:
-        return columns, [record for record, _ in records]
+    if problems or list(key_lists) == [tuple(columns)]:
+        return columns, records
     if len(columns) * len(records) > limits.FILE_BYTES // 32:
         problems.append(f"{len(records):,} records with {len(columns):,} different keys are too many cells")
         return columns, []
     empty = dict.fromkeys(columns)
-    return columns, [empty | {names[key]: value for key, value in row.items()} for row, _ in records]
+    return columns, [empty | {names[key]: value for key, value in row.items()} for row in records]
 
 
 def _repeated(keys: list[str]) -> list[str]:
     return [key for key, count in Counter(keys).items() if count > 1]
 
 
-def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any] | _Fault:
+def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any] | Fault:
+    """Build a JSON object, unless it has a key twice."""
     record = dict(pairs)
     if len(record) == len(pairs):
         return record
-    return _Fault(f"the key {brief(_repeated([key for key, _ in pairs])[0])} appears twice")
+    return Fault(f"the key {brief(_repeated([key for key, _ in pairs])[0])} appears twice")
 
 
-def _float(digits: str) -> float | _Fault:
+def _finite(digits: str) -> float | Fault:
+    """Read a JSON number, unless it is infinite."""
     number = float(digits)
-    return number if math.isfinite(number) else _Fault(f"{brief(digits)} is not a finite number")
+    return number if math.isfinite(number) else Fault(f"{brief(digits)} is not a finite number")
 
 
-def _unreadable(error: ValueError | RecursionError) -> str:
-    if isinstance(error, json.JSONDecodeError):
-        return f"not valid JSON at column {error.colno}: {error.msg.removesuffix(' at')}"
-    return TOO_DEEP if isinstance(error, RecursionError) else "holds a number with too many digits"
-
-
-def _lines(text: str, decoder: json.JSONDecoder) -> tuple[list[Any], list[str]]:
-    records, places = [], []
-    # Not splitlines: U+2028 and its like are ordinary characters inside a JSON string.
-    for number, line in enumerate(text.split("\n"), 1):
-        # Joining files leaves their byte-order marks at the start of lines.
-        if line := line.lstrip("\ufeff").rstrip():
-            try:
-                records.append(decoder.decode(line))
-            except (ValueError, RecursionError) as error:
-                records.append(_Fault(_unreadable(error)))
-            places.append(f"line {number}")
-    return records, places
-
-
-def _document(
-    text: str, name: str, wanted: frozenset[str], decoder: json.JSONDecoder
-) -> tuple[list[Any], list[str]]:
-    """One list of records, or else one record after another."""
-    values, places, line, start, end = [], [], 1, 0, 0
-    while gap := re.compile(r"\S").search(text, end):
-        line, start = line + text.count("\n", start, gap.start()), gap.start()
-        try:
-            value, end = decoder.raw_decode(text, start)
-        except (ValueError, RecursionError) as error:
-            raise UserError(f"{name}, line {getattr(error, 'lineno', line)}: {_unreadable(error)}.") from None
-        values.append(value)
-        places.append(f"line {line}")
-    if len(values) > 1:
-        return values, places
-    records = values[0] if isinstance(values[0], list) else _inner_list(values[0], name, wanted)
-    return records, [f"item {number}" for number in range(1, len(records) + 1)]
-
-
-def _inner_list(document: object, name: str, wanted: frozenset[str]) -> list[Any]:
-    if isinstance(document, _Fault):
-        raise UserError(f"{name}: {document}.")
+def _inner_list(document: object, options: ReadOptions) -> list[Any]:
+    """Find the list of records in an object such as {"cases": [...]}. The wanted columns choose among several."""
+    name = options.name
     lists = {
         key: value
         for key, value in (document.items() if isinstance(document, dict) else ())
-        if isinstance(value, list) and value and isinstance(value[0], dict | _Fault)
+        if isinstance(value, list) and value and isinstance(value[0], dict | Fault)
     }
     if not lists:
         raise UserError(
             f"{name}: expected a list of objects, or an object that holds one such list. "
             "For one object a line, set `format: jsonl`."
         )
-    hits = {key: len(wanted.intersection(map(fold, value[0]))) for key, value in lists.items()}
+    hits = {key: len(options.wanted.intersection(map(fold, value[0]))) for key, value in lists.items()}
     best = [key for key in lists if hits[key] == max(hits.values())]
     if len(best) > 1:
         raise UserError(f"{name}: holds several lists ({', '.join(map(brief, best[:12]))}). Keep only one.")
     return lists[best[0]]
-
-
-def _fault(record: object, escapes: bool) -> str | None:
-    """Why a record cannot be a row. It is walked level by level, so depth costs no stack."""
-    if type(record) is not dict:
-        return record if isinstance(record, _Fault) else "is not an object with named fields"
-    level: list[Any] = [*record.values(), *record] if escapes else list(record.values())
-    for _ in range(limits.NESTING):
-        inner: list[Any] = []
-        for value in level:
-            kind = type(value)
-            if kind is str:
-                if escapes and not value.isascii() and _SURROGATE.search(value):
-                    return "holds half of a surrogate pair (\\ud800 to \\udfff), which is not text"
-            elif kind is dict:
-                inner += (*value.values(), *value)
-            elif kind is list:
-                inner += value
-            elif kind is _Fault:
-                return str(value)
-        if not inner:
-            return None
-        level = inner
-    return TOO_DEEP

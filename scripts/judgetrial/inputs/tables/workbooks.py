@@ -6,7 +6,7 @@ from io import BytesIO
 from pathlib import Path
 from typing import NamedTuple
 from xml.etree.ElementTree import ParseError
-from zipfile import BadZipFile, ZipFile
+from zipfile import BadZipFile, ZipFile, is_zipfile
 from zlib import error as ZlibError
 
 from python_calamine import (
@@ -21,17 +21,9 @@ from python_calamine import (
 from judgetrial.common import limits
 from judgetrial.common.errors import UserError, brief, refuse, suggest
 from judgetrial.inputs.tables import xlsx
-from judgetrial.inputs.tables.grid import (
-    Header,
-    Parsed,
-    Row,
-    column_letters,
-    filled_rows,
-    find_header,
-    name_columns,
-    no_header,
-    too_large,
-)
+from judgetrial.inputs.tables.grid import build_table, column_letters
+from judgetrial.inputs.tables.header import Header, Row, find_header, no_header
+from judgetrial.inputs.tables.table import ReadOptions, Table, too_large
 from judgetrial.inputs.values import as_text, fold
 
 # Calamine holds a sheet as a full rectangle, at this many bytes a cell.
@@ -39,17 +31,19 @@ _CELL_BYTES = 32
 
 
 class _Sheet(NamedTuple):
+    """A sheet's rows as text, with the cells that have no usable value and those that are merged."""
+
     title: str
     rows: list[Row]
     faults: dict[tuple[int, int], str]  # by row and column from 0
     merges: list[tuple[tuple[int, int], tuple[int, int]]]
 
 
-def read_workbook(
-    path: Path, name: str, wanted: frozenset[str], sheet: str | None, header_row: int | None
-) -> Parsed:
+def read_workbook(path: Path, options: ReadOptions) -> Table:
+    """Read one sheet of a workbook as a table of text."""
+    name = options.name
     try:
-        sheets = _load(path.read_bytes(), name, sheet)
+        sheets = _load(path.read_bytes(), name, options.sheet)
     except PasswordError:
         raise UserError(f"{name}: the workbook has a password. Save a copy without one.") from None
     except (CalamineError, BadZipFile, ZlibError, ParseError, OSError, EOFError, RuntimeError) as error:
@@ -57,24 +51,23 @@ def read_workbook(
             f"{name}: not a readable workbook ({brief(error, 100)}). "
             "Save it again as .xlsx, or set `format: csv` if it is text."
         ) from None
-    chosen, header = _choose(sheets, name, wanted, header_row)
-    rows = chosen.rows[header.at :]
-    _fill_merges(rows[1:], chosen)
-    top, names = rows[0]
+    chosen, header = _choose(sheets, options)
+    body = chosen.rows[header.position + 1 :]
+    _fill_merges(body, chosen)
     problems = [
         f"row {row + 1}, column {column_letters(column)}: {fault}"
         for (row, column), fault in sorted(chosen.faults.items())
         # Elsewhere the cell keeps its text, such as #N/A, and harms nothing.
-        if row >= top and fold(names[column]) in wanted
+        if row >= header.number and fold(header.cells[column]) in options.wanted
     ]
-    parsed = name_columns(rows, problems)
+    table = build_table((header.number, header.cells), body, options, problems)
     refuse(f"{name}, sheet {brief(chosen.title)}, cannot be read as a table:", problems)
-    return parsed
+    return table
 
 
 def _load(data: bytes, name: str, sheet: str | None) -> list[_Sheet]:
-    """The named sheet, or else all that are visible."""
-    archive = ZipFile(BytesIO(data)) if data.startswith(b"PK") else None
+    """Load the named sheet, or else all that are visible."""
+    archive = ZipFile(BytesIO(data)) if is_zipfile(BytesIO(data)) else None
     if archive and sum(member.file_size for member in archive.infolist()) > limits.FILE_BYTES:
         raise too_large(name)
     with CalamineWorkbook.from_filelike(BytesIO(data)) as book:
@@ -90,6 +83,7 @@ def _load(data: bytes, name: str, sheet: str | None) -> list[_Sheet]:
 
 
 def _load_sheet(book: CalamineWorkbook, archive: ZipFile | None, name: str, title: str) -> _Sheet:
+    """Load one sheet, unless it is too large. `archive` is the workbook, if that is a ZIP file."""
     xml = xlsx.sheet_xml(archive, title) if archive else b""
     height, width = xlsx.reach(xml)
     if height * width * _CELL_BYTES > limits.FILE_BYTES:
@@ -114,10 +108,12 @@ def _load_sheet(book: CalamineWorkbook, archive: ZipFile | None, name: str, titl
         for (row, column), formula in formulas.items():
             grid[row][column] = formula
             faults[row, column] = "a formula has no saved value; open the workbook and save it again"
-    return _Sheet(title, list(filled_rows(grid)), faults, sheet.merged_cell_ranges if has_merges else [])
+    rows = [(number, cells) for number, cells in enumerate(grid, 1) if any(map(str.strip, cells))]
+    return _Sheet(title, rows, faults, sheet.merged_cell_ranges if has_merges else [])
 
 
 def _cell_text(value: object) -> str:
+    """Give a cell's stored value as text, with dates in ISO form and line breaks as LF."""
     if isinstance(value, str):
         return value.replace("\r\n", "\n").replace("\r", "\n") if "\r" in value else value
     if isinstance(value, CellError):
@@ -129,24 +125,25 @@ def _cell_text(value: object) -> str:
     return str(value) if isinstance(value, timedelta) else as_text(value)
 
 
-def _choose(
-    sheets: list[_Sheet], name: str, wanted: frozenset[str], header_row: int | None
-) -> tuple[_Sheet, Header]:
-    """The sheet that names most wanted columns. With none to go by, the largest."""
-    found = [(sheet, header) for sheet in sheets if (header := find_header(sheet.rows, wanted, header_row))]
-    if not found:
-        raise no_header(name, header_row)
-    most = max(header.hits for _, header in found)
-    best = [(sheet, header) for sheet, header in found if header.hits == most]
-    best = [(sheet, header) for sheet, header in best if len(sheet.rows) > header.at + 1] or best[:1]
+def _choose(sheets: list[_Sheet], options: ReadOptions) -> tuple[_Sheet, Header]:
+    """Choose the sheet that names most wanted columns. With none to go by, choose the largest."""
+    headed = [(sheet, header) for sheet in sheets if (header := find_header(sheet.rows, options))]
+    if not headed:
+        raise no_header(options)
+    most = max(header.wanted for _, header in headed)
+    best = [(sheet, header) for sheet, header in headed if header.wanted == most]
+    best = [(sheet, header) for sheet, header in best if len(sheet.rows) > header.position + 1] or best[:1]
     if most and len(best) > 1:
         titles = ", ".join(brief(sheet.title) for sheet, _ in best)
-        raise UserError(f"{name}: several sheets have these columns ({titles}). Choose one with `sheet:`.")
-    return max(best, key=lambda pair: len(pair[0].rows) * len(pair[0].rows[0][1]))
+        raise UserError(
+            f"{options.name}: several sheets have these columns ({titles}). Choose one with `sheet:`."
+        )
+    sizes = [len(sheet.rows) * len(header.cells) for sheet, header in best]
+    return best[sizes.index(max(sizes))]
 
 
 def _fill_merges(body: list[Row], sheet: _Sheet) -> None:
-    """A cell merged down several rows shows its value for each of them, but stores it in the first."""
+    """Copy a cell that is merged downwards into each of its rows. The file stores it in the first alone."""
     rows = dict(body) if sheet.merges else {}
     for (top, column), (bottom, _) in sheet.merges:
         if (first := rows.get(top + 1)) and column < len(first):

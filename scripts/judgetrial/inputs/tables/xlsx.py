@@ -16,7 +16,7 @@ _UNSAVED = re.compile(
 
 
 def sheet_xml(archive: ZipFile, sheet: str) -> bytes:
-    """Empty for other kinds of workbook."""
+    """Get the XML of an .xlsx sheet. It is empty for other kinds of workbook."""
     try:
         book = ElementTree.fromstring(archive.read("xl/workbook.xml"))
         links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
@@ -29,7 +29,7 @@ def sheet_xml(archive: ZipFile, sheet: str) -> bytes:
 
 
 def reach(xml: bytes) -> tuple[int, int]:
-    """Rows and columns up to the furthest cell that holds something."""
+    """Count a sheet's rows and columns up to the furthest cell that holds something."""
     cells = _CELL.findall(xml)
     if not cells:
         return 0, 0
@@ -37,7 +37,10 @@ def reach(xml: bytes) -> tuple[int, int]:
 
 
 def unsaved_formulas(xml: bytes) -> dict[tuple[int, int], str]:
-    """By row and column from 0. Programs that write workbooks leave formulas uncalculated."""
+    """Find the formulas that have no saved value, by row and column from 0.
+
+    Programs that write workbooks leave them so, and calamine would read them as empty cells.
+    """
     if not _FORMULA.search(xml):
         return {}
     return {
@@ -47,4 +50,5 @@ def unsaved_formulas(xml: bytes) -> dict[tuple[int, int], str]:
 
 
 def _column_number(letters: bytes) -> int:
+    """Number a column by its letters: A is 1, AA is 27."""
     return sum((letter - ord("A") + 1) * 26**power for power, letter in enumerate(reversed(letters)))
