@@ -8,7 +8,7 @@ SHOWN = 25
 
 
 class UserError(Exception):
-    """The message names the file, the place and the remedy."""
+    """A mistake that the user can mend. The message names the file, the place and the remedy."""
 
 
 def say(message: str) -> None:
@@ -27,7 +27,7 @@ def refuse(heading: str, problems: Sequence[str], remedy: str = "") -> None:
 
 
 def suggest(word: str, known: Iterable[str]) -> str:
-    """The likely spelling of a word, or else what there is to choose from."""
+    """Word a hint for an unknown name: its likely spelling, or else what there is to choose from."""
     by_folded = {name.casefold(): name for name in known}
     if close := get_close_matches(word.casefold(), by_folded, n=1):
         return f"Did you mean {by_folded[close[0]]!r}?"
@@ -36,6 +36,6 @@ def suggest(word: str, known: Iterable[str]) -> str:
 
 
 def brief(value: object, width: int = 60) -> str:
-    """A user's value, short and quoted, for a message."""
+    """Shorten and quote a user's value for a message."""
     text = str(value)
     return repr(text if len(text) <= width else text[: width - 3] + "...")

@@ -13,6 +13,7 @@ from judgetrial.common.hashing import encode
 
 
 def check_size(path: Path, name: str, limit: int = limits.FILE_BYTES) -> None:
+    """Refuse a file that is missing or larger than `limit` bytes. `name` is what messages call it."""
     if not path.is_file():
         raise UserError(f"{name}: no such file. Check its name and folder.")
     if path.stat().st_size > limit:
@@ -27,7 +28,7 @@ def read_text(
     limit: int = limits.FILE_BYTES,
     remedy: str = "Save it as UTF-8.",
 ) -> str:
-    """Decode as told, or else as Unicode. `name` is what messages call the file."""
+    """Read a user's text file in the given encoding, or else as Unicode. `name` is what messages call it."""
     check_size(path, name, limit)
     data = path.read_bytes()
     try:
@@ -55,6 +56,7 @@ def write_whole(path: Path, data: bytes, *, durable: bool = False) -> None:
 
 
 def write_json(path: Path, value: object, *, durable: bool = False) -> None:
+    """Write a value as indented JSON, whole or not at all."""
     write_whole(path, msgspec.json.format(encode(value), indent=1) + b"\n", durable=durable)
 
 

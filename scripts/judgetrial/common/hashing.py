@@ -10,13 +10,16 @@ encode = msgspec.json.Encoder().encode
 
 
 def sha256(data: bytes) -> str:
+    """Hash bytes, in hexadecimal."""
     return hashlib.sha256(data).hexdigest()
 
 
 def digest(value: object) -> str:
+    """Hash a value as compact JSON, with its keys in their own order."""
     return sha256(encode(value))
 
 
 def file_sha256(path: Path) -> str:
+    """Hash a file without holding it in memory."""
     with path.open("rb") as stream:
         return hashlib.file_digest(stream, "sha256").hexdigest()

@@ -14,22 +14,22 @@ _FORMULA = re.compile(r"(?!-[0-9]+(?:\.[0-9]+)?\Z)'*(?:[\t\r\n]|[\s\0\ufeff]*[-=
 def write_csv(
     path: Path, columns: Sequence[str], rows: Iterable[Sequence[object]], *, for_people: bool = False
 ) -> None:
-    """Stream rows as UTF-8 with LF. `for_people` adds the byte-order mark that Excel needs."""
+    """Write rows as a UTF-8 CSV file with LF. `for_people` adds the byte-order mark that Excel needs."""
     text_cell = lru_cache(maxsize=4096)(_text_cell)
 
+    def cell(value: object) -> str:
+        if type(value) is str:
+            return text_cell(value)
+        if value is None:
+            return ""
+        # The first test is only quicker. NumPy's numbers and decimals stay numbers too.
+        if type(value) in (int, float) or isinstance(value, Number):
+            return str(value)
+        return text_cell(str(value))
+
     def line(row: Sequence[object]) -> str:
-        cells = [
-            text_cell(value)
-            if type(value) is str
-            else ""
-            if value is None
-            else repr(value)
-            if type(value) in (int, float)
-            else _other_cell(value)
-            for value in row
-        ]
         # Readers skip a blank line, so a lone empty cell is quoted.
-        return (",".join(cells) or '""') + "\n"
+        return (",".join(map(cell, row)) or '""') + "\n"
 
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("w", encoding="utf-8-sig" if for_people else "utf-8", newline="") as stream:
@@ -38,19 +38,15 @@ def write_csv(
 
 
 def unguard(text: str) -> str:
-    """The text that `write_csv` was given for this cell."""
+    """Remove the apostrophe that `write_csv` puts before text that could run as a formula."""
     return text[1:] if text.startswith("'") and _FORMULA.match(text, 1) else text
 
 
 def _text_cell(text: str) -> str:
+    """Write text as a CSV cell: guarded if it looks like a formula, and quoted where needed."""
     # Not csv.writer: with LF endings, Python before 3.11.9 leaves a CR unquoted, which starts a new row.
     if _FORMULA.match(text):
         text = "'" + text
     if '"' in text or "," in text or "\n" in text or "\r" in text or ";" in text or "\t" in text:
         return '"' + text.replace('"', '""') + '"'
     return text
-
-
-def _other_cell(value: object) -> str:
-    """NumPy's numbers and decimals stay numbers; anything else is guarded as text."""
-    return str(value) if isinstance(value, Number) else _text_cell(str(value))

@@ -37,7 +37,7 @@ def read_yaml(path: Path, name: str) -> Document:
     loader = _Loader(text, name)
     document = Document(name, lines=loader.lines)
     try:
-        while loader.check_data():
+        while loader.check_data():  # type: ignore[no-untyped-call]
             value = loader.get_data()
             if value and document.value:
                 raise UserError(f"{name}: a line of `---` splits it in two. Remove that line.")
@@ -69,10 +69,10 @@ class _Loader(Composer, yaml.CSafeLoader):
 
     def compose_node(self, parent: Any, index: Any) -> Any:
         """Compose one node, within the limit of nesting."""
-        event = self.peek_event()  # type: ignore[no-untyped-call]
+        event = self.peek_event()
         if self.depth > limits.NESTING:
             raise self._mistake(event, _PAST_LIMIT)
-        if not isinstance(event, yaml.AliasEvent):
+        if isinstance(event, yaml.ScalarEvent | yaml.CollectionStartEvent):
             # YAML lets an anchor be defined again, which PyYAML would refuse.
             self.anchors.pop(event.anchor, None)
         self.depth += 1
@@ -83,7 +83,7 @@ class _Loader(Composer, yaml.CSafeLoader):
     def construct_document(self, node: yaml.Node) -> Any:
         """Check a composed document, then build its value."""
         self._check(node, ())
-        return super().construct_document(node)  # type: ignore[no-untyped-call]
+        return super().construct_document(node)
 
     def _check(self, node: yaml.Node, place: Place) -> None:
         """Check a node and all below it. An alias counts as often as it is used."""

@@ -1,4 +1,7 @@
-"""What one cell means. A ValueError holds a short phrase; the caller adds file, row and column."""
+"""Read one cell as text, a yes or no, a number or a label.
+
+A ValueError holds a short phrase; the caller adds file, row and column.
+"""
 
 import math
 import re
@@ -8,22 +11,27 @@ from decimal import Decimal
 
 from judgetrial.common.errors import brief, suggest
 
-_YES = "yes y true t 1 예 네 참 ja wahr waar oui vrai sí si verdadero sì vero sim verdadeiro sant sand tosi"
-_YES += " tak prawda pravda igaz doğru да истина はい 是"
-_NO = "no n false f 0 아니요 아니오 거짓 nein nee nej falsch onwaar non faux falso não falskt falsk usann"
-_NO += " epätosi nie fałsz nepravda hamis yanlış нет ложь いいえ 否"
-_YES_NO = dict.fromkeys([*_YES.split(), "sann"], "yes") | dict.fromkeys(_NO.split(), "no")
+# What people type, and then TRUE and FALSE as spreadsheets in other languages save them.
+_YES = (
+    "yes y true t 1 예 네 ja oui sí si sì sim tak да はい 是 "
+    "참 wahr waar vrai verdadero vero verdadeiro sant sann sand tosi prawda pravda igaz doğru истина"
+)
+_NO = (
+    "no n false f 0 아니요 아니오 nein nee nej non não nie нет いいえ 否 "
+    "거짓 falsch onwaar faux falso falskt falsk usann epätosi fałsz nepravda hamis yanlış ложь"
+)
+_YES_NO = dict.fromkeys(_YES.split(), "yes") | dict.fromkeys(_NO.split(), "no")
 
-_PLAIN = re.compile(r"[-+]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
-_GROUPED = re.compile(r"[-+]?[1-9][0-9]{0,2}([,.' ])[0-9]{3}(?:\1[0-9]{3})*(?:(?!\1)[.,][0-9]+)?")
+_PLAIN_NUMBER = re.compile(r"[-+]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
+_WITH_THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2}([,.' ])[0-9]{3}(?:\1[0-9]{3})*(?:(?!\1)[.,][0-9]+)?")
 _COMMA_EITHER_WAY = re.compile(r"[-+]?[1-9][0-9]{0,2},[0-9]{3}")
 _CURRENCY = re.compile(r"^([-+]?)(?:US\$|USD|[$€£¥₩]) *|(?:USD|[$€£¥₩원])$")
 _ASCII_FORMS = str.maketrans("−’０１２３４５６７８９．，％＋－￦", "-'0123456789.,%+-₩")
-_RETYPED = re.compile(r"(-?(?:0|[1-9][0-9]*))(?:[.,]([0-9]+))?")
+_NUMERIC_LABEL = re.compile(r"(-?(?:0|[1-9][0-9]*))(?:[.,]([0-9]+))?")
 
 
 def fold(text: str) -> str:
-    """The key under which texts are equal apart from case, padding and Unicode normal form."""
+    """Give the key under which texts are equal apart from case, padding and Unicode normal form."""
     if text.isascii():
         return text.strip().lower()
     # Zero-width spaces and byte-order marks come along with pasted text.
@@ -32,7 +40,7 @@ def fold(text: str) -> str:
 
 
 def as_text(value: object) -> str:
-    """An id or a label: 7.0 is "7", True is "true", None is ""."""
+    """Read a cell as an id or a label, without padding: 7.0 is "7", True is "true", None is ""."""
     if isinstance(value, str):
         return value.strip()
     if value is None:
@@ -49,6 +57,7 @@ def as_text(value: object) -> str:
 
 
 def as_yes_no(value: object) -> str | None:
+    """Read a cell as "yes" or "no". An empty one is None."""
     text = as_text(value)
     if not text:
         return None
@@ -59,20 +68,20 @@ def as_yes_no(value: object) -> str | None:
 
 
 def as_number(value: object) -> float | None:
-    """A finite number. A lone point is the decimal point; 1,234 could be two numbers and is refused."""
+    """Read a cell as a finite number. A lone point is the decimal point; 1,234 could be two numbers."""
     if type(value) is float and math.isfinite(value):
         return value
     text = as_text(value)
     if not text:
         return None
-    number = float(text if _PLAIN.fullmatch(text) else _plain_number(text))
+    number = float(text if _PLAIN_NUMBER.fullmatch(text) else _plain_number(text))
     if not math.isfinite(number):
         raise ValueError(f"{brief(text)} is too large")
     return number
 
 
 def as_count(value: object) -> int | None:
-    """A whole number from zero up, so 1,234 and 1.234 can only mean 1234; 12.000 could be two."""
+    """Read a cell as a whole number from zero up. 1,234 and 1.234 both mean 1234; 12.000 is ambiguous."""
     text = as_text(value)
     if not text:
         return None
@@ -80,9 +89,9 @@ def as_count(value: object) -> int | None:
         return int(text)
     if isinstance(value, str):
         digits = _plain_signs(text)
-        if digits.endswith(".000") and _GROUPED.fullmatch(digits) and _PLAIN.fullmatch(digits):
-            raise _either(text, digits[:-4], digits.replace(".", ""))
-        if (grouped := _GROUPED.fullmatch(digits)) and digits[-4] == grouped[1]:
+        if digits.endswith(".000") and _WITH_THOUSANDS.fullmatch(digits) and _PLAIN_NUMBER.fullmatch(digits):
+            raise _ambiguous(text, digits[:-4], digits.replace(".", ""))
+        if (grouped := _WITH_THOUSANDS.fullmatch(digits)) and digits[-4] == grouped[1]:
             value = digits.replace(grouped[1], "")
     number = as_number(value)
     if number is None or not 0 <= number < 1e18 or not number.is_integer() or "%" in text:
@@ -91,7 +100,7 @@ def as_count(value: object) -> int | None:
 
 
 def as_label(value: object, labels: Sequence[str]) -> str | None:
-    """The label that a cell spells. A number is never taken as a position in `labels`."""
+    """Read a cell as the one of `labels` that it spells. A number is never taken as a position."""
     if isinstance(value, str) and value and value in labels:
         return value
     text = as_text(value)
@@ -113,19 +122,19 @@ def as_label(value: object, labels: Sequence[str]) -> str | None:
 
 
 def _number_key(text: str) -> str | None:
-    """One spelling for 2, 2.0 and 2,00. Codes such as 010 and 1e5 are not numbers here, nor is 1,000."""
-    match = _RETYPED.fullmatch(text)
+    """Give 2, 2.0 and 2,00 one spelling. Codes such as 010 and 1e5 are not numbers here, nor is 1,000."""
+    match = _NUMERIC_LABEL.fullmatch(text)
     if not match or _COMMA_EITHER_WAY.fullmatch(text):
         return None
     return f"{match[1]}.{match[2] or ''}".rstrip("0").removesuffix(".")
 
 
-def _either(text: str, one: str, other: str) -> ValueError:
+def _ambiguous(text: str, one: str, other: str) -> ValueError:
     return ValueError(f"{brief(text)} could be {one} or {other}; write it as one of those")
 
 
 def _plain_signs(text: str) -> str:
-    """Typographic and full-width signs, digits and spaces as their ASCII forms."""
+    """Replace typographic and full-width signs, digits and spaces with their ASCII forms."""
     return re.sub(r"\s", " ", text).translate(_ASCII_FORMS)
 
 
@@ -135,11 +144,11 @@ def _plain_number(text: str) -> str:
     percent = digits.endswith("%")
     digits = digits.removesuffix("%").strip()
     if _COMMA_EITHER_WAY.fullmatch(digits):
-        raise _either(text, digits.replace(",", ""), digits.replace(",", "."))
-    if not _PLAIN.fullmatch(digits) and (grouped := _GROUPED.fullmatch(digits)):
+        raise _ambiguous(text, digits.replace(",", ""), digits.replace(",", "."))
+    if not _PLAIN_NUMBER.fullmatch(digits) and (grouped := _WITH_THOUSANDS.fullmatch(digits)):
         digits = digits.replace(grouped[1], "")
     digits = digits.replace(",", ".")
-    if not _PLAIN.fullmatch(digits):
+    if not _PLAIN_NUMBER.fullmatch(digits):
         raise ValueError(f"{brief(text)} is not a number")
     # Moving the point, unlike dividing, makes 7.3% the same float as 0.073.
     return str(Decimal(repr(float(digits))).scaleb(-2)) if percent else digits

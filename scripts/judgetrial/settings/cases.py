@@ -45,6 +45,7 @@ class Source(Settings):
             raise ValueError("not a known encoding. Try utf-8, cp949 or cp1252.") from None
 
     def _origins(self) -> list[object]:
+        """List the settings that say where the content is, of which exactly one must be given."""
         return [self.file, self.url]
 
     @model_validator(mode="after")
@@ -98,6 +99,8 @@ class Sample(Settings):
 
 
 class Cases(Source):
+    """Where a task's cases come from, what a judge sees of them, and which of them are taken."""
+
     runs: str | None = None
     """A folder or file of agent execution records. Each becomes a row with `id` and `packet`."""
     bound: Annotated[int, Field(ge=500)] = 16_000
@@ -143,6 +146,7 @@ class Cases(Source):
 
     @property
     def are_runs(self) -> bool:
+        """Whether the cases are agent runs, and not the rows of a table."""
         return bool(self.runs) or self.format == "runs"
 
     @property

@@ -1,4 +1,4 @@
-"""Checks without a model that a study declares for its agent runs. traces/checks.py computes them."""
+"""Checks without a model that a study declares for its agent runs. inputs/runs computes them."""
 
 import re
 from typing import Annotated, Literal, Self

@@ -21,6 +21,8 @@ class OptionColumns(Settings):
 
 
 class Question(Settings):
+    """What a judge is asked about each case. A `noul` is a yes or no question."""
+
     type: Literal["noul", "choice", "score"]
     instructions: Text
     gold: str | None = None
@@ -72,6 +74,8 @@ class Question(Settings):
 
 
 class Condition(Settings):
+    """The languages in which a case and its questions are put to a judge."""
+
     content: str | None = None
     """The language of the state: column `note` is read from `note_LANGUAGE`."""
     instructions: str | None = None

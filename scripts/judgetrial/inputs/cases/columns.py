@@ -21,9 +21,11 @@ class Cells:
     problems: list[str] = field(default_factory=list)
 
     def note(self, i: int, problem: str) -> None:
+        """Record a problem with row `i`."""
         self.problems.append(f"{self.table.places[i]}: {problem}")
 
     def get(self, i: int, column: str | None, parse: Callable[[Any], T | None]) -> T | None:
+        """Parse the cell of row `i` in a column. Gives None if there is no column, or if it notes a problem."""
         if column is None:
             return None
         try:
@@ -33,22 +35,26 @@ class Cells:
             return None
 
     def text(self, i: int, column: str | None) -> str:
+        """Read the cell of row `i` in a column as text without padding."""
         return self.get(i, column, as_text) or ""
 
     def optional(self, wanted: str | None, setting: str) -> str | None:
+        """Find the column that a setting names, if the setting is given."""
         return None if wanted is None else self.table.column(wanted, setting)
 
     def in_language(self, wanted: str, language: str | None, setting: str) -> str:
+        """Find a column in one language: `wanted_LANGUAGE` if there is one, else `wanted`."""
         return (language and self.table.find(f"{wanted}_{language}")) or self.table.column(wanted, setting)
 
     def in_all_languages(self, wanted: str, languages: Iterable[str], setting: str) -> list[str]:
-        found = [
+        """Find a column and all its translations. At least one must exist."""
+        columns = [
             self.table.find(name) for name in [wanted, *(f"{wanted}_{language}" for language in languages)]
         ]
-        return [column for column in found if column] or [self.table.column(wanted, setting)]
+        return [column for column in columns if column] or [self.table.column(wanted, setting)]
 
     def ids(self, template: str, setting: str) -> Callable[[int], str]:
-        """A row's id, from one column or from a template over several."""
+        """Make the function that gives a row's id, from one column or from a template over several."""
         if "{" not in template or self.table.find(template):
             column = self.table.column(template, setting)
             return lambda i: self.text(i, column)
@@ -61,13 +67,18 @@ class Cells:
             raise UserError(f"`{setting}: {template}` is not a template: {error}.") from None
         if not all(re.fullmatch(r"(0\d\d?d)?", spec) for *_, spec in parts):
             raise UserError(f"`{setting}: {template}`: only padding such as :04d may follow a name.")
-        return lambda i: "".join(
-            before + (str(i) if name == "_row" else self.text(i, name or None)).zfill(int(spec[:-1] or 0))
-            for before, name, spec in parts
-        )
+
+        def fill_in(i: int) -> str:
+            pieces = []
+            for before, name, spec in parts:
+                value = str(i) if name == "_row" else self.text(i, name or None)
+                pieces += [before, value.zfill(int(spec.removesuffix("d") or 0))]
+            return "".join(pieces)
+
+        return fill_in
 
     def unique(self, keyed: Iterable[tuple[int, str]], what: str = "id") -> dict[str, int]:
-        """Rows by their keys, none of which may be empty or repeated."""
+        """Map each key to its row, and note those that are empty or repeated."""
         rows: dict[str, int] = {}
         for i, key in keyed:
             if not key:
@@ -77,16 +88,18 @@ class Cells:
         return rows
 
     def finish(self) -> None:
+        """Refuse the table if any problem was noted."""
         refuse(
             f"{self.table.name} has problems:", list(dict.fromkeys(self.problems)), "Mend them and run again."
         )
 
 
 def names_in(settings: Any) -> set[str]:
-    """The columns that some settings name, in templates too."""
+    """Collect the column names in some settings, those inside templates included."""
     if isinstance(settings, str):
         return {settings, *re.findall(r"{([^{}:]+)", settings)}
-    values = (
-        settings.values() if isinstance(settings, dict) else settings if isinstance(settings, list) else ()
-    )
-    return set().union(*map(names_in, values))
+    if isinstance(settings, dict):
+        settings = list(settings.values())
+    if isinstance(settings, list):
+        return set().union(*map(names_in, settings))
+    return set()

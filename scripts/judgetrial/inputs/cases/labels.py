@@ -26,8 +26,13 @@ class Opinions:
     ambiguous: set[str] = field(default_factory=set)
 
 
-def _packets(cells: Cells, manifest: Manifest, opinions: Opinions) -> Iterator[tuple[int, CaseRecord]]:
-    """Each row with its cases. A packet's id is its hash, so a label cannot outlive the text that it was given for."""
+def _rows_with_cases(
+    cells: Cells, manifest: Manifest, opinions: Opinions
+) -> Iterator[tuple[int, CaseRecord]]:
+    """Pair each row of a review sheet with its cases, and note in `opinions` those marked ambiguous.
+
+    A packet's id is its hash, so a label cannot outlive the text that it was given for.
+    """
     cases = defaultdict(list)
     for case in manifest.cases:
         cases[case.packet_id].append(case)
@@ -42,17 +47,19 @@ def _packets(cells: Cells, manifest: Manifest, opinions: Opinions) -> Iterator[t
             yield i, case
 
 
-def _label(shape: Shape) -> Callable[[object], str | None]:
+def _label_parser(shape: Shape) -> Callable[[object], str | None]:
+    """Make the parser of one question's labels, in a sheet that judgetrial wrote and someone filled in."""
     return lambda cell: read_label(unguard(cell) if isinstance(cell, str) else cell, shape)
 
 
 def read_second_labels(source: Source, manifest: Manifest, sources: Sources) -> Opinions:
+    """Read the sheet in which a second labeller labelled the packets."""
     questions = {name for shapes in manifest.shapes.values() for name in shapes}
     cells, opinions = Cells(sources.table(source, {"packet", *questions})), Opinions()
     columns = {name: cells.table.find(name) for name in questions}
-    for i, case in _packets(cells, manifest, opinions):
+    for i, case in _rows_with_cases(cells, manifest, opinions):
         for name, shape in manifest.shapes_of(case.id).items():
-            label = cells.get(i, columns[name], _label(shape))
+            label = cells.get(i, columns[name], _label_parser(shape))
             if label and opinions.labels[case.id].setdefault(name, label) != label:
                 cells.note(i, f"labels {name!r} of this packet a second time, differently")
     cells.finish()
@@ -60,14 +67,15 @@ def read_second_labels(source: Source, manifest: Manifest, sources: Sources) -> 
 
 
 def read_adjudications(source: Source, manifest: Manifest, sources: Sources) -> Opinions:
+    """Read the table that settles the disagreements between labellers, each with its reason."""
     cells, opinions = Cells(sources.table(source, {"packet", "question", "label", "reason"})), Opinions()
     question, given, reason = (
         cells.table.column(c, "adjudications") for c in ("question", "label", "reason")
     )
-    for i, case in _packets(cells, manifest, opinions):
+    for i, case in _rows_with_cases(cells, manifest, opinions):
         shapes = manifest.shapes_of(case.id)
         name = cells.get(i, question, partial(as_label, labels=list(shapes)))
-        label = name and cells.get(i, given, _label(shapes[name]))
+        label = name and cells.get(i, given, _label_parser(shapes[name]))
         if not (name and label and cells.text(i, reason)):
             cells.note(i, "an adjudication needs a question, a label and a reason")
         elif opinions.labels[case.id].setdefault(name, label) != label:
@@ -77,6 +85,7 @@ def read_adjudications(source: Source, manifest: Manifest, sources: Sources) -> 
 
 
 def adjudicate(manifest: Manifest, adjudications: Opinions) -> None:
+    """Make the adjudicated labels gold, and record in each case the labels that they overrule."""
     for case_id, labels in adjudications.labels.items():
         case = manifest.case[case_id]
         case.overruled = {q: case.gold.get(q, "") for q, label in labels.items() if case.gold.get(q) != label}
@@ -101,7 +110,7 @@ def add_later_labels(later: LaterLabels, manifest: Manifest, sources: Sources) -
             cells.note(i, f"no case has the id {case_id!r}")
             continue
         for name, shape in (manifest.shapes_of(case_id) | {DEFECT: Shape("noul", ())}).items():
-            if label := cells.get(i, columns[name], _label(shape)):
+            if label := cells.get(i, columns[name], _label_parser(shape)):
                 if case.gold.get(name, label) != label:
                     cells.note(i, f"{name!r} already has the label {case.gold[name]!r}, which stays")
                 case.gold = {name: label} | case.gold

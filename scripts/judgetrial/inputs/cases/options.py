@@ -17,21 +17,21 @@ LETTERS = [*ascii_uppercase, *(a + b for a in ascii_uppercase for b in ascii_upp
 
 
 class OptionReader:
-    """One question's per-case options in one language."""
+    """Reads one question's options from each row, in one language."""
 
     def __init__(self, cells: Cells, setting: OptionColumns, language: str | None) -> None:
         given = setting.columns
-        names = (
-            {"": given}
-            if isinstance(given, str)
-            else given
-            if isinstance(given, dict)
-            else {c: c for c in given}
-        )
+        if isinstance(given, str):
+            names = {"": given}
+        elif isinstance(given, list):
+            names = {column: column for column in given}
+        else:
+            names = given
         self.cells, self.packed = cells, isinstance(given, str)
         self.columns = {label: cells.in_language(name, language, "options") for label, name in names.items()}
 
     def read(self, i: int) -> Options:
+        """Read the options of row `i`, as the text of each label."""
         if self.packed:
             if (options := self.cells.get(i, self.columns[""], _unpacked)) is None:
                 return {}
@@ -44,11 +44,12 @@ class OptionReader:
 
 
 def _verbatim(cell: Any) -> str:
+    """Give an option's text as it was typed, padding included."""
     return cell if isinstance(cell, str) and cell.strip() else as_text(cell)
 
 
 def _unpacked(cell: Any) -> Options:
-    """A mapping from label to text, or a list, whose labels are A, B, C and so on."""
+    """Read all options from one cell: a mapping from label to text, or a list, labelled A, B, C and so on."""
     if isinstance(cell, str):
         try:
             cell = json.loads(cell)
@@ -64,6 +65,7 @@ def _unpacked(cell: Any) -> Options:
 
 
 def refuse_ambiguous_options(name: str, question: Question, cells: Cells) -> None:
+    """Refuse a list of options that could as well be a list of the columns that hold them."""
     if isinstance(question.options, list) and all(cells.table.find(label) for label in question.options):
         raise UserError(
             f"questions.{name}.options: each of these is also a column of {cells.table.name}. "
@@ -72,7 +74,7 @@ def refuse_ambiguous_options(name: str, question: Question, cells: Cells) -> Non
 
 
 def read_label(cell: Any, shape: Shape, descriptions: Mapping[str, Any] | None = None) -> str | None:
-    """The label that a cell spells, by name or by the option's whole text."""
+    """Read a cell as a question's label, which it may give by name or by the option's whole text."""
     if shape.type == "noul":
         return as_yes_no(cell)
     try:

@@ -24,6 +24,8 @@ CHECKS = {"pass": "pass", "passed": "pass", "fail": "fail", "failed": "fail", ""
 
 @dataclass(slots=True)
 class Case:
+    """One case: its record for the manifest, and the text that judges see."""
+
     record: CaseRecord
     states: dict[str, dict[str, Any]]
     """By content language; the empty name where there is none."""
@@ -33,12 +35,15 @@ class Case:
 
 @dataclass
 class TaskCases:
+    """A task's cases, the labels of its questions, and the account of how the cases were chosen."""
+
     cases: list[Case]
     shapes: dict[str, Shape]
     audit: Audit
 
 
 def build_task(name: str, task: Task, study: Study, sources: Sources) -> TaskCases:
+    """Read a task's cases from its sources, applying its filters, exclusions and sample."""
     spec = task.cases
     wanted = _wanted(task, study)
     rows = read_rows(spec, sources, wanted)
@@ -59,7 +64,7 @@ def build_task(name: str, task: Task, study: Study, sources: Sources) -> TaskCas
 
 
 def _wanted(task: Task, study: Study) -> set[str]:
-    """The columns that the task may use. They help a reader to find the header."""
+    """List the columns that a task may use. They help a reader to find the header."""
     spec, conditions = task.cases, study.conditions_of(task).values()
     named = spec.model_dump(
         include={"id", "join", "family", "split", "groups", "defect", "check", "ambiguous"}
@@ -74,6 +79,7 @@ def _wanted(task: Task, study: Study) -> set[str]:
 
 
 def _identify(name: str, task: Task, cells: Cells) -> dict[str, int]:
+    """Give an id to each row that passes `where`. Maps the id to the row's index."""
     spec, table = task.cases, cells.table
     filters = {table.column(column, "where"): set(map(fold, values)) for column, values in spec.where.items()}
     kept = (i for i in range(len(table.rows)) if all(fold(cells.text(i, c)) in v for c, v in filters.items()))
@@ -86,6 +92,7 @@ def _identify(name: str, task: Task, cells: Cells) -> dict[str, int]:
 def _select(
     task: Task, study: Study, cells: Cells, ids: dict[str, int], unmatched: list[str]
 ) -> tuple[dict[str, int], Audit]:
+    """Apply the exclusions and the sample. Returns the cases that are left, and the account of it."""
     spec, left = task.cases, dict(ids)
     languages = [*spec.languages, *filter(None, (c.content for c in study.conditions_of(task).values()))]
     excluded = {"not in every language": unmatched} if unmatched else {}
@@ -98,11 +105,11 @@ def _select(
 
     if spec.languages:
         golds = [cells.in_all_languages(q.gold, languages, "gold") for q in task.questions.values() if q.gold]
-        drop("labels differ between languages", sampling.differing(cells, left, golds))
+        drop("labels differ between languages", sampling.labelled_differently(cells, left, golds))
     matched = len(left)
     for rule in spec.exclude:
         cells.problems += [f"`exclude` names the unknown id {case!r}" for case in rule.ids if case not in ids]
-        drop(rule.reason, sampling.screened(cells, left, rule, languages))
+        drop(rule.reason, sampling.excluded_by(cells, left, rule, languages))
     audit = Audit(len(ids) + len(unmatched), matched, len(left), len(left), "all eligible cases", excluded)
     if spec.sample:
         taken, audit.method, audit.strata = sampling.draw(cells, left, spec.sample, study.seed)
@@ -156,6 +163,7 @@ class _CaseReader:
                 )
 
     def _refuse_leaks(self, languages: list[str]) -> None:
+        """Refuse a task that would show a judge a column of gold labels or splits."""
         hidden = [*self.gold.values(), *filter(None, (self.column["defect"], self.column["split"]))]
         for column in self._seen_columns():
             if any(column in self.cells.in_all_languages(name, languages, "gold") for name in hidden):
@@ -172,6 +180,7 @@ class _CaseReader:
                 yield from reader.columns.values()
 
     def read(self, case: str, i: int) -> Case:
+        """Read row `i` as the case with the id `case`."""
         cells, row = self.cells, self.cells.table.rows[i]
         states = {
             language: {f: row[c] for f, c in columns.items()} for language, columns in self.state.items()
@@ -185,9 +194,9 @@ class _CaseReader:
         if any(state and all(value in ("", None) for value in state.values()) for state in states.values()):
             cells.note(i, "every `state` column is empty. Fill it in, or `exclude` it")
         record = CaseRecord(case, self.name, sha256(seen), {}, labels={})
-        self._label(record, i, options)
-        record.family = self._grouped(i, self.column["family"])
-        record.groups = {group: self._grouped(i, column) for group, column in self.groups.items()}
+        self._add_gold(record, i, options)
+        record.family = self._group_name(i, self.column["family"])
+        record.groups = {group: self._group_name(i, column) for group, column in self.groups.items()}
         record.split = cells.get(i, self.column["split"], _split) or ""
         record.ambiguous = cells.get(i, self.column["ambiguous"], as_yes_no) == "yes"
         if self.packets:
@@ -196,7 +205,8 @@ class _CaseReader:
             record.checks = record.checks | {"recorded": check}
         return Case(record, states, options)
 
-    def _label(self, record: CaseRecord, i: int, options: dict[str, dict[str, Options]]) -> None:
+    def _add_gold(self, record: CaseRecord, i: int, options: dict[str, dict[str, Options]]) -> None:
+        """Add the gold labels of row `i` to its record, with the labels of its own options."""
         for q, shape in self.shapes.items():
             about: dict[str, Any] = self.fixed[q]
             if q in options:
@@ -211,8 +221,8 @@ class _CaseReader:
             if defect == "no" and any(record.gold.get(q) == "yes" for q in self.defects):
                 self.cells.note(i, "is labelled as having no defect, yet a defect question is labelled yes")
 
-    def _grouped(self, i: int, column: str | None) -> str:
-        """`Acme` and `acme` are one family or group, under the spelling that came first."""
+    def _group_name(self, i: int, column: str | None) -> str:
+        """Read a family or a group. `Acme` and `acme` are one, under the spelling that came first."""
         text = self.cells.text(i, column)
         return self.spelling.setdefault((column, fold(text)), text) if column else ""
 

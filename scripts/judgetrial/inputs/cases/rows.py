@@ -14,6 +14,8 @@ from judgetrial.settings.cases import Cases, Source
 
 @dataclass
 class Rows:
+    """A task's table, with what was left over from a join and the packets behind its rows."""
+
     table: Table
     unmatched: list[str] = field(default_factory=list)
     """Keys that some language lacks."""
@@ -21,6 +23,7 @@ class Rows:
 
 
 def read_rows(cases: Cases, sources: Sources, wanted: Collection[str]) -> Rows:
+    """Read a task's sources as one table. `wanted` names the columns that the task may use."""
     if cases.are_runs:
         return _runs(cases, sources)
     if cases.languages:
@@ -29,6 +32,7 @@ def read_rows(cases: Cases, sources: Sources, wanted: Collection[str]) -> Rows:
 
 
 def _runs(cases: Cases, sources: Sources) -> Rows:
+    """Make a table of agent runs, with each run's id, fields and packet."""
     if cases.runs:
         path = sources.layout.local(cases.runs)
         name = path.name
@@ -41,6 +45,7 @@ def _runs(cases: Cases, sources: Sources) -> Rows:
 
 
 def _joined(cases: Cases, sources: Sources, wanted: Collection[str]) -> Rows:
+    """Join one table for each language. Column `x` of language `ko` becomes `x_ko`."""
     tables = {language: sources.table(source, wanted) for language, source in cases.languages.items()}
     keyed: dict[str, dict[str, int]] = {}
     keys: dict[str, list[str]] = {}

@@ -13,12 +13,12 @@ Strata = dict[str, tuple[int, int]]
 
 
 def shuffled(keys: Iterable[str], seed: int | str) -> list[str]:
-    """An order that depends on the seed and the keys alone: not on row order, nor on a library's version."""
+    """Shuffle keys into an order that depends on the seed alone: not on row order or a library's version."""
     return sorted(keys, key=lambda key: sha256(f"{seed}\n{key}".encode()))
 
 
-def differing(cells: Cells, ids: Mapping[str, int], golds: list[list[str]]) -> list[str]:
-    """The cases whose languages disagree about a label."""
+def labelled_differently(cells: Cells, ids: Mapping[str, int], golds: list[list[str]]) -> list[str]:
+    """Find the cases whose languages disagree about a label. `golds` has each question's columns."""
     return [
         case
         for case, i in ids.items()
@@ -26,7 +26,8 @@ def differing(cells: Cells, ids: Mapping[str, int], golds: list[list[str]]) -> l
     ]
 
 
-def screened(cells: Cells, ids: Mapping[str, int], rule: Exclusion, languages: list[str]) -> list[str]:
+def excluded_by(cells: Cells, ids: Mapping[str, int], rule: Exclusion, languages: list[str]) -> list[str]:
+    """Find the cases that an exclusion rule leaves out."""
     columns = [c for name in rule.columns for c in cells.in_all_languages(name, languages, "exclude")]
     listed, values = set(rule.ids), {fold(value) for value in rule.values}
 
@@ -43,7 +44,7 @@ def screened(cells: Cells, ids: Mapping[str, int], rule: Exclusion, languages: l
 
 
 def draw(cells: Cells, ids: Mapping[str, int], sample: Sample, seed: int) -> tuple[set[str], str, Strata]:
-    """The ids taken, the method in words, and each stratum's eligible and drawn counts."""
+    """Draw a sample. Returns its ids, the method in words, and each stratum's eligible and drawn counts."""
     if sample.n is None:
         lacking = [f"{case!r} is not among the eligible cases" for case in sample.ids if case not in ids]
         refuse(f"{cells.table.name}: `sample.ids` names cases that cannot be taken:", lacking)
@@ -78,7 +79,7 @@ def draw(cells: Cells, ids: Mapping[str, int], sample: Sample, seed: int) -> tup
 
 
 def apportion(n: int, weights: Mapping[str, int]) -> dict[str, int]:
-    """Largest remainders; ties go to the name that sorts first."""
+    """Share `n` out in proportion to weights, by largest remainders. Ties go to the name that sorts first."""
     total = sum(weights.values())
     shares = Counter({name: n * weights[name] // total for name in sorted(weights)})
     shares.update(sorted(shares, key=lambda name: -(n * weights[name] % total))[: n - shares.total()])

@@ -3,7 +3,7 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from statistics import fmean
 
 from judgetrial.common.errors import brief
@@ -13,7 +13,7 @@ from judgetrial.inputs.values import as_number, fold
 
 _TOTAL = re.compile(r"(?:grand )?totals?:?|summe|gesamt|합계|총계")
 # These are also ordinary values, such as a rating, so the row's figures must bear them out.
-_MAYBE_TOTAL = {"sum": math.fsum, "average": fmean, "평균": fmean}
+_MAYBE_TOTAL: dict[str, Callable[[list[float]], float]] = {"sum": math.fsum, "average": fmean, "평균": fmean}
 
 
 def build_table(header: Row, body: Iterable[Row], options: ReadOptions, problems: list[str]) -> Table:
