@@ -5,17 +5,23 @@ import re
 import shutil
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
+from itertools import combinations
+from xml.etree import ElementTree
 
+import matplotlib
 import msgspec
 import pytest
 from fontTools.ttLib import TTFont
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.text import Text
 from msgspec.structs import replace
 
 from judgetrial.report.build import write_report
-from judgetrial.report.figures import lettering
-from judgetrial.report.figures.canvas import Label, Mark
-from judgetrial.report.figures.gallery import PAGE_HEIGHT, figures
-from judgetrial.report.view import View
+from judgetrial.report.figures.draw import draw_figures
+from judgetrial.report.figures.gallery import PAGE_HEIGHT, compose_figures
+from judgetrial.report.figures.style import figure_settings, judge_style
+from judgetrial.report.figures.text import shorten, text_width, wrap
 
 DRAW = """
 import pathlib, sys
@@ -25,13 +31,50 @@ write_report(read_article(sys.argv[1]), pathlib.Path("out"))
 """
 
 
-def words(canvas):
-    parts = [canvas, *(part for _, part in canvas.parts)]
-    return " ".join(item.text for part in parts for item in part.items if isinstance(item, Label))
+def figures(article):
+    with figure_settings():
+        return compose_figures(article)
+
+
+def words(figure):
+    return " ".join(text.get_text() for text in figure.texts)
 
 
 def contents(folder):
     return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*.*")}
+
+
+def with_judges(article, names):
+    """A one-judge study as if each of these judges had given its answers."""
+    return replace(
+        article,
+        judges=[replace(article.judges[0], name=name) for name in names],
+        cells=[replace(cell, judge=name) for cell in article.cells for name in names],
+    )
+
+
+def assert_legible(article):
+    """No text or mark lies outside its figure, and no two texts overlap."""
+    with figure_settings():
+        drawn = compose_figures(article)
+        assert drawn["overview"].bbox.height <= PAGE_HEIGHT
+        for name, figure in drawn.items():
+            figure.set_dpi(144)
+            renderer = FigureCanvasAgg(figure).get_renderer()
+            figure.draw(renderer)
+            texts = [*figure.texts, *(text for legend in figure.legends for text in legend.findobj(Text))]
+            for axes in figure.axes:
+                texts += [axes.xaxis.label, *axes.get_xticklabels()]
+                texts += axes.get_yticklabels() if axes.yaxis.get_visible() else []
+                limits = axes.bbox.padded(0.01)
+                for line in axes.lines:
+                    points = line.get_transform().transform(line.get_xydata())
+                    assert all(limits.contains(x, y) for x, y in points), name
+            boxes = [(text.get_text(), text.get_window_extent(renderer)) for text in texts if text.get_text()]
+            for text, box in boxes:
+                assert all(figure.bbox.contains(x, y) for x, y in box.corners()), (name, text)
+            for (text, box), (other, other_box) in combinations(boxes, 2):
+                assert not box.overlaps(other_box), (name, text, other)
 
 
 @pytest.mark.parametrize(
@@ -46,38 +89,84 @@ def contents(folder):
     ],
 )
 def test_a_figure_is_drawn_only_where_it_applies(article_of, study, names):
-    assert sorted(figures(View(article_of(study)))) == names.split()
+    assert sorted(figures(article_of(study))) == names.split()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("language", ["en", "ko"])
-def test_nothing_runs_off_a_figure(any_article, language):
-    drawn = figures(View(replace(any_article, language=language)))
-    assert drawn["overview"].height <= PAGE_HEIGHT
-    for canvas in drawn.values():
-        for item in canvas.items:
-            points = [item.at] if isinstance(item, Label | Mark) else item.points
-            room = canvas.width - (
-                lettering.width(item.text, item.size, item.bold) if isinstance(item, Label) else 0
-            )
-            assert all(0 <= x <= room and 0 <= y <= canvas.height for x, y in points), item
+def test_nothing_overlaps_or_runs_off_a_figure(any_article, language):
+    assert_legible(replace(any_article, language=language))
+
+
+@pytest.mark.parametrize("stem", ["j", "W" * 90, "아주 긴 이름" * 12], ids=["short", "long", "korean"])
+def test_twenty_judges_are_legible_and_each_has_its_own_style(article_of, stem):
+    names = [f"{stem}{number}" for number in range(20)]
+    article = with_judges(article_of("alone"), names)
+    assert_legible(article)
+    assert len({judge_style(article, name) for name in names}) == 20
+
+
+def test_a_point_and_its_interval_are_drawn_at_the_articles_numbers(article_of):
+    article = article_of("alone")
+    (cell,) = article.cells
+    (axes,) = figures(article)["accuracy"].axes
+    reference, point, interval = (list(line.get_xdata()) for line in axes.lines)
+    assert reference == [0.5, 0.5]
+    assert point == [cell.accuracy.value]
+    assert interval == list(cell.accuracy.interval)
+
+
+def test_a_name_with_markup_is_drawn_letter_by_letter(article_of, tmp_path):
+    name = "_a $x^{$ <b>-->\\"
+    svgs = draw_figures(with_judges(article_of("alone"), [name]), tmp_path)
+    (legend,) = figures(with_judges(article_of("alone"), [name]))["coverage"].legends
+    assert [text.get_text() for text in legend.get_texts()] == [name]
+    for svg in svgs.values():
+        tags = {element.tag.split("}")[1] for element in ElementTree.fromstring(svg).iter()}
+        assert "use" in tags
+        assert not tags & {"b", "text"}
 
 
 def test_a_task_outside_the_headline_has_its_caveat_and_stays_out_of_the_overview(article_of):
-    drawn = figures(View(article_of("marked_up")))
+    drawn = figures(article_of("marked_up"))
     assert all("Only a warm-up." in words(drawn[name]) for name in ("accuracy", "differences", "coverage"))
     assert "aside" not in words(drawn["overview"])
 
 
 def test_a_crowded_figure_says_what_it_leaves_out(article_of):
-    assert "The first 35 of 105 are drawn" in words(figures(View(article_of("wide")))["accuracy"])
+    assert "The first 35 of 105 are drawn" in words(figures(article_of("wide"))["accuracy"])
 
 
 def test_a_long_name_keeps_both_ends():
-    assert re.fullmatch("model-x+…x+-large", lettering.shortened(f"model-{'x' * 90}-large", 135, 9.5))
+    with figure_settings():
+        assert re.fullmatch("model-x+…x+-large", shorten(f"model-{'x' * 90}-large", 135, 9.5))
 
 
+@pytest.mark.parametrize(
+    "text", ["Some well-known words. " * 9, "한글 문장입니다. " * 9, "W" * 99, "漢" * 60]
+)
+def test_wrapping_loses_no_letter_and_every_line_fits(text):
+    with figure_settings():
+        lines = wrap(text, 150, 9, "normal", max_lines=30)
+        assert max(text_width(line, 9) for line in lines) <= 150
+    assert "".join(lines).replace(" ", "") == text.replace(" ", "")
+
+
+@pytest.mark.slow
+def test_threads_draw_the_same_bytes_and_leave_the_users_settings(article_of, tmp_path):
+    article = article_of("alone")
+    draw_figures(article, tmp_path / "plain")
+    with matplotlib.rc_context({"font.size": 30, "axes.grid": True, "svg.fonttype": "none"}):
+        before = matplotlib.rcParams.copy()
+        with ThreadPoolExecutor() as pool:
+            list(pool.map(lambda name: draw_figures(article, tmp_path / name), ["one", "two"]))
+        assert matplotlib.rcParams.copy() == before
+    assert contents(tmp_path / "one") == contents(tmp_path / "two") == contents(tmp_path / "plain")
+
+
+@pytest.mark.slow
 def test_every_byte_is_the_same_whatever_the_users_settings(article_of, tmp_path):
-    article = replace(article_of("marked_up"), language="ko", title="한글 \U0001f600 \x07 \\ Ωж")
+    article = replace(article_of("marked_up"), language="ko", title="한글 \U0001f600 \x07 \\ Ωж ไทย")
     write_report(article, tmp_path / "first")
     (other := tmp_path / "다른 폴더").mkdir()
     (other / "article.json").write_bytes(msgspec.json.encode(article))
@@ -85,7 +174,12 @@ def test_every_byte_is_the_same_whatever_the_users_settings(article_of, tmp_path
         "svg.fonttype: none\npdf.fonttype: 42\nsavefig.bbox: tight\ntext.usetex: True\nsavefig.dpi: 30\n"
         "figure.facecolor: red\nfont.weight: bold\nlines.scale_dashes: False\ntext.antialiased: False\n"
     )
-    settings = {"MPLBACKEND": "nonsense", "PYTHONHASHSEED": "7", "TZ": "Asia/Seoul", "SOURCE_DATE_EPOCH": "1"}
+    settings = {
+        "MPLBACKEND": "module://absent",
+        "PYTHONHASHSEED": "7",
+        "TZ": "Asia/Seoul",
+        "SOURCE_DATE_EPOCH": "1",
+    }
     done = subprocess.run(
         [sys.executable, "-c", DRAW, "article.json"],
         cwd=other,
@@ -107,6 +201,7 @@ def test_a_korean_report_brings_its_own_letters(article_of, tmp_path):
     assert not re.search("<text|LastResort", svg)
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
 def test_the_page_fits_a_phone_with_no_request_and_no_console_message(article_of, tmp_path):
     from playwright.sync_api import sync_playwright

@@ -1,1 +1,1 @@
-"""Figures: laid out in points on a canvas, then painted by matplotlib as SVG, PNG and PDF."""
+"""A study's figures, drawn with matplotlib from the article data. `draw.draw_figures` is the way in."""
