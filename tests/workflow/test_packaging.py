@@ -25,7 +25,9 @@ def test_every_dependency_is_a_range_with_a_lower_bound():
             assert {bound.operator for bound in requirement.specifier} in ({">="}, {">=", "<"}), requirement
 
 
-@pytest.mark.parametrize("requirement", map(Requirement, LOCKED), ids=lambda requirement: requirement.name)
+@pytest.mark.parametrize(
+    "requirement", [Requirement(text) for text in LOCKED], ids=lambda requirement: requirement.name
+)
 def test_the_lock_holds_a_version_within_the_range(requirement):
     assert pinned_versions()[canonicalize_name(requirement.name)] in requirement.specifier
 
