@@ -76,6 +76,24 @@ def assert_results_as_released(project, name):
     assert cut_to(expected, article_numbers(project.article(name))) == expected
 
 
+def resumed_scores(name):
+    return rows_of((RELEASED / "resumed" / name / "scores.csv").read_text("utf-8-sig"))
+
+
+def assert_recorded_answers_route_before_the_run_ends(project, name):
+    """Commit 8a3dc40 left a recorded judge's cascade answers pending until a live run reached them.
+
+    They now count at once, so its rows are those of the finished study, and the live judge's are as they were.
+    """
+    partial = {row["evaluation"]: row for row in rows_of(expected_text(name, "scores.csv"))}
+    expected = [row if row["judge"] == "old" else partial[row["evaluation"]] for row in resumed_scores(name)]
+    assert_same_rows(project.table("scores.csv", name), expected)
+    finished_routes = [row["route"] for row in rows_of(expected_text("mixed", "routing.csv"))]
+    assert [row["route"] for row in project.table("routing.csv", name)] == finished_routes
+    live_judge = article_numbers(json.loads(expected_text(name, "article.json")))["ledger", name, "luna"]
+    assert cut_to(live_judge, article_numbers(project.article(name))["ledger", name, "luna"]) == live_judge
+
+
 def evidence_files(project):
     paths = (project.root / "resources" / "studies").glob("*/evidence/**/*")
     return {path: path.read_bytes() for path in paths if path.is_file()}
@@ -112,9 +130,7 @@ def test_an_unfinished_study_resumes_with_no_repeat(released, server, name, clon
     assert sent == (resumed / "requests.txt").read_text().split()
     assert before.items() <= evidence_files(released).items()
     assert layout.seal.exists()
-    assert_same_rows(
-        released.table("scores.csv", name), rows_of((resumed / "scores.csv").read_text("utf-8-sig"))
-    )
+    assert_same_rows(released.table("scores.csv", name), resumed_scores(name))
 
 
 @pytest.mark.slow
@@ -125,5 +141,8 @@ def test_every_study_reports_the_same_without_its_case_files(released):
     names = SEALED + UNFINISHED
     released.snakemake("report", "--cores", "2", "--config", f"studies={','.join(names)}")
     for name in names:
-        assert_results_as_released(released, name)
+        if name == "mixed-unfinished":
+            assert_recorded_answers_route_before_the_run_ends(released, name)
+        else:
+            assert_results_as_released(released, name)
         assert (released.layout(name).results / "report.html").exists()
