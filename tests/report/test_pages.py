@@ -1,6 +1,7 @@
 import html
 import json
 import re
+import shutil
 import subprocess
 import sys
 
@@ -265,3 +266,24 @@ def test_the_notebook_summary_has_the_verdict_and_the_main_table_as_text(article
 def test_the_summary_imports_no_plotting_library():
     code = "import sys, judgetrial.report.summary; sys.exit('matplotlib' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
+def test_the_korean_verdict_is_drawn_in_the_pages_own_font(article_of):
+    from playwright.sync_api import sync_playwright
+
+    report = StudyPages(replace(article_of("alone"), language="ko"), "html").report()
+    flags = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=flags).new_page(
+            offline=True
+        )
+        page.set_content(report)
+        letters = re.findall("[가-힣]", page.inner_text(".lead"))
+        tools = page.context.new_cdp_session(page)
+        root = tools.send("DOM.getDocument")["root"]["nodeId"]
+        tools.send("CSS.enable")
+        lead = tools.send("DOM.querySelector", {"nodeId": root, "selector": ".lead"})
+        fonts = tools.send("CSS.getPlatformFontsForNode", lead)["fonts"]
+    assert [font["glyphCount"] for font in fonts if font["isCustomFont"]] == [len(letters)]
