@@ -13,7 +13,7 @@ dependencies:
       - httpx==0.29.0
       - httpx-aiohttp==0.3.0
       - jinja2==3.1.6
-      - koreanize-matplotlib==0.1.1
+      - markupsafe==3.0.4
       - matplotlib==3.11.2
       - msgspec==0.23.0
       - numpy==2.4.6
