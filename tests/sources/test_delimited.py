@@ -37,6 +37,7 @@ SAVED = {
     "titles": "Cases\nSaved,today\n\nid,text,gold\n" + BODY,
     "padded title": "Cases,,\n,,\nid,text,gold\n" + BODY + ",,\n  \n",
     "title with a comma": "Cases, May\nid;text;gold\n010;a, b;NA\n1e5;안녕;null\n",
+    "title with quotes": 'Export "May"\n"id"\t"text"\t"gold"\n010\t"a, b"\tNA\n1e5\t안녕\tnull\n',
     "empty columns": 'id,text,gold,,\n010,"a, b",NA,,\n1e5,안녕,null,,\n',
     "separator ends rows": 'id,text,gold\n010,"a, b",NA,\n1e5,안녕,null,\n',
     "index": ',id,text,gold\n0,010,"a, b",NA\n1,1e5,안녕,null\n',
@@ -208,3 +209,9 @@ def test_a_setting_keeps_or_drops_what_looks_like_a_total(read, last):
     with pytest.raises(UserError, match=r"row 4: looks like a total.*`totals: false`"):
         read(content)
     assert [len(read(content, totals=totals).rows) for totals in (True, False)] == [2, 3]
+
+
+@pytest.mark.parametrize(("separator", "text"), [(";", "a\tb"), ("|", "a, b"), ("|", "it's 'x', ok")])
+def test_a_sign_that_every_cell_holds_is_not_the_separator(read, separator, text):
+    table = read(f"id{separator}text\n" + f"1{separator}{text}\n" * 3)
+    assert table.rows == [{"id": "1", "text": text}] * 3

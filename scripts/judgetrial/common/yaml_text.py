@@ -72,7 +72,7 @@ class _Loader(Composer, yaml.CSafeLoader):
         event = self.peek_event()
         if self.depth > limits.NESTING:
             raise self._mistake(event, _PAST_LIMIT)
-        if isinstance(event, yaml.ScalarEvent | yaml.CollectionStartEvent):
+        if isinstance(event, yaml.ScalarEvent | yaml.CollectionStartEvent) and event.anchor:
             # YAML lets an anchor be defined again, which PyYAML would refuse.
             self.anchors.pop(event.anchor, None)
         self.depth += 1

@@ -5,7 +5,7 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from itertools import dropwhile, islice
+from itertools import islice
 
 from judgetrial.common import limits
 from judgetrial.common.errors import UserError, brief, refuse
@@ -37,8 +37,8 @@ def read_delimited(text: str, options: ReadOptions, usual_separator: str) -> Tab
         options = replace(options, delimiter=options.delimiter or sep_line[1])
         del lines[0]
     separator = _stated_separator(options) or _choose_separator(lines, options, usual_separator)
-    quoted = options.quoting is not False
-    if options.quoting is None and separator == "\t" and '"' in text:
+    quoted = options.quoting is not False and '"' in text
+    if quoted and options.quoting is None and separator == "\t":
         quoted = _tsv_is_quoted(lines, options)
 
     problems: list[str] = []
@@ -58,7 +58,8 @@ def read_delimited(text: str, options: ReadOptions, usual_separator: str) -> Tab
 def _rows(lines: list[str], dialect: _Dialect, problems: list[str] | None = None) -> Iterator[Row]:
     """Split lines into rows, without the empty ones. Misplaced quotes go to `problems`, or else pass."""
     reader = csv.reader(
-        (line + "\n" for line in lines),
+        # Only a quoted cell can hold a line break.
+        (line + "\n" for line in lines) if dialect.quoted else lines,
         delimiter=dialect.separator,
         quoting=csv.QUOTE_MINIMAL if dialect.quoted else csv.QUOTE_NONE,
         skipinitialspace=dialect.spaced,
@@ -93,8 +94,9 @@ def _header_and_body(
     if header is None:
         raise no_header(options)
     dialect = replace(dialect, spaced=_is_spaced(sample[header.position :]))
-    rows = dropwhile(lambda row: row[0] < header.number, _rows(lines, dialect, problems))
-    number, titles = next(rows, (header.number, header.cells))
+    rows = _rows(lines, dialect, problems)
+    from_header = ((number, cells) for number, cells in rows if number >= header.number)
+    number, titles = next(from_header, (header.number, header.cells))
     return (number, titles), _check_widths(titles, rows, problems)
 
 
@@ -111,11 +113,12 @@ def _check_widths(titles: list[str], body: Iterable[Row], problems: list[str]) -
     named = max((count for count, title in enumerate(titles, 1) if title.strip()), default=0)
     widths = set()
     uneven = []
-    for number, cells in body:
-        widths.add(len(cells))
-        if len(cells) != named:
-            uneven.append((number, len(cells), any(map(str.strip, cells[named:]))))
-        yield number, cells
+    for row in body:
+        number, cells = row
+        widths.add(width := len(cells))
+        if width != named:
+            uneven.append((number, width, any(map(str.strip, cells[named:]))))
+        yield row
     # Empty cells past the header are harmless when every row has them. In one row alone, a stray
     # separator may have pushed an empty last cell there.
     room = max(len(titles), min(widths, default=0))
@@ -153,6 +156,9 @@ def _choose_separator(lines: list[str], options: ReadOptions, usual: str) -> str
             separator for separator in splitting if _sniffer_accepts(lines, headers[separator], separator)
         ]
         splitting = sniffed or splitting
+        # Under a wrong separator the true header looks like a title, and a later row like the header.
+        first = min(headers[separator].number for separator in splitting)
+        splitting = [separator for separator in splitting if headers[separator].number == first]
     if usual == "\t" and usual in splitting:
         return usual
     if len(splitting) > 1:
@@ -178,28 +184,40 @@ def _tsv_is_quoted(lines: list[str], options: ReadOptions) -> bool:
 
     A file with signs of both, or of neither, is refused. So one more row never changes the text of another.
     """
-    ragged: list[str] = []
-    (header_number, titles), body = _header_and_body(lines, _Dialect("\t", quoted=False), options, ragged)
-    text = "\n".join(lines[header_number - 1 :])
+    header = find_header(_sample(lines, _Dialect("\t", quoted=True), options), options)
+    if header is None:
+        return False
+    text = "\n".join(lines[header.number - 1 :])
     wrapped = _WRAPPED_TSV_CELL.findall(text)
     if not wrapped:
         return False
     simple = [cell for cell in wrapped if "\t" not in cell and "\n" not in cell]
-    needs_quoting = any('""' in cell for cell in wrapped) or wrapped[0] in titles
+    needs_quoting = any('""' in cell for cell in wrapped) or wrapped[0] in lines[header.number - 1].split(
+        "\t"
+    )
+    reads_both_ways = False
     if not needs_quoting and simple != wrapped:
         # Quotes that span cells or lines may pair by chance, unless the rows do not fit without them.
-        build_table((header_number, titles), body, options, [])
-        needs_quoting = bool(ragged)
+        needs_quoting = not _tsv_fits(lines, options, quoted=False)
+        reads_both_ways = not needs_quoting and _tsv_fits(lines, options, quoted=True)
     # Excel wraps each cell that holds a comma.
     with_comma = [cell for cell in simple if "," in cell]
     has_bare_quotes = text.count('"') > sum(cell.count('"') for cell in wrapped)
-    if has_bare_quotes and not (needs_quoting or with_comma):
+    if has_bare_quotes and not (needs_quoting or with_comma or reads_both_ways):
         return False
     if not has_bare_quotes and (needs_quoting or with_comma == wrapped):
         return True
     doubtful = (with_comma or wrapped)[0] if has_bare_quotes else wrapped[0]
-    line = header_number + text.count("\n", 0, text.index(doubtful))
+    line = header.number + text.count("\n", 0, text.index(doubtful))
     raise UserError(
         f"{options.name}, line {line}: the quotes in {brief(doubtful)} may be text or may only wrap the cell. "
         "Set `quoting: false` to keep them, or `quoting: true` if a spreadsheet saved the file."
     )
+
+
+def _tsv_fits(lines: list[str], options: ReadOptions, *, quoted: bool) -> bool:
+    """Whether every row of a TSV has the header's width, with its quotes taken as syntax or as text."""
+    problems: list[str] = []
+    header, body = _header_and_body(lines, _Dialect("\t", quoted), options, problems)
+    build_table(header, body, options, [])
+    return not problems

@@ -32,9 +32,10 @@ def build_table(header: Row, body: Iterable[Row], options: ReadOptions, problems
             names[position] += "'"
 
     table = Table(options.name, names, [], [])
-    later_titles = titles[1:]
+    last_title = titles[-1]
     for number, cells in body:
-        if later_titles and cells[0].lstrip("\ufeff") == titles[0] and cells[1:] == later_titles:
+        # The last cell is the quick test. Joined files leave a byte-order mark in the first.
+        if cells[-1] == last_title and len(cells) > 1 and [cells[0].lstrip("\ufeff"), *cells[1:]] == titles:
             problems.append(f"row {number}: repeats the header; delete it")
         table.rows.append(dict(zip(names, cells, strict=False)))
         table.places.append(f"row {number}")

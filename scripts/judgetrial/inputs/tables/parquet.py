@@ -20,28 +20,29 @@ def read_parquet(path: Path, name: str) -> Table:
     """Read a Parquet file. `name` is what messages call it."""
     try:
         with path.open("rb") as stream:
-            names, records = _load(pq.ParquetFile(stream), name)
+            schema, records = _load(pq.ParquetFile(stream), name)
     except (pa.ArrowException, OSError, ValueError, OverflowError) as error:
         raise UserError(
             f"{name}: not a readable Parquet file ({brief(error, 100)}). Save it again."
         ) from None
+    names = schema.names
     problems = [f"two columns are named {brief(key)}" for key in dict.fromkeys(names) if names.count(key) > 1]
     places = [f"row {number}" for number in range(1, len(records) + 1)]
+    to_convert = [column.name for column in schema if not _is_json_type(column.type)]
     for place, record in zip(places, records, strict=True):
-        for key, value in record.items():
-            if type(value) not in _AS_THEY_ARE:
-                try:
-                    record[key] = _json_value(value)
-                except ValueError as error:
-                    problems.append(f"{place}, column {brief(key)}: {error}")
+        for key in to_convert:
+            try:
+                record[key] = _json_value(record[key])
+            except ValueError as error:
+                problems.append(f"{place}, column {brief(key)}: {error}")
     refuse(f"{name} cannot be read as a table:", problems)
     table = build_table(name, records, places)
     table.columns = table.columns or [key.strip() for key in names]
     return table
 
 
-def _load(file: Any, name: str) -> tuple[list[str], list[dict[str, Any]]]:
-    """Read the column names and the records, stopping at the size limit."""
+def _load(file: Any, name: str) -> tuple[Any, list[dict[str, Any]]]:
+    """Read the schema and the records, stopping at the size limit."""
     groups = [file.metadata.row_group(at) for at in range(file.metadata.num_row_groups)]
     values = sum(group.column(at).num_values for group in groups for at in range(group.num_columns))
     if max(sum(group.total_byte_size for group in groups), 8 * values) > limits.FILE_BYTES:
@@ -53,7 +54,12 @@ def _load(file: Any, name: str) -> tuple[list[str], list[dict[str, Any]]]:
         if size > limits.FILE_BYTES:
             raise too_large(name)
         batches.append(batch)
-    return file.schema_arrow.names, [record for batch in batches for record in batch.to_pylist()]
+    return file.schema_arrow, [record for batch in batches for record in batch.to_pylist()]
+
+
+def _is_json_type(kind: Any) -> bool:
+    """Whether JSON can hold every value of an Arrow type as it is."""
+    return bool(pa.types.is_string(kind) or pa.types.is_integer(kind) or pa.types.is_boolean(kind))
 
 
 def _decoded(column: Any) -> Any:

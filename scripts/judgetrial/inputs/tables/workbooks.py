@@ -94,7 +94,7 @@ def _load_sheet(book: CalamineWorkbook, archive: ZipFile | None, name: str, titl
     has_merges = "content.xml" not in (archive.namelist() if archive else ())  # not OpenDocument
     sheet = book.get_sheet_by_name(title, load_merged_cells=has_merges)
     values: Sequence[Sequence[object]] = sheet.to_python(skip_empty_area=False, preserve_errors=True)
-    grid = [[_cell_text(value) for value in row] for row in values]
+    grid = [list(map(_cell_text, row)) for row in values]
     faults = {
         (row, column): f"holds the error {value.value}; mend or clear the cell"
         for row, cells in enumerate(values)

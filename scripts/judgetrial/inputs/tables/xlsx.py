@@ -2,10 +2,11 @@
 
 import re
 from html import unescape
+from string import ascii_uppercase
 from xml.etree import ElementTree
 from zipfile import ZipFile
 
-_CELL = re.compile(rb'<(?:\w+:)?c\s[^>]*?\br="([A-Z]{1,3})([0-9]{1,9})"[^>]*(?<!/)>')
+_CELL = re.compile(rb'<(?:\w+:)?c\s[^>]*?\br="([A-Z]{1,3}[0-9]{1,9})"[^>]*(?<!/)>')
 _FORMULA = re.compile(rb"<(?:\w+:)?f[\s>/]")
 # A cell of type "str" with an empty value is a formula that gave the empty text.
 _UNSAVED = re.compile(
@@ -33,7 +34,10 @@ def reach(xml: bytes) -> tuple[int, int]:
     cells = _CELL.findall(xml)
     if not cells:
         return 0, 0
-    return max(int(row) for _, row in cells), max(map(_column_number, {letters for letters, _ in cells}))
+    letters, digits = ascii_uppercase.encode(), b"0123456789"
+    rows = {cell.lstrip(letters) for cell in cells}
+    columns = {cell.rstrip(digits) for cell in cells}
+    return max(map(int, rows)), max(map(_column_number, columns))
 
 
 def unsaved_formulas(xml: bytes) -> dict[tuple[int, int], str]:
