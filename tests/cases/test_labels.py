@@ -63,7 +63,7 @@ def test_later_labels_are_joined_without_a_call_and_replace_none(project, server
     study = settings(cascade={"first": "jev", "policy": {"clear": 0.25, "flag": 0.9}, "shadow": True})
     project.write(study, [row | {"bad": "yes" if row["id"] == "c0" else ""} for row in cases(4)])
     assert project.live()["cascade"]["replayed"]["routes"] == {"flag": 4}
-    assert not (project.layout().results / "routing.csv").exists()
+    assert [row["route"] for row in project.table("routing.csv")] == ["flag"] * 4
 
     project.write(study | {"later_labels": [{"file": "later.csv", "by": "the team"}]})
     project.write_rows("later.csv", [{"ID": "c1", "Bad": "No"}, {"ID": "c2", "Bad": "Yes"}])

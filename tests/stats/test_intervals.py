@@ -68,7 +68,7 @@ def test_the_bootstrap_of_many_families_agrees_with_scipy():
 def test_copies_of_a_case_count_as_one():
     assert design_effect([1] * 30 + [0] * 30, [i // 3 for i in range(60)]) == 3
     assert design_effect([1] * 12, [i // 6 for i in range(12)]) == 6
-    assert design_effect([1, 0, 1], "abc") == 1
+    assert design_effect([1, 0, 1], list("abc")) == 1
 
 
 def test_family_intervals_cover_where_plain_ones_do_not():

@@ -15,7 +15,6 @@ from judgetrial.stats.thresholds import (
     certify_accept,
     certify_clear,
     certify_flag,
-    units_needed,
     upper_bound,
 )
 
@@ -25,7 +24,7 @@ HUNDREDTHS = np.arange(1, 101) / 100
 
 @pytest.mark.parametrize(("errors", "needed"), [(0, 59), (1, 93), (2, 124), (3, 153)])
 def test_units_needed_are_the_sample_sizes_of_one_sided_95_95_tolerance_limits(errors, needed):
-    assert units_needed(0.05, 0.05, errors) == needed
+    assert upper_bound(errors, needed, 0.05) <= 0.05 < upper_bound(errors, needed - 1, 0.05)
 
 
 @pytest.mark.parametrize(("risk", "delta"), [(0, 0.05), (0.05, 0), (1, 0.05), (math.nan, 0.05)])

@@ -10,16 +10,15 @@ from pathlib import Path
 
 import yaml
 
+from judgetrial.analysis.build import build_article, write_article
 from judgetrial.calls.preflight import open_run
 from judgetrial.common.layout import Layout
 from judgetrial.evidence.lock import policy_in
 from judgetrial.importers.korean.importer import plan_or_restore
 from judgetrial.scoring.results import load_results
-from judgetrial.scoring.routes import routed
-from judgetrial.scoring.scores import Score
-from judgetrial.scoring.tables import RoutingRow, routing_rows, write_table
+from judgetrial.scoring.score import score_study
+from judgetrial.scoring.tables import write_tables
 from judgetrial.workflow import calling
-from judgetrial.workflow.analysing import write_article
 from judgetrial.workflow.project import Project as Graph
 from support import CHECKOUT
 
@@ -129,13 +128,10 @@ class Project:
             files = graph[name]
             plan_or_restore(files.loaded, graph.options.mirror)
             results, policy = _answer(files), policy_in(files.policy)
-            write_table(files.layout.results / "scores.csv", Score, results.each_score())
-            if files.study.cascade and not files.study.cascade.shadow:
-                write_table(
-                    files.layout.results / "routing.csv", RoutingRow, routing_rows(routed(results, policy))
-                )
+            write_tables(tables := score_study(results, policy), files.layout.results)
             calling.close(files.loaded, files.plan, files.responses(), f"logs/{name}/closed", live=files.live)
-            write_article(results, policy, extended, files.layout.results)
+            extended = extended and score_study(extended, policy_in(graph[parent].policy))
+            write_article(build_article(files.loaded, tables, policy, extended), files.layout.results)
         return self.article(name)
 
 

@@ -1,1 +1,1 @@
-"""Scored tables turned into article data."""
+"""Metrics, verdicts and article data, all computed from the scored tables. Nothing here reads a reply."""

@@ -6,14 +6,13 @@ from typing import Any, Literal
 import msgspec
 from msgspec import Struct
 
-from judgetrial.common.records import Audit, Kind, SourceRecord
-from judgetrial.policy import Policy
+from judgetrial.common.records import DECISION as DECISION
+from judgetrial.common.records import Audit, Kind, Record, SourceRecord
+from judgetrial.policies.frozen import Policy
 
 Interval = tuple[float, float]
 Measure = Literal["min_accuracy", "max_false_clears", "max_cost_usd"]
 Caution = Literal["incomplete", "different_tasks", "different_concurrency", "unattested_model"]
-# The question of rows that are about a case's overall `defect` or `clean`, over all defect questions.
-DECISION = "(decision)"
 
 
 class Rate(Struct):
@@ -86,6 +85,21 @@ class Cell(Struct):
     """Cases labelled yes that have no answer, and so are not in `recall`."""
     mean_level_error: float | None = None
     probabilistic: Probabilistic | None = None
+
+
+class MetricRow(Record, omit_defaults=False):
+    """One metric of one judge's first pass over one question. `label` is empty for a metric over all labels."""
+
+    judge: str
+    task: str
+    question: str
+    condition: str
+    metric: str
+    label: str
+    value: float
+    low: float | None
+    high: float | None
+    cases: int
 
 
 class Paired(Struct):
@@ -219,6 +233,7 @@ class JudgeInfo(Struct):
     latency: Latency | None
     cost_per_1000_usd: float | None
     ledger: Ledger
+    runs_locally: bool
 
 
 class QuestionInfo(Struct):
@@ -315,7 +330,8 @@ class CascadeInfo(Struct):
     first: str
     then: str | None
     shadow: bool
-    origin: Literal["given", "certified", "pile", "reused"]
+    origin: str
+    """Where the thresholds come from: `given`, `certified`, `pile` or `reused`."""
     policy: Policy | None
     """Null until the development cases are answered."""
     fresh_calls: bool
@@ -485,6 +501,8 @@ class Article(Struct):
     tasks: list[TaskInfo]
     stages: list[StageInfo]
     cells: list[Cell]
+    metrics: list[MetricRow]
+    metric_titles: dict[str, str]
     contrasts: list[Contrast]
     summary: Summary | None
     flips: list[Flips]

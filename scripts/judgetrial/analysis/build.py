@@ -1,96 +1,109 @@
 """Puts the parts of the article together."""
 
+from pathlib import Path
+
+import pandas as pd
+
 from judgetrial import __version__
-from judgetrial.analysis import changes, quality, study_info
-from judgetrial.analysis.article import Article, LaterLabelsInfo, Provenance, TradeOff
+from judgetrial.analysis import changes, study_info
+from judgetrial.analysis.article import Article, LaterLabelsInfo, Provenance, TradeOff, Verdict
 from judgetrial.analysis.cascades import cascade_info
+from judgetrial.analysis.contrasts import contrasts, summary
 from judgetrial.analysis.detection import Source, detection
 from judgetrial.analysis.labelling import label_review
-from judgetrial.analysis.ledgers import entries
-from judgetrial.analysis.measures import grouped
-from judgetrial.analysis.passes import Passes
+from judgetrial.analysis.ledgers import ledger_entries
+from judgetrial.analysis.metrics import metric_rows, metric_titles, metrics_frame
+from judgetrial.analysis.quality import cells
 from judgetrial.analysis.requirements import requirements
+from judgetrial.analysis.scored_study import ScoredStudy
 from judgetrial.analysis.trade_offs import trade_offs
 from judgetrial.analysis.verdicts import verdict
-from judgetrial.cascade.routing import Routed
+from judgetrial.common.files import write_json
 from judgetrial.common.records import FORMAT
-from judgetrial.evidence.seal import checksums
-from judgetrial.policy import Policy
-from judgetrial.scoring.results import Results
-from judgetrial.scoring.routes import routed
+from judgetrial.policies.frozen import Policy
+from judgetrial.scoring.cascade import route_cases
+from judgetrial.scoring.tables import ScoredTables, write_table
 from judgetrial.stats.bootstrap import RESAMPLES
+from judgetrial.study.load import LoadedStudy, load_study
+from judgetrial.study.schema import CASCADE
 
 
-def build_article(results: Results, policy: Policy | None, extended: Results | None) -> Article:
-    study, manifest, layout = results.study, results.manifest, results.loaded.layout
-    passes, earlier = Passes(results), [Passes(extended)] if extended else []
-    review = label_review(passes)
-    ambiguous = {case.id for case in manifest.cases if case.ambiguous} | set(
-        review.ambiguous if review else ()
-    )
-    found = grouped(results.evaluations(), lambda pair: pair[0].judge)
-    by_judge = {name: [response for _, response in found[name]] for name in study.judges if name in found}
-    judges, tasks = (
-        list(study_info.judge_infos(passes, by_judge)),
-        list(study_info.task_infos(passes, ambiguous)),
-    )
+def build_article(
+    loaded: LoadedStudy, tables: ScoredTables, policy: Policy | None, extended: ScoredTables | None
+) -> Article:
+    """Compute every number of a study's report from its scored tables, and those of the study that it extends."""
+    study, facts, scored = loaded.study, tables.facts, ScoredStudy(loaded.study, tables)
+    earlier = []
+    if extended:
+        earlier.append(ScoredStudy(load_study(loaded.layout.of(extended.facts.name)).study, extended))
+    judges, tasks = list(study_info.judge_infos(scored)), list(study_info.task_infos(scored))
 
     cascade = None
-    routes: dict[Source, list[Routed]] = {}
+    routed: dict[Source, pd.DataFrame] = {}
     if study.cascade:
-        live, replay = [] if study.cascade.shadow else routed(results, policy), routed(results, policy, "")
-        cascade = cascade_info(passes, policy, live, replay)
-        routes = {"cascade": live, "replay": replay if cascade.replayed else []}
+        replay = route_cases(policy, scored.cascade_cases(""), study.seed)
+        live = replay.head(0)
+        if not study.cascade.shadow:
+            live = route_cases(policy, scored.cascade_cases(CASCADE), study.seed)
+        cascade = cascade_info(scored, policy, live, replay)
+        routed = {"cascade": live, "replay": replay} if cascade.replayed else {"cascade": live}
 
-    verdicts, curves = [], list[TradeOff]()
-    for topic in (topic for topic in passes.topics() if passes.headline(topic.task)):
-        verdicts.append(verdict(passes, topic, cascade, routes.get("cascade", [])))
-        curves += trade_offs(passes, topic, policy)
+    verdicts: list[Verdict] = []
+    curves: list[TradeOff] = []
+    for topic in scored.topics():
+        if scored.is_headline(topic.task):
+            if advice := verdict(scored, topic, cascade, routed.get("cascade")):
+                verdicts.append(advice)
+            curves += trade_offs(scored, topic, policy)
 
-    scores = quality.first_scores(passes)
-    flips, flip_contrasts = changes.flips(passes)
+    flips, flip_contrasts = changes.flips(scored)
+    later_labels = zip(study.later_labels, facts.later_labelled, strict=True)
     article = Article(
         format=FORMAT,
-        study=layout.name,
-        title=study.title or layout.name,
+        study=facts.name,
+        title=study.title or facts.name,
         description=study.description,
         language=study.language,
         labelled_by=study.labelled_by,
         credits=study.credits,
         caveats=study.caveats,
         warnings=study_info.cautions(judges, tasks),
-        verdicts=list(filter(None, verdicts)),
+        verdicts=verdicts,
         judges=judges,
         tasks=tasks,
-        stages=list(study_info.stage_infos(passes)),
-        cells=list(quality.cells(passes, scores)),
-        contrasts=list(quality.contrasts(passes, scores)),
-        summary=quality.summary(passes, scores),
+        stages=list(study_info.stage_infos(scored)),
+        cells=list(cells(scored)),
+        metrics=list(metric_rows(scored)),
+        metric_titles=metric_titles(study.language),
+        contrasts=list(contrasts(scored)),
+        summary=summary(scored),
         flips=flips,
         flip_contrasts=flip_contrasts,
-        detection=list(detection(passes, routes, ambiguous)),
+        detection=list(detection(scored, routed)),
         cascade=cascade,
         trade_offs=curves,
-        label_review=review,
-        later_labels=[
-            LaterLabelsInfo(s.by, n) for s, n in zip(study.later_labels, results.later_labelled, strict=True)
-        ],
-        comparisons=[comparison for before in earlier for comparison in changes.comparisons(passes, before)],
-        examples=study_info.examples(passes, *earlier),
-        ledger=entries(
-            study, layout.name, {name: study_info.calls_of(own) for name, own in by_judge.items()}
-        ),
+        label_review=label_review(scored),
+        later_labels=[LaterLabelsInfo(source.by, cases) for source, cases in later_labels],
+        comparisons=[comparison for before in earlier for comparison in changes.comparisons(scored, before)],
+        examples=study_info.examples(scored, *earlier),
+        ledger=list(ledger_entries(study, tables.calls)),
         repricings=study.model_dump(include={"repricings"}, exclude_none=True)["repricings"],
         requirements=[],
         provenance=Provenance(
-            manifest.sha256,
-            checksums(layout),
-            list({s.sha256: s for s in (*manifest.sources, *results.sources.records.values())}.values()),
-            manifest.restored,
-            study.seed,
-            RESAMPLES,
-            __version__,
+            manifest=facts.manifest,
+            files=facts.checksums,
+            sources=facts.sources,
+            restored=facts.restored,
+            seed=study.seed,
+            resamples=RESAMPLES,
+            version=__version__,
         ),
     )
     article.requirements = list(requirements(study.require, article))
     return article
+
+
+def write_article(article: Article, folder: Path) -> None:
+    """Write `article.json` and the table of metrics into a study's results."""
+    write_json(folder / "article.json", article)
+    write_table(metrics_frame(article), folder, "metrics")

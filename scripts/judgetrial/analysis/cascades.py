@@ -1,174 +1,185 @@
 """What a cascade did, what it cost, and how steady its routes are."""
 
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
 
 from judgetrial.analysis.article import CascadeInfo, Certificate, RouteChanges, RoutingSummary, Shift
-from judgetrial.analysis.measures import directions, grouped, latency, mean, rate, tidy
-from judgetrial.analysis.passes import Passes
-from judgetrial.cascade.routing import Routed
-from judgetrial.cascade.units import Said
-from judgetrial.evidence.costs import total
-from judgetrial.policy import Policy
-from judgetrial.scoring.routes import routed
+from judgetrial.analysis.changes import later_passes, pass_name
+from judgetrial.analysis.measures import (
+    directions,
+    known,
+    latency,
+    mean_of_all,
+    rate,
+    tally,
+    tidy,
+    total_of_all,
+)
+from judgetrial.analysis.scored_study import ScoredStudy
+from judgetrial.policies.frozen import Policy
+from judgetrial.scoring.cascade import route_cases
 from judgetrial.stats.intervals import kolmogorov_smirnov
 from judgetrial.stats.pile import allowed_disagreements
 
+# The p-value below which development and evaluation scores are said to differ.
 SHIFT_LEVEL = 0.01
 
 
 def cascade_info(
-    passes: Passes, policy: Policy | None, live: list[Routed], replay: list[Routed]
+    scored: ScoredStudy, policy: Policy | None, live: pd.DataFrame, replay: pd.DataFrame
 ) -> CascadeInfo:
-    """`replay` holds the baselines' first pass over the same cases, in the same order."""
-    study, cascade = passes.study, passes.study.cascade
+    """Describe the study's cascade.
+
+    `live` is routed from the cascade's own calls, and `replay` from the baselines' first pass over the same cases.
+    """
+    study, cascade = scored.study, scored.study.cascade
     assert cascade
-    replayable = (
-        policy
-        and cascade.first in study.baseline_judges
-        and (policy.kind != "pile" or cascade.then in study.baseline_judges)
+    info = CascadeInfo(
+        first=cascade.first,
+        then=cascade.then,
+        shadow=cascade.shadow,
+        origin=cascade.policy.origin,
+        policy=policy,
+        fresh_calls=all(study.judges[name].makes_calls for name in (cascade.first, cascade.then) if name),
+        live=None,
+        replayed=None,
+        route_changes=[],
+        shift=None,
+        certificate=None,
     )
-    return CascadeInfo(
-        *(cascade.first, cascade.then, cascade.shadow, cascade.policy.form, policy),
-        all(study.judges[judge].makes_calls for judge in filter(None, (cascade.first, cascade.then))),
-        _summary(passes, policy, live, replay) if policy and live else None,
-        _summary(passes, policy, replay, replay) if policy and replayable else None,
-        list(_route_changes(passes, policy, replay)) if policy and policy.kind != "pile" else [],
-        _shift(routed(passes.results, policy, "", dev=True), live or replay)
-        if policy and policy.kind != "pile"
-        else None,
-        _certificate(policy, live) if policy and policy.kind == "pile" else None,
-    )
+    if policy is None:
+        return info
+    if len(live):
+        info.live = _summary(scored, policy, live, replay)
+    # An audit cannot be replayed without the strong judge's answers.
+    if cascade.first in study.baseline_judges and (
+        policy.routes_new_cases or cascade.then in study.baseline_judges
+    ):
+        info.replayed = _summary(scored, policy, replay, replay)
+    if policy.routes_new_cases:
+        dev = route_cases(policy, scored.cascade_cases("", dev=True), study.seed)
+        info.route_changes = list(_route_changes(scored, policy, replay))
+        info.shift = _shift(dev, live if len(live) else replay)
+    elif policy.agreement:
+        info.certificate = _certificate(policy, live)
+    return info
 
 
-def _summary(passes: Passes, policy: Policy, rows: list[Routed], baseline: list[Routed]) -> RoutingSummary:
-    cascade = passes.study.cascade
+def _summary(
+    scored: ScoredStudy, policy: Policy, rows: pd.DataFrame, baseline: pd.DataFrame
+) -> RoutingSummary:
+    """Count the routes, and set their quality and cost beside the strong judge's own first pass in `baseline`."""
+    cascade = scored.study.cascade
     assert cascade
-    strong = {row.unit.case.id: row.unit.then for row in baseline if row.unit.then}
-    known = [row for row in rows if row.route]
-    asked, escalated = (
-        [row for row in known if row.route != "check"],
-        [row for row in known if row.asks_strong],
-    )
-    labelled = [row for row in known if row.unit.gold and row.decision]
-    whole = bool(rows) and all(row.settled for row in rows)
+    has_route, escalated, families = rows["route"].notna(), rows["asks_strong"], rows["family_code"]
+    asked = has_route & (rows["route"] != "check")
+    scorable, right = rows["gold"].notna() & rows["decision"].notna(), rows["decision"] == rows["gold"]
+    calls = {cascade.first: int(asked.sum())}
+    if cascade.then:
+        calls[cascade.then] = int(escalated.sum())
 
-    def costs(said: Sequence[Said | None]) -> list[float | None]:
-        return [each.response.cost_usd if each else None for each in said]
-
-    strong_costs = costs([row.unit.then for row in escalated])
-    cost = total([*costs([row.unit.first for row in asked]), *strong_costs]) if whole else None
-    estimated = len(strong) < len(rows)
-    if not estimated:
-        comparator = total(costs(list(strong.values())))
+    cost = None
+    if len(rows) and rows["settled"].all():
+        cost = total_of_all(np.concatenate([rows["first_cost_usd"][asked], rows["then_cost_usd"][escalated]]))
+    estimated = not baseline["then_settled"].all()
+    if estimated:
+        each = mean_of_all(rows["then_cost_usd"][escalated])
+        strong_cost = None if each is None else tidy(each * len(rows))
     else:
-        comparator = (
-            None if None in strong_costs or (each := mean(strong_costs)) is None else tidy(each * len(rows))
-        )
-    saved = None if cost is None or comparator is None else comparator - cost
+        strong_cost = total_of_all(baseline["then_cost_usd"])
+    saved = None if cost is None or strong_cost is None else strong_cost - cost
+
+    end_to_end = rows["first_latency_ms"] + rows["then_latency_ms"].where(escalated, 0)
     return RoutingSummary(
         cases=len(rows),
-        pending=sum(not (row.settled if cascade.then else row.route) for row in rows),
-        undecided=sum(row.settled and row.decision is None for row in rows),
-        routes=dict(sorted(Counter(row.route for row in rows if row.route).items())),
-        calls={cascade.first: len(asked)} | ({cascade.then: len(escalated)} if cascade.then else {}),
-        total_calls=len(asked) + len(escalated),
-        fewer_strong_calls=tidy(1 - len(escalated) / len(rows)) if rows and len(known) == len(rows) else None,
-        accuracy=rate((row.decision == row.unit.gold, row.unit.family) for row in labelled),
-        automatic_accuracy=rate(
-            (r.decision == r.unit.gold, r.unit.family) for r in labelled if not r.asks_strong
-        ),
-        realised={name: rate(trials) for name, trials in _risks(policy, known).items()},
+        pending=int((~(rows["settled"] if cascade.then else has_route)).sum()),
+        undecided=int((rows["settled"] & rows["decision"].isna()).sum()),
+        routes=tally(rows["route"]),
+        calls=calls,
+        total_calls=int(asked.sum() + escalated.sum()),
+        fewer_strong_calls=tidy(1 - escalated.sum() / len(rows)) if len(rows) and has_route.all() else None,
+        accuracy=rate(right, families, scorable),
+        automatic_accuracy=rate(right, families, scorable & ~escalated),
+        realised={
+            risk: rate(came_true, families[came_true.index])
+            for risk, came_true in policy.rules.check(rows[has_route]).items()
+        },
         agreement=rate(
-            (row.decision == said.signal.decision, row.unit.family)
-            for row in known
-            if row.settled and (said := strong.get(row.unit.case.id)) and said.signal.decision
+            rows["decision"] == baseline["then_decision"],
+            families,
+            rows["settled"] & baseline["then_decision"].notna(),
         ),
-        latency=latency(_end_to_end(row) for row in asked if row.settled),
-        strong_latency=latency(
-            found.ms
-            for key, responses in passes.responses.items()
-            for case, found in responses.items()
-            if key.judge == cascade.then and not key.variant and case in strong and found.status == "ok"
-        ),
+        latency=latency(end_to_end[asked & rows["settled"]]),
+        strong_latency=latency(_strong_latencies(scored, baseline.loc[baseline["then_settled"], "case"])),
         cost_usd=cost,
-        strong_cost_usd=comparator,
+        strong_cost_usd=strong_cost,
         strong_cost_is_estimated=estimated,
-        saving=tidy(saved / comparator) if saved is not None and comparator else None,
+        saving=tidy(saved / strong_cost) if saved is not None and strong_cost else None,
         saving_per_1000_usd=None if saved is None else tidy(1000 * saved / len(rows)),
     )
 
 
-def _risks(policy: Policy, rows: list[Routed]) -> dict[str, list[tuple[bool, str]]]:
-    if policy.kind != "triage":
-        return {
-            "error": [
-                (r.route == "accept" and r.decision != r.unit.gold, r.unit.family)
-                for r in rows
-                if r.unit.gold
-            ]
-        }
-    return {
-        "false_clear": [(row.route == "clear", row.unit.family) for row in rows if row.unit.gold == "defect"],
-        "false_alarm": [(row.route == "flag", row.unit.family) for row in rows if row.unit.gold == "clean"],
-    }
-
-
-def _end_to_end(row: Routed) -> float | None:
-    parts = [
-        said.response.ms if said else None
-        for said in (row.unit.first, *([row.unit.then] if row.asks_strong else []))
-    ]
-    return None if None in parts else sum(filter(None, parts))
-
-
-def _route_changes(passes: Passes, policy: Policy, first: list[Routed]) -> Iterator[RouteChanges]:
-    assert passes.study.cascade
-    later = dict.fromkeys(
-        key[3:] for key in passes.responses if key.judge == passes.study.cascade.first and not key.is_first
+def _strong_latencies(scored: ScoredStudy, cases: "pd.Series[str]") -> "pd.Series[float]":
+    """The times of the strong judge's baseline answers about these cases, over all repeats."""
+    assert scored.study.cascade
+    rows = scored.tables.evaluations
+    answered = (
+        (rows["judge"] == scored.study.cascade.then) & (rows["variant"] == "") & (rows["status"] == "ok")
     )
-    for against, keys in grouped(later, lambda key: key[0] or "repeat").items():
-        pairs = [
-            (before, after)
-            for variant, repeat in keys
-            for before, after in zip(first, routed(passes.results, policy, variant, repeat), strict=True)
-            if before.route and after.route and after.unit.first
-        ]
-        defects = (
-            (a, b) for a, b in pairs if a.unit.gold == "defect" or (a.unit.gold is None and a.route == "flag")
+    return rows.loc[answered, ["case", "latency_ms"]].merge(cases)["latency_ms"]
+
+
+def _route_changes(scored: ScoredStudy, policy: Policy, first: pd.DataFrame) -> Iterator[RouteChanges]:
+    """How the routes of the cheap judge's first pass would change under each variant, and on a repeat."""
+    assert scored.study.cascade
+    later = later_passes(scored)
+    later = later.loc[later["judge"] == scored.study.cascade.first, ["variant", "repeat"]].drop_duplicates()
+    for variant, repeats in later.groupby("variant", sort=False)["repeat"]:
+        passes = (scored.cascade_cases(str(variant), repeat) for repeat in repeats)
+        after = pd.concat(
+            [route_cases(policy, cases, scored.study.seed) for cases in passes], ignore_index=True
         )
-        if pairs:
+        before = pd.concat([first] * len(repeats), ignore_index=True)
+        has_both = before["route"].notna() & after["route"].notna() & after["first_settled"]
+        before, after = before[has_both], after[has_both]
+        defective = (before["gold"] == "defect") | (before["gold"].isna() & (before["route"] == "flag"))
+        if len(before):
             yield RouteChanges(
-                against,
-                rate((a.route != b.route, a.unit.family) for a, b in pairs),
-                directions((a.route, b.route) for a, b in pairs),
-                rate((not _lets_through(a) and _lets_through(b), a.unit.family) for a, b in defects),
+                against=pass_name(str(variant)),
+                changed_routes=rate(before["route"] != after["route"], before["family_code"]),
+                directions=directions(before["route"], after["route"]),
+                defects_cleared=rate(~_cleared(before) & _cleared(after), before["family_code"], defective),
             )
 
 
-def _lets_through(row: Routed) -> bool:
-    return not row.asks_strong and row.decision == "clean"
+def _cleared(routed: pd.DataFrame) -> "pd.Series[bool]":
+    """Whether each case passes as clean without the strong judge seeing it."""
+    return ~routed["asks_strong"] & (routed["decision"] == "clean")
 
 
-def _shift(dev: list[Routed], rest: list[Routed]) -> Shift | None:
-    one, other = ([row.score for row in rows if row.score is not None] for rows in (dev, rest))
-    if not (one and other):
+def _shift(dev: pd.DataFrame, evaluation: pd.DataFrame) -> Shift | None:
+    """Test whether the cheap judge scores the evaluation cases as it scored the development cases."""
+    dev_scores, evaluation_scores = known(dev["route_score"]), known(evaluation["route_score"])
+    if not (dev_scores and evaluation_scores):
         return None
-    distance, p = kolmogorov_smirnov(one, other)
+    distance, p = kolmogorov_smirnov(dev_scores, evaluation_scores)
     return Shift(tidy(distance), tidy(p), p < SHIFT_LEVEL)
 
 
-def _certificate(policy: Policy, rows: list[Routed]) -> Certificate:
+def _certificate(policy: Policy, rows: pd.DataFrame) -> Certificate:
+    """What the audit of a pile certifies, and what it found."""
     assert policy.agreement and policy.confidence
-    size, audits = sum(row.route != "check" for row in rows), [row for row in rows if row.route == "audit"]
+    size, audited = int((rows["route"] != "check").sum()), rows["route"] == "audit"
     return Certificate(
-        *(
-            size,
-            policy.agreement,
-            policy.confidence,
-            allowed_disagreements(size, policy.agreement),
-            len(audits),
+        cases=size,
+        agreement=policy.agreement,
+        confidence=policy.confidence,
+        allowed_disagreements=allowed_disagreements(size, policy.agreement),
+        audited=int(audited.sum()),
+        audit_disagreements=int(
+            (audited & rows["settled"] & (rows["decision"] != rows["first_decision"])).sum()
         ),
-        sum(r.settled and r.decision != r.unit.first_decision for r in audits),
-        all(row.settled for row in rows),
+        complete=bool(rows["settled"].all()),
     )

@@ -1,124 +1,161 @@
 """Answers that change: between repeats, under variants, and from the study that this one extends."""
 
-import math
-from collections.abc import Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Iterator
 from itertools import combinations, product
-from typing import NamedTuple
 
-from judgetrial.analysis.article import DECISION, Change, Comparison, FlipContrast, Flips
-from judgetrial.analysis.measures import directions, grouped, mean, paired, rate
-from judgetrial.analysis.passes import Pass, Passes
-from judgetrial.evidence.responses import Response
-from judgetrial.inputs.cases.labels import gold_decision
-from judgetrial.policy import signal
+import pandas as pd
 
+from judgetrial.analysis.article import Change, Comparison, FlipContrast, Flips
+from judgetrial.analysis.measures import directions, mean, paired, rate
+from judgetrial.analysis.scored_study import ScoredStudy, first_pass
+from judgetrial.common.frames import plain_rows
+from judgetrial.common.records import DECISION
+from judgetrial.study.schema import CASCADE
 
-class Pair(NamedTuple):
-    """Two answers to one question about one case."""
-
-    case: str
-    cluster: str
-    gold: str | None
-    before: str
-    after: str
-    variation: float | None
+REPEAT = "repeat"
+PASS = ["judge", "task", "condition", "variant", "repeat"]
 
 
-def _pairs(
-    passes: Passes, task: str, question: str, old: Mapping[str, Response], new: Mapping[str, Response]
-) -> Iterator[Pair]:
-    defects = passes.defect_shapes(task)
-    for case in new:
-        if case not in old:
-            continue
-        gold, variation = passes.manifest.case[case].gold, None
-        if question == DECISION:
-            right = gold_decision(gold, list(defects), nouls=True)
-            before, after = (signal(side[case].answers, defects).decision for side in (old, new))
-        elif (one := old[case].answers.get(question)) and (other := new[case].answers.get(question)):
-            right, before, after = gold.get(question), one.label, other.label
-            p, q, labels = (
-                one.probabilities or {},
-                other.probabilities or {},
-                passes.manifest.shapes_of(case)[question].labels,
-            )
-            if p.keys() == q.keys() == set(labels):
-                variation = math.fsum(abs(p[label] - q[label]) for label in labels) / 2
-        else:
-            continue
-        if before is not None and after is not None:
-            yield Pair(case, passes.cluster[case], right, before, after, variation)
+def pass_name(variant: str) -> str:
+    """What a later pass is called: its variant's name, or `repeat` for the same request sent again."""
+    if variant == REPEAT:
+        return f"{REPEAT} (variant)"
+    return variant or REPEAT
 
 
-def _questions(passes: Passes, task: str) -> list[str]:
-    return [*([DECISION] if len(passes.defect_shapes(task)) > 1 else []), *passes.manifest.shapes[task]]
+def later_passes(scored: ScoredStudy) -> pd.DataFrame:
+    """Each pass after the first, with the stage that it belongs to. A cascade's own calls are no such pass."""
+    evaluations = scored.tables.evaluations
+    is_later = (evaluations["variant"] != "") | (evaluations["repeat"] > 0)
+    later = evaluations[is_later & (evaluations["variant"] != CASCADE)]
+    return later.groupby(PASS, sort=False)[["stage"]].last().reset_index()
 
 
-def flips(passes: Passes) -> tuple[list[Flips], list[FlipContrast]]:
-    later = (key for key in passes.responses if not key.is_first and key.first in passes.responses)
-    found: list[Flips] = []
-    by_condition: dict[tuple[str, str, str, str], dict[str, dict[str, Pair]]] = {}
-    for (first, against), keys in grouped(later, lambda key: (key.first, key.against)).items():
-        for question in _questions(passes, first.task):
-            old = passes.responses[first]
-            pairs = [
-                pair
-                for key in keys
-                for pair in _pairs(passes, first.task, question, old, passes.responses[key])
-            ]
-            if not pairs:
+def _answers(scored: ScoredStudy) -> pd.DataFrame:
+    """Every answer that was given to a question, and every decision over several defect questions."""
+    columns = [*PASS, "question", "case", "gold", "answer"]
+    scores = scored.tables.scores.rename(columns={"prediction": "answer"})[columns]
+    decisions = scored.tables.decisions.rename(columns={"topic": "question", "decision": "answer"})[columns]
+    answers = pd.concat([scores.assign(score_row=scores.index), decisions[decisions["question"] == DECISION]])
+    return answers[answers["answer"].notna()].merge(scored.cases[["case", "family_code"]], on="case")
+
+
+def _questions(scored: ScoredStudy, task: str) -> list[str]:
+    questions = list(scored.tables.facts.shapes[task])
+    return [DECISION, *questions] if len(scored.defect_questions(task)) > 1 else questions
+
+
+def _pairs(old: pd.DataFrame, new: pd.DataFrame) -> pd.DataFrame:
+    """The new answers that have an old one for their case, in the columns `before` and `after`."""
+    before = old[["case", "answer", "score_row"]].rename(columns={"answer": "before", "score_row": "old_row"})
+    return new.rename(columns={"answer": "after"}).merge(before, on="case")
+
+
+def _total_variation(pairs: pd.DataFrame, old: ScoredStudy, new: ScoredStudy) -> float | None:
+    """The mean distance between the two probability vectors, over the pairs that have both in full."""
+
+    def chances(scored: ScoredStudy, row_column: str) -> "pd.Series[float]":
+        probabilities = scored.tables.probabilities
+        rows = pd.DataFrame({"pair": range(len(pairs)), "score_row": pairs[row_column].to_numpy(float)})
+        own = rows.merge(
+            probabilities[probabilities["complete"]].astype({"score_row": float}), on="score_row"
+        )
+        return own.set_index(["pair", "label"])["probability"]
+
+    gaps = (chances(old, "old_row") - chances(new, "score_row")).abs()
+    return mean(gaps.groupby("pair").sum(skipna=False) / 2)
+
+
+def flips(scored: ScoredStudy) -> tuple[list[Flips], list[FlipContrast]]:
+    """How often each judge's later passes differ from its first, and whether that depends on the condition."""
+    later = later_passes(scored)
+    if later.empty:
+        return [], []
+    answers = dict(iter(_answers(scored).groupby([*PASS, "question"], sort=False)))
+    measured: list[Flips] = []
+    by_condition: dict[tuple[str, str, str, str], dict[str, pd.DataFrame]] = defaultdict(dict)
+    for _, passes in later.groupby(["judge", "task", "condition", "variant"], sort=False):
+        judge, task, condition, variant, _, stage = passes.iloc[-1]
+        for question in _questions(scored, task):
+            old = answers.get((judge, task, condition, "", 0, question))
+            keys = ((judge, task, condition, variant, repeat, question) for repeat in passes["repeat"])
+            new = [answers[key] for key in keys if key in answers]
+            if old is None or not new or (pairs := _pairs(old, pd.concat(new))).empty:
                 continue
-            found.append(
+            pairs["flipped"] = pairs["before"] != pairs["after"]
+            measured.append(
                 Flips(
-                    *(first.judge, first.task, question, first.condition, against),
-                    rate((pair.before != pair.after, pair.cluster) for pair in pairs),
-                    directions((pair.before, pair.after) for pair in pairs),
-                    mean(pair.variation for pair in pairs),
-                    sum(pair.gold is not None for pair in pairs),
-                    sum(pair.before == pair.gold for pair in pairs),
-                    sum(pair.after == pair.gold for pair in pairs),
-                    passes.stage[keys[-1]],
+                    judge=judge,
+                    task=task,
+                    question=question,
+                    condition=condition,
+                    against=pass_name(variant),
+                    flips=rate(pairs["flipped"], pairs["family_code"]),
+                    directions=directions(pairs["before"], pairs["after"]),
+                    total_variation=_total_variation(pairs, scored, scored),
+                    labelled=int(pairs["gold"].count()),
+                    correct_before=int((pairs["before"] == pairs["gold"]).sum()),
+                    correct_after=int((pairs["after"] == pairs["gold"]).sum()),
+                    stage=stage,
                 )
             )
-            if len(keys) == 1 and len(passes.study.conditions) > 1:
-                cell = by_condition.setdefault((first.judge, first.task, question, against), {})
-                cell[first.condition] = {pair.case: pair for pair in pairs}
-    seed = passes.study.seed if passes.study.flip_seed is None else passes.study.flip_seed
-    contrasts = []
-    for names, cell in by_condition.items():
-        for left, right in combinations([c for c in passes.conditions(names[1]) if c in cell], 2):
-            both = ((pair, cell[right][case]) for case, pair in cell[left].items() if case in cell[right])
-            if result := paired(
-                ((a.case, a.before != a.after, b.before != b.after, a.cluster) for a, b in both), seed
-            ):
-                contrasts.append(FlipContrast(*names, left, right, result))
-    return found, contrasts
+            if len(passes) == 1 and len(scored.study.conditions) > 1:
+                by_condition[judge, task, question, pass_name(variant)][condition] = pairs
+    return measured, list(_flip_contrasts(scored, by_condition))
 
 
-def comparisons(passes: Passes, earlier: Passes) -> Iterator[Comparison]:
-    """A judge is compared with its namesake; a new one with every judge that it replaces."""
-    name, before, after = earlier.results.loaded.layout.name, earlier.study.judges, passes.study.judges
-    replaced = [judge for judge in before if judge not in after] or list(before)
-    for key in (key for key in passes.responses if key.is_first):
-        for judge, question in product(
-            [key.judge] if key.judge in before else replaced, _questions(passes, key.task)
+def _flip_contrasts(
+    scored: ScoredStudy, by_condition: dict[tuple[str, str, str, str], dict[str, pd.DataFrame]]
+) -> Iterator[FlipContrast]:
+    seed = scored.study.seed if scored.study.flip_seed is None else scored.study.flip_seed
+    for (judge, task, question, against), pairs in by_condition.items():
+        for left, right in combinations([c for c in scored.conditions(task) if c in pairs], 2):
+            both = pairs[left][["case", "family_code", "flipped"]].merge(
+                pairs[right][["case", "flipped"]], on="case"
+            )
+            both.columns = ["id", "family_code", "left", "right"]
+            if result := paired(both, seed):
+                yield FlipContrast(judge, task, question, against, left, right, result)
+
+
+def comparisons(scored: ScoredStudy, earlier: ScoredStudy) -> Iterator[Comparison]:
+    """Compare each first pass with the extended study's: its namesake's, or that of each judge that it replaces."""
+    old_judges = list(earlier.tables.evaluations["judge"].unique())
+    old_judges = [judge for judge in earlier.study.judges if judge in old_judges]
+    replaced = [judge for judge in old_judges if judge not in scored.study.judges] or old_judges
+    keys = ["judge", "task", "condition", "question"]
+    old, new = (dict(iter(first_pass(_answers(each)).groupby(keys))) for each in (earlier, scored))
+    passes = first_pass(scored.tables.evaluations)[["judge", "task", "condition"]].drop_duplicates()
+    for judge, task, condition in plain_rows(passes):
+        for before, question in product(
+            [judge] if judge in old_judges else replaced, _questions(scored, task)
         ):
-            old = earlier.responses.get(Pass(judge, key.task, key.condition), {})
-            if not (pairs := list(_pairs(passes, key.task, question, old, passes.responses[key]))):
+            old_key, new_key = (before, task, condition, question), (judge, task, condition, question)
+            if (
+                old_key not in old
+                or new_key not in new
+                or (pairs := _pairs(old[old_key], new[new_key])).empty
+            ):
                 continue
-            outcomes = (
-                (f"{p.case}__{key.condition}", p.before == p.gold, p.after == p.gold, p.cluster)
-                for p in pairs
-                if p.gold
+            changed, labelled = pairs["before"] != pairs["after"], pairs[pairs["gold"].notna()]
+            outcomes = labelled.assign(
+                id=labelled["case"] + f"__{condition}",
+                left=labelled["before"] == labelled["gold"],
+                right=labelled["after"] == labelled["gold"],
             )
             yield Comparison(
-                *(name, judge, key.judge, key.task, question, key.condition),
-                rate((pair.before != pair.after, pair.cluster) for pair in pairs),
-                mean(pair.variation for pair in pairs),
-                paired(outcomes, passes.study.seed),
-                [
-                    Change(pair.case, pair.gold, pair.before, pair.after)
-                    for pair in pairs
-                    if pair.before != pair.after
+                study=earlier.tables.facts.name,
+                judge_before=before,
+                judge_after=judge,
+                task=task,
+                question=question,
+                condition=condition,
+                flips=rate(changed, pairs["family_code"]),
+                total_variation=_total_variation(pairs, earlier, scored),
+                paired=paired(outcomes, scored.study.seed),
+                changes=[
+                    Change(*row)
+                    for row in plain_rows(pairs.loc[changed, ["case", "gold", "before", "after"]])
                 ],
             )

@@ -1,84 +1,83 @@
 """Defect or clean: what each judge, check and cascade detects, and what it raises falsely."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Literal, NamedTuple
+from collections.abc import Iterator, Mapping
+from typing import Literal
+
+import pandas as pd
 
 from judgetrial.analysis.article import Detection
-from judgetrial.analysis.measures import grouped, rate
-from judgetrial.analysis.passes import Passes, Topic
-from judgetrial.cascade.routing import Routed
-from judgetrial.cascade.units import Said
-from judgetrial.common.records import CaseRecord
-from judgetrial.inputs.cases.labels import gold_decision
+from judgetrial.analysis.measures import rate
+from judgetrial.analysis.scored_study import CellKey, ScoredStudy, Topic
 
 Source = Literal["judge", "check", "cascade", "replay"]
+ANY_CHECK = "(any)"
 
 
-class Decided(NamedTuple):
-    case: CaseRecord
-    decision: str | None
-    said: Said | None = None
-
-
-def detection(
-    passes: Passes, routes: Mapping[Source, Sequence[Routed]], ambiguous: set[str]
-) -> Iterator[Detection]:
-    for topic in passes.topics():
-        task = passes.study.all_tasks.get(topic.task)
-        if (
-            not task
-            or topic.shapes != passes.defect_shapes(topic.task)
-            or topic.condition != passes.study.cascade_condition(task)
-        ):
+def detection(scored: ScoredStudy, routed: Mapping[Source, pd.DataFrame]) -> Iterator[Detection]:
+    """Measure every source of decisions about defects, by split, with and without the ambiguous cases."""
+    for topic in scored.topics():
+        if topic.questions != scored.defect_questions(topic.task):
             continue
-        cases = passes.cases[topic.task]
-        sources: dict[tuple[Source, str], list[Decided]] = {}
-        for judge in passes.judges(topic):
-            units = passes.units(topic, judge, None)
-            sources["judge", judge] = [Decided(u.case, u.first_decision, u.first) for u in units]
-        for check in cases[0].checks:
-            sources["check", check] = [
-                Decided(c, "defect" if c.checks[check] == "fail" else "clean") for c in cases
-            ]
-        if len(cases[0].checks) > 1:
-            sources["check", "(any)"] = [
-                Decided(c, "defect" if "fail" in c.checks.values() else "clean") for c in cases
-            ]
-        for source, routed in routes.items():
-            sources[source, source] = [
-                Decided(r.unit.case, r.decision) for r in routed if r.unit.case.task == topic.task
-            ]
-        for names, decided in sources.items():
-            for split, part in sorted(grouped(decided, lambda row: row.case.split).items()):
-                yield _measure(names, topic, split, False, part)
-                if len(certain := [row for row in part if row.case.id not in ambiguous]) < len(part):
-                    yield _measure(names, topic, split, True, certain)
+        if topic.condition != scored.study.cascade_condition(scored.study.all_tasks[topic.task]):
+            continue
+        for source, name, decisions in _sources(scored, topic, routed):
+            for split, rows in scored.cases.merge(decisions, on="case").groupby("split"):
+                parts = (
+                    {False: rows, True: rows[~rows["ambiguous"]]}
+                    if rows["ambiguous"].any()
+                    else {False: rows}
+                )
+                for without_ambiguous, part in parts.items():
+                    measured = _measure(source, name, topic.task, str(split), without_ambiguous, part)
+                    if source == "judge" and len(topic.questions) > 1:
+                        _count_flags(measured, scored, topic, part.loc[part["decision"].notna(), "case"])
+                    yield measured
+
+
+def _sources(
+    scored: ScoredStudy, topic: Topic, routed: Mapping[Source, pd.DataFrame]
+) -> Iterator[tuple[Source, str, pd.DataFrame]]:
+    """Everything that says defect or clean about a task's cases, each with its `case` and `decision`."""
+    for judge in scored.judges(topic):
+        yield "judge", judge, scored.decisions(topic, judge)[["case", "decision"]]
+    checks = scored.tables.checks.merge(scored.cases.loc[scored.cases["task"] == topic.task, ["case"]])
+    failures = {
+        str(name): results.set_index("case")["value"] == "fail"
+        for name, results in checks.groupby("name", sort=False)
+    }
+    if len(failures) > 1:
+        failures[ANY_CHECK] = (checks["value"] == "fail").groupby(checks["case"]).any()
+    for name, failed in failures.items():
+        yield "check", name, failed.map({True: "defect", False: "clean"}).rename("decision").reset_index()
+    for source, routes in routed.items():
+        yield source, source, routes.loc[routes["task"] == topic.task, ["case", "decision"]]
 
 
 def _measure(
-    names: tuple[Source, str], topic: Topic, split: str, without: bool, rows: list[Decided]
+    source: Source, name: str, task: str, split: str, without_ambiguous: bool, rows: pd.DataFrame
 ) -> Detection:
-    decided = [row for row in rows if row.decision]
-    by_gold = grouped(rows, lambda row: gold_decision(row.case.gold, list(topic.shapes), nouls=True))
-
-    def share(part: list[Decided], decision: str) -> list[tuple[bool, str]]:
-        return [(row.decision == decision, row.case.cluster) for row in part if row.decision]
-
-    found = Detection(
-        *(*names, topic.task, split, without),
-        rate(share(by_gold.get("defect", []), "defect")),
-        rate(share(by_gold.get("clean", []), "defect")),
-        rate(share(by_gold.get("defect", []), "clean")),
-        len(rows) - len(decided),
-        sum(not row.decision for row in by_gold.get("defect", [])),
-        rate(share(decided, "defect")),
+    decided, flagged, families = rows["decision"].notna(), rows["decision"] == "defect", rows["family_code"]
+    defective, clean = rows["defect_gold"] == "defect", rows["defect_gold"] == "clean"
+    return Detection(
+        source=source,
+        name=name,
+        task=task,
+        split=split,
+        without_ambiguous=without_ambiguous,
+        detection=rate(flagged, families, decided & defective),
+        false_alarms=rate(flagged, families, decided & clean),
+        false_clears=rate(~flagged, families, decided & defective),
+        undecided=int((~decided).sum()),
+        undecided_defects=int((~decided & defective).sum()),
+        flagged=rate(flagged, families, decided),
     )
-    flags = [
-        (row.case.gold[name], row.said.response.answers[name].label)
-        for row in decided
-        for name in topic.shapes
-        if row.said and name in row.case.gold
-    ]
-    if flags and len(topic.shapes) > 1:
-        found.extra_flags, found.missed_flags = flags.count(("no", "yes")), flags.count(("yes", "no"))
-    return found
+
+
+def _count_flags(measured: Detection, scored: ScoredStudy, topic: Topic, cases: "pd.Series[str]") -> None:
+    """Add how many single defect questions a judge flagged wrongly, and how many it missed, in these cases."""
+    keys = (CellKey(topic.task, question, topic.condition, measured.name) for question in topic.questions)
+    scores = pd.concat(scored.first_scores[key][["case", "gold", "prediction"]] for key in keys)
+    labelled = scores[scores["gold"].notna()].merge(cases)
+    if len(labelled):
+        wrong = labelled.loc[labelled["gold"] != labelled["prediction"], "prediction"]
+        measured.extra_flags, measured.missed_flags = int((wrong == "yes").sum()), int((wrong == "no").sum())

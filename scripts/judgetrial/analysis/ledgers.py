@@ -1,61 +1,71 @@
 """Calls, tokens and money, by judge and over several studies."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+
+import pandas as pd
 
 from judgetrial.analysis.article import Article, Ledger, LedgerEntry, ProjectLedger
-from judgetrial.analysis.measures import grouped, tidy
+from judgetrial.analysis.measures import tidy, total_of_all
 from judgetrial.common.records import FORMAT
-from judgetrial.evidence.costs import Call, call_cost, token_cost, total
+from judgetrial.evidence.costs import total
+from judgetrial.scoring.usage import REPRICED
 from judgetrial.study.schema import Study
 
 
-def ledger(study: Study, judge: str, calls: Sequence[Call]) -> Ledger:
-    settled = [call for call in calls if call.settled]
-    used = [call.usage for call in calls if call.usage]
+def ledger(study: Study, judge: str, calls: pd.DataFrame) -> Ledger:
+    """Add up some of one judge's calls."""
+    settled, billable, has_usage = calls["settled"], calls["billable"], calls["input_tokens"].notna()
     # A sum over only some replies would pass for the whole.
-    whole = all(call.usage or not call.billable for call in settled)
+    usage_is_complete = has_usage[settled & billable].all()
 
-    def tokens(part: str) -> int | None:
-        values = [getattr(usage, part) for usage in used]
-        return sum(values) if whole and None not in values else None
+    def tokens(column: str) -> int | None:
+        values = calls[column][has_usage]
+        return int(values.sum()) if usage_is_complete and values.notna().all() else None
 
-    def repriced(name: str) -> float | None:
-        price = study.repricings[name].get(judge)
-        return (
-            total(token_cost(c.usage, price, batch=c.batch) for c in settled if c.billable) if price else cost
-        )
-
-    cost = total(call_cost(call, study.judges[judge].price) for call in settled)
+    cost = total_of_all(calls["cost_usd"][settled])
     return Ledger(
-        len(calls),
-        *(tokens("input"), tokens("cached"), tokens("cache_write"), tokens("output"), tokens("reasoning")),
-        cost,
-        total(call.charged_usd for call in settled),
-        tidy(math.fsum(call.reserved_usd for call in calls if call.billable and not call.settled)),
-        {name: repriced(name) for name in study.repricings},
+        calls=len(calls),
+        input_tokens=tokens("input_tokens"),
+        cached_tokens=tokens("cached_tokens"),
+        cache_write_tokens=tokens("cache_write_tokens"),
+        output_tokens=tokens("output_tokens"),
+        reasoning_tokens=tokens("reasoning_tokens"),
+        cost_usd=cost,
+        charged_usd=total_of_all(calls["charged_usd"][settled]),
+        unsettled_usd=tidy(math.fsum(calls["reserved_usd"][billable & ~settled])),
+        repriced_usd={
+            name: total_of_all(calls[REPRICED + name][settled & billable]) if judge in prices else cost
+            for name, prices in study.repricings.items()
+        },
     )
 
 
-def entries(study: Study, name: str, calls: dict[str, list[Call]]) -> list[LedgerEntry]:
-    return [
-        LedgerEntry(payer, judge, ledger(study, judge, part))
-        for judge, own in calls.items()
-        for payer, part in grouped(own, lambda call: call.reused_from or name).items()
-    ]
+def ledger_entries(study: Study, calls: pd.DataFrame) -> Iterator[LedgerEntry]:
+    """A ledger for each judge and each study that paid for some of its calls."""
+    for judge in study.judges:
+        for payer, own in calls[calls["judge"] == judge].groupby("paid_by", sort=False):
+            yield LedgerEntry(str(payer), judge, ledger(study, judge, own))
 
 
 def project_ledger(articles: Iterable[Article]) -> ProjectLedger:
-    """Reused calls count with the study that paid. If that one is not listed, with the study that reuses most."""
-    payers: dict[str, list[LedgerEntry]] = {}
+    """Add up several studies, counting each call once.
+
+    Reused calls count with the study that paid. If that one is not listed, with the study that reuses most.
+    """
+    kept_by_payer: dict[str, list[LedgerEntry]] = {}
     for article in articles:
-        for payer, part in grouped(article.ledger, lambda entry: entry.paid_by).items():
-            if payer == article.study or _calls(part) > _calls(payers.get(payer, [])):
-                payers[payer] = part
-    kept = [entry for payer in sorted(payers) for entry in payers[payer]]
+        by_payer = defaultdict(list)
+        for entry in article.ledger:
+            by_payer[entry.paid_by].append(entry)
+        for payer, entries in by_payer.items():
+            if payer == article.study or _calls(entries) > _calls(kept_by_payer.get(payer, [])):
+                kept_by_payer[payer] = entries
+    kept = [entry for payer in sorted(kept_by_payer) for entry in kept_by_payer[payer]]
     costs = [entry.ledger.cost_usd for entry in kept]
     return ProjectLedger(FORMAT, kept, _calls(kept), total(costs), tidy(math.fsum(filter(None, costs))))
 
 
-def _calls(part: list[LedgerEntry]) -> int:
-    return sum(entry.ledger.calls for entry in part)
+def _calls(entries: list[LedgerEntry]) -> int:
+    return sum(entry.ledger.calls for entry in entries)

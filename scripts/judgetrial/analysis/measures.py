@@ -1,23 +1,19 @@
 """The small measures that every part of the article is made of."""
 
 import math
-from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable
-from typing import TypeVar
 
 import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
 
 from judgetrial.analysis.article import Counts, Interval, Latency, Paired, Rate
 from judgetrial.common.answers import OPEN
 from judgetrial.stats.bootstrap import bootstrap
 from judgetrial.stats.intervals import by_cluster, design_effect, mcnemar, wilson
 
-T = TypeVar("T")
-K = TypeVar("K", bound=Hashable)
-
 
 def tidy(number: float) -> float:
-    """Twelve decimals: more than anyone reads, and fewer than those that differ between machines."""
+    """Round to twelve decimals: more than anyone reads, and fewer than those that differ between machines."""
     return round(float(number), 12) + 0.0
 
 
@@ -25,62 +21,91 @@ def tidy_interval(interval: tuple[float, float]) -> Interval:
     return tidy(interval[0]), tidy(interval[1])
 
 
-def mean(values: Iterable[float | None]) -> float | None:
-    known = [value for value in values if value is not None]
-    return tidy(math.fsum(known) / len(known)) if known else None
+def known(values: ArrayLike) -> list[float]:
+    """The numbers among these that are not missing."""
+    numbers = np.asarray(values, dtype=float)
+    present: list[float] = numbers[~np.isnan(numbers)].tolist()
+    return present
 
 
-def grouped(things: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
-    groups = defaultdict(list)
-    for thing in things:
-        groups[key(thing)].append(thing)
-    return dict(groups)
+def mean(values: ArrayLike) -> float | None:
+    """The mean of the values that are known. None if none is."""
+    numbers = known(values)
+    return tidy(math.fsum(numbers) / len(numbers)) if numbers else None
 
 
-def rate(trials: Iterable[tuple[object, str]]) -> Rate:
-    """From each trial's outcome and its case's cluster."""
-    listed = list(trials)
-    if not listed:
+def mean_of_all(values: ArrayLike) -> float | None:
+    """The mean, or None if any value is missing, since the mean of the others could mislead."""
+    return None if np.isnan(np.asarray(values, dtype=float)).any() else mean(values)
+
+
+def total_of_all(values: ArrayLike) -> float | None:
+    """The sum, or None if any value is missing, since a part would pass for the whole."""
+    numbers = np.asarray(values, dtype=float)
+    return None if np.isnan(numbers).any() else tidy(math.fsum(numbers.tolist()))
+
+
+def rate(hits: ArrayLike, families: ArrayLike, among: ArrayLike | None = None) -> Rate:
+    """The share of trials that are hits, with its intervals. `among` selects the trials that count."""
+    outcomes, groups = np.asarray(hits, dtype=bool), np.asarray(families)
+    if among is not None:
+        chosen = np.asarray(among, dtype=bool)
+        outcomes, groups = outcomes[chosen], groups[chosen]
+    count, size = int(outcomes.sum()), len(outcomes)
+    if not size:
         return Rate(0, 0, None, None)
-    hits, clusters = [bool(hit) for hit, _ in listed], [cluster for _, cluster in listed]
-    count, size = sum(hits), len(hits)
-    found = Rate(count, size, tidy(count / size), tidy_interval(wilson(count, size)))
-    if len(set(clusters)) < size:
-        effect = design_effect(hits, clusters)
-        found.family_interval = tidy_interval(wilson(count / effect, size / effect))
-    return found
+    result = Rate(count, size, tidy(count / size), tidy_interval(wilson(count, size)))
+    if len(pd.unique(groups)) < size:
+        effect = design_effect(outcomes, groups)
+        result.family_interval = tidy_interval(wilson(count / effect, size / effect))
+    return result
 
 
-def paired(pairs: Iterable[tuple[str, object, object, str]], seed: int) -> Paired | None:
-    """From each pair's id, left and right outcome, and cluster. Ids fix the order in which the bootstrap draws."""
-    listed = sorted((key, bool(left), bool(right), cluster) for key, left, right, cluster in pairs)
-    if not listed:
+def paired(pairs: pd.DataFrame, seed: int) -> Paired | None:
+    """Compare two yes/no outcomes of the same cases, from the columns `id`, `left`, `right` and `family_code`.
+
+    The ids fix the order in which the bootstrap draws.
+    """
+    if pairs.empty:
         return None
-    table = Counter((left, right) for _, left, right, _ in listed)
-    sums, sizes = by_cluster([right - left for _, left, right, _ in listed], [pair[3] for pair in listed])
-    lost, gained = table[True, False], table[False, True]
+    ordered = pairs.sort_values("id", kind="stable")
+    left, right = ordered["left"].to_numpy(bool), ordered["right"].to_numpy(bool)
+    sums, sizes = by_cluster(right.astype(int) - left, ordered["family_code"])
+    lost, gained = int((left & ~right).sum()), int((right & ~left).sum())
     return Paired(
-        *(len(listed), table[True, True], lost, gained, table[False, False]),
-        tidy((gained - lost) / len(listed)),
-        tidy_interval(bootstrap([(sums, sizes, 1.0)], seed)),
-        tidy(mcnemar(lost, gained)),
+        cases=len(pairs),
+        both=int((left & right).sum()),
+        left_only=lost,
+        right_only=gained,
+        neither=int((~left & ~right).sum()),
+        difference=tidy((gained - lost) / len(pairs)),
+        interval=tidy_interval(bootstrap([(sums, sizes, 1.0)], seed)),
+        mcnemar_p=tidy(mcnemar(lost, gained)),
     )
 
 
-def counts(statuses: Iterable[str]) -> Counts:
-    seen = Counter(statuses)
-    failures = {status: n for status, n in sorted(seen.items()) if status != "ok" and status not in OPEN}
-    return Counts(
-        seen.total(), seen["ok"], sum(failures.values()), sum(seen[status] for status in OPEN), failures
-    )
+def tally(values: "pd.Series[str]") -> dict[str, int]:
+    """How often each value occurs, in alphabetical order. Missing values are left out."""
+    return {str(value): int(count) for value, count in sorted(values.value_counts().items())}
 
 
-def latency(milliseconds: Iterable[float | None]) -> Latency | None:
-    known = [ms for ms in milliseconds if ms is not None]
-    return Latency(*(round(float(ms), 3) for ms in np.quantile(known, [0.5, 0.95]))) if known else None
+def counts(statuses: "pd.Series[str]") -> Counts:
+    """How many evaluations were answered, failed or still wait."""
+    seen = tally(statuses)
+    failures = {status: n for status, n in seen.items() if status != "ok" and status not in OPEN}
+    pending = sum(seen.get(status, 0) for status in OPEN)
+    return Counts(len(statuses), seen.get("ok", 0), sum(failures.values()), pending, failures)
 
 
-def directions(changes: Iterable[tuple[str | None, str | None]]) -> dict[str, int]:
-    return dict(
-        sorted(Counter(f"{before} → {after}" for before, after in changes if before != after).items())
-    )
+def latency(milliseconds: ArrayLike) -> Latency | None:
+    """The median and 95th percentile of the times that are known."""
+    times = known(milliseconds)
+    if not times:
+        return None
+    median, slow = np.quantile(times, [0.5, 0.95])
+    return Latency(round(float(median), 3), round(float(slow), 3))
+
+
+def directions(before: "pd.Series[str]", after: "pd.Series[str]") -> dict[str, int]:
+    """How often each change occurs, such as `yes → no`."""
+    return tally((before + " → " + after)[before != after])

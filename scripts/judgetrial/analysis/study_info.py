@@ -1,129 +1,135 @@
 """What was run: the judges, tasks and stages, and the cautions that follow from them."""
 
-from collections import Counter
 from collections.abc import Iterator
-from contextlib import suppress
+
+import pandas as pd
 
 from judgetrial.analysis.article import Caution, Example, JudgeInfo, QuestionInfo, StageInfo, TaskInfo
 from judgetrial.analysis.ledgers import ledger
-from judgetrial.analysis.measures import counts, grouped, latency, mean, tidy
-from judgetrial.analysis.passes import Passes
-from judgetrial.common.errors import UserError
-from judgetrial.evidence.costs import Call
-from judgetrial.evidence.responses import Response
-from judgetrial.plan.stage_review import read_review
+from judgetrial.analysis.measures import counts, latency, mean_of_all, tally
+from judgetrial.analysis.scored_study import ScoredStudy, first_pass
 from judgetrial.settings.cases import Cases
 from judgetrial.study.schema import Stage, Task
 
 
-def calls_of(responses: list[Response]) -> list[Call]:
-    return [call for found in responses for call in found.calls]
-
-
-def judge_infos(passes: Passes, by_judge: dict[str, list[Response]]) -> Iterator[JudgeInfo]:
-    for name, responses in by_judge.items():
-        judge, calls = passes.study.judges[name], calls_of(responses)
-        answered = [found for found in responses if found.status == "ok"]
-        costs = [found.cost_usd for found in answered]
-        each = None if None in costs else mean(cost and cost * 1000 for cost in costs)
-        hidden = {"provider", "model"} if judge.makes_calls else set(judge.frozen())
+def judge_infos(scored: ScoredStudy) -> Iterator[JudgeInfo]:
+    """Each judge that was asked anything: its settings, its counts, its speed and its cost."""
+    tables = scored.tables
+    for name, judge in scored.study.judges.items():
+        evaluations = tables.evaluations[tables.evaluations["judge"] == name]
+        if evaluations.empty:
+            continue
+        calls, answered = tables.calls[tables.calls["judge"] == name], evaluations["status"] == "ok"
+        settings = judge.frozen() if judge.makes_calls else {}
         yield JudgeInfo(
             name=name,
             provider=judge.provider,
             model=judge.model,
-            resolved_models=sorted({found.model for found in responses if found.model}),
-            settings={key: value for key, value in judge.frozen().items() if key not in hidden},
+            resolved_models=list(tally(evaluations["model"])),
+            settings={key: value for key, value in settings.items() if key not in ("provider", "model")},
             price=judge.price.model_dump(exclude_none=True) if judge.price else None,
             cost_is_modelled=judge.cost_is_modelled,
-            concurrency=sorted({c.concurrency for c in calls if c.concurrency and judge.makes_calls}),
-            counts=counts(found.status for found in responses),
-            adjudicated=sum(found.adjudicated for found in responses),
-            latency=latency(found.ms for found in answered),
-            cost_per_1000_usd=each and tidy(each),
-            ledger=ledger(passes.study, name, calls),
+            concurrency=sorted(map(int, calls["concurrency"].dropna().unique())),
+            counts=counts(evaluations["status"]),
+            adjudicated=int(evaluations["adjudicated"].sum()),
+            latency=latency(evaluations["latency_ms"][answered]),
+            cost_per_1000_usd=mean_of_all(1000 * evaluations["cost_usd"][answered]),
+            ledger=ledger(scored.study, name, calls),
+            runs_locally=judge.runs_on_this_machine,
         )
 
 
-def task_infos(passes: Passes, ambiguous: set[str]) -> Iterator[TaskInfo]:
-    manifest = passes.manifest
-    stages = dict.fromkeys((manifest.case[e.case].task, e.stage) for e in manifest.evaluations)
-    for name, cases in passes.cases.items():
-        task = passes.study.all_tasks.get(name) or Task.model_construct(cases=Cases.model_construct())
-        labels = Counter((question, label) for case in cases for question, label in case.gold.items())
-        labelled = Counter(question for question, _ in labels.elements())
+def task_infos(scored: ScoredStudy) -> Iterator[TaskInfo]:
+    """Each task: how many cases and labels it has, and how they were drawn."""
+    facts, labels = scored.tables.facts, scored.tables.labels
+    for name in scored.cases["task"].unique():
+        cases, own_labels = scored.cases[scored.cases["task"] == name], labels[labels["task"] == name]
+        task = scored.study.all_tasks.get(name) or Task.model_construct(cases=Cases.model_construct())
+        labelled = tally(own_labels["question"][own_labels["gold"].notna()])
+        positive = tally(own_labels["question"][own_labels["gold"] == "yes"])
         yield TaskInfo(
             name=name,
             title=task.title,
-            stages=[stage for stage in passes.study.stage_judges if (name, stage) in stages],
+            stages=facts.stages.get(name, []),
             headline=task.headline,
             authored=task.authored,
             caveat=task.caveat,
             cases=len(cases),
-            families=len({case.cluster for case in cases}),
-            ambiguous=sum(case.id in ambiguous for case in cases),
-            splits=dict(sorted(Counter(case.split for case in cases if case.split).items())),
-            conditions=passes.conditions(name),
+            families=cases["family_code"].nunique(),
+            ambiguous=int(cases["ambiguous"].sum()),
+            splits=tally(cases["split"][cases["split"] != ""]),
+            conditions=scored.conditions(name),
             questions={
-                q: QuestionInfo(
-                    shape.type, task.questions[q].instructions if q in task.questions else None, labelled[q]
+                question: QuestionInfo(
+                    type=shape.type,
+                    instructions=task.questions[question].instructions
+                    if question in task.questions
+                    else None,
+                    labelled=labelled.get(question, 0),
                 )
-                for q, shape in manifest.shapes[name].items()
+                for question, shape in facts.shapes[name].items()
             },
-            without_positives=[q for q in passes.defect_shapes(name) if labelled[q] and not labels[q, "yes"]],
-            audit=manifest.audit.get(name),
+            without_positives=[
+                q for q in scored.defect_questions(name) if q in labelled and q not in positive
+            ],
+            audit=facts.audit.get(name),
         )
 
 
-def stage_infos(passes: Passes) -> Iterator[StageInfo]:
-    study, layout = passes.study, passes.results.loaded.layout
-    parts = grouped(passes.results.evaluations(), lambda pair: (pair[0].stage, pair[0].judge))
-    for name, judges in study.stage_judges.items():
+def stage_infos(scored: ScoredStudy) -> Iterator[StageInfo]:
+    """Each stage that has evaluations, with every judge's counts and ledger."""
+    study, tables = scored.study, scored.tables
+    statuses = dict(iter(tables.evaluations.groupby(["stage", "judge"])["status"]))
+    calls = dict(iter(tables.calls.groupby(["stage", "judge"])))
+    for name, planned_judges in study.stage_judges.items():
         stage = (name.isdigit() and study.stages.get(int(name))) or Stage()
-        responses = {
-            judge: [found for _, found in parts[name, judge]] for judge in judges if (name, judge) in parts
-        }
-        review = None
-        if stage.review:
-            # Until it is approved, the stage is simply pending.
-            with suppress(UserError):
-                review = read_review(layout, name, stage.review, passes.manifest.sha256)[0].model_dump()
-        if responses:
+        if judges := [judge for judge in planned_judges if (name, judge) in statuses]:
             yield StageInfo(
-                name,
-                stage.title,
-                {judge: counts(found.status for found in own) for judge, own in responses.items()},
-                {judge: ledger(study, judge, calls_of(own)) for judge, own in responses.items()},
-                review,
+                name=name,
+                title=stage.title,
+                counts={judge: counts(statuses[name, judge]) for judge in judges},
+                ledgers={j: ledger(study, j, calls.get((name, j), tables.calls.head(0))) for j in judges},
+                review=tables.facts.stage_reviews.get(name),
             )
 
 
 def cautions(judges: list[JudgeInfo], tasks: list[TaskInfo]) -> list[Caution]:
-    timed = [judge for judge in judges if judge.latency]
-    found: dict[Caution, bool] = {
+    """The warnings that a reader needs before comparing these judges' numbers."""
+    concurrencies = {tuple(judge.concurrency) for judge in judges if judge.latency}
+    applies: dict[Caution, bool] = {
         "incomplete": any(judge.counts.pending for judge in judges),
         "different_tasks": sum(task.headline for task in tasks) > 1,
-        "different_concurrency": len({tuple(j.concurrency) for j in timed}) > 1
-        or any(len(j.concurrency) > 1 for j in timed),
+        "different_concurrency": len(concurrencies) > 1 or any(len(each) > 1 for each in concurrencies),
         "unattested_model": any(judge.counts.answered and not judge.resolved_models for judge in judges),
     }
-    return [caution for caution, holds in found.items() if holds]
+    return [caution for caution, holds in applies.items() if holds]
 
 
-def examples(*studies: Passes) -> list[Example]:
-    """One case's answer as probabilities and as written text, if the records hold both."""
-    firsts = [
-        (key, responses) for passes in studies for key, responses in passes.responses.items() if key.is_first
-    ]
-    texts = (
-        (key, case, found) for key, responses in firsts for case, found in responses.items() if found.written
+def examples(*studies: ScoredStudy) -> list[Example]:
+    """One case's answer from a judge that gives probabilities and from one that writes text, if there are both."""
+    evaluations = pd.concat(first_pass(each.tables.evaluations) for each in studies)
+    written = evaluations.loc[evaluations["written"].notna(), ["evaluation", "written"]]
+    if written.empty:
+        return []
+    scores = pd.concat(
+        first_pass(each.tables.scores).reset_index(names="score_row").assign(study=number)
+        for number, each in enumerate(studies)
     )
-    for key, case, found in (text for text in texts if studies[0].headline(text[0].task)):
-        name, answer = next(iter(found.answers.items()))
-        for other, responses in firsts:
-            given = responses[case].answers.get(name) if other[1:] == key[1:] and case in responses else None
-            if other.judge != key.judge and answer.label and given and given.label and given.probabilities:
-                return [
-                    Example(other.judge, case, name, given.label, given.probabilities, None),
-                    Example(key.judge, case, name, answer.label, None, found.written),
-                ]
-    return []
+    scores = scores[scores["task"].map(studies[0].is_headline)]
+    texts = scores.drop_duplicates("evaluation").dropna(subset="prediction").merge(written, on="evaluation")
+    chances = scores[scores["probability"].notna()]
+    both = texts.merge(chances, on=["case", "condition", "question"], suffixes=("_text", ""))
+    both = both[both["judge"] != both["judge_text"]]
+    if both.empty:
+        return []
+    row = both.iloc[0]
+    listed = studies[row["study"]].tables.probabilities
+    probabilities = (
+        listed[listed["score_row"] == row["score_row"]].set_index("label")["probability"].to_dict()
+    )
+    return [
+        Example(row["judge"], row["case"], row["question"], row["prediction"], probabilities, None),
+        Example(
+            row["judge_text"], row["case"], row["question"], row["prediction_text"], None, row["written"]
+        ),
+    ]

@@ -12,6 +12,8 @@ from judgetrial.common.hashing import digest
 FORMAT = 1
 # The key of a case's overall label among its gold labels. No question can have this name.
 DEFECT = "(defect)"
+# The name that several defect questions have together, as one decision: `defect` or `clean`.
+DECISION = "(decision)"
 
 Kind = Literal["noul", "choice", "score"]
 _UNSAFE = re.compile(r"[^A-Za-z0-9_-]|^-")

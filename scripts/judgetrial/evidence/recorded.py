@@ -39,11 +39,13 @@ def collect_responses(
     responses = {response.id: response for response in read_responses(response_files)}
     recorded_judges = {name for name, judge in study.judges.items() if not judge.makes_calls}
     if recorded_judges:
-        answers = _read_answers(layout, recorded_judges)
+        answers, frozen = _read_answers(layout, recorded_judges), layout.lock.exists()
         for evaluation in manifest.evaluations:
             if evaluation.judge in recorded_judges:
                 price = study.judges[evaluation.judge].price
-                responses[evaluation.id] = _response(evaluation, answers.get(evaluation.request), price)
+                responses[evaluation.id] = _response(
+                    evaluation, answers.get(evaluation.request), price, frozen
+                )
     return responses
 
 
@@ -67,12 +69,16 @@ def _journaled_answers(layout: Layout, judges: Iterable[str]) -> Iterator[bytes]
                     yield entry.content()
 
 
-def _response(evaluation: Evaluation, answer: ParsedReply | None, price: Price | None) -> Response:
+def _response(
+    evaluation: Evaluation, answer: ParsedReply | None, price: Price | None, frozen: bool
+) -> Response:
     if answer is None:
         return Response(evaluation.id, evaluation.request, "pending")
     # The call that once gave this answer, so that its tokens and cost reach the ledger.
     call = Call(answer.status, answer.usage, answer.cost_usd, billable=answer.billable)
-    call.charged_usd = call_cost(call, price)
+    cost = call_cost(call, price)
+    # Only evidence says what was charged, and a study has none until it is frozen.
+    call.charged_usd = cost if frozen else None
     return Response(
         id=evaluation.id,
         request=evaluation.request,
@@ -81,5 +87,5 @@ def _response(evaluation: Evaluation, answer: ParsedReply | None, price: Price |
         answers=answer.answers,
         ms=answer.ms,
         calls=[call],
-        cost_usd=total([call.charged_usd]),
+        cost_usd=total([cost]),
     )

@@ -15,9 +15,9 @@ from judgetrial.study.schema import MAIN
 
 def reused_policy(loaded: LoadedStudy, manifest: Manifest) -> dict[str, Any] | None:
     study, cascade = loaded.study, loaded.study.cascade
-    if not (cascade and cascade.policy.study):
+    if not (cascade and cascade.policy.reused_study):
         return None
-    other = loaded.layout.of(cascade.policy.study)
+    other = loaded.layout.of(cascade.policy.reused_study)
     if not other.policy.exists():
         raise UserError(f"cascade.policy: {other.name} has no frozen policy yet. Run: {other.live_command}")
     policy, first, lock = (

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 from msgspec.structs import replace
 
 from judgetrial.analysis.article import DECISION, Article, Caution, Detection, Interval, RoutingSummary
-from judgetrial.analysis.measures import grouped
+from judgetrial.common.grouping import grouped
 from judgetrial.report.tables import Row, Stat, Table, make_table
 from judgetrial.report.words import Words, points
 

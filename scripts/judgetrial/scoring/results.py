@@ -1,9 +1,11 @@
-"""A study's plan together with its responses, checked against each other."""
+"""A study's plan together with its responses, checked against each other: all that scoring starts from."""
 
 import sys
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
+
+import msgspec
 
 from judgetrial.common.errors import brief, refuse
 from judgetrial.common.records import Evaluation, Manifest
@@ -14,60 +16,69 @@ from judgetrial.evidence.seal import check_seal
 from judgetrial.inputs.cases.labels import add_later_labels
 from judgetrial.inputs.sources import Sources
 from judgetrial.plan.freeze_check import refuse_changed_design
-from judgetrial.scoring.scores import Score, score_evaluation
 from judgetrial.study.load import LoadedStudy
 from judgetrial.study.schema import Study
 
 
 @dataclass
 class Results:
+    """A study, its manifest with every label that has arrived, and a response to each evaluation."""
+
     loaded: LoadedStudy
     manifest: Manifest
     responses: dict[str, Response]
     sources: Sources
-    later_labelled: list[int] = field(default_factory=list)
+    later_labelled: list[int]
+    """How many cases each of the study's `later_labels` labelled."""
 
     @property
     def study(self) -> Study:
         return self.loaded.study
 
-    def evaluations(self) -> Iterator[tuple[Evaluation, Response]]:
-        """All but the escalations that the cascade did not call for."""
-        pairs = ((evaluation, self.responses[evaluation.id]) for evaluation in self.manifest.evaluations)
-        return (pair for pair in pairs if pair[1].status != "skipped")
-
-    def each_score(self) -> Iterator[Score]:
-        for evaluation, found in self.evaluations():
-            yield from score_evaluation(self.manifest, evaluation, found)
+    def answered(self) -> Iterator[tuple[Evaluation, Response]]:
+        """Each evaluation with its response, without the escalations that the cascade did not call for."""
+        for evaluation in self.manifest.evaluations:
+            response = self.responses[evaluation.id]
+            if response.status != "skipped":
+                yield evaluation, response
 
 
 def load_results(
-    loaded: LoadedStudy, plan: Path | str, response_files: Iterable[Path | str], mirror: Path | None = None
+    loaded: LoadedStudy,
+    plan: Manifest | Path | str,
+    response_files: Iterable[Path | str],
+    mirror: Path | None = None,
+    *,
+    read_only: bool = False,
 ) -> Results:
-    """`plan` is the lock or the manifest."""
+    """Read a study's responses, and refuse if they do not answer its plan: the manifest, or its file."""
     layout = loaded.layout
     check_seal(layout)
-    manifest = read_manifest(Path(plan), layout)
+    manifest = plan if isinstance(plan, Manifest) else read_manifest(Path(plan), layout)
     refuse_changed_design(layout, manifest, loaded.study)
-    planned, responses = {e.id: e for e in manifest.evaluations}, {}
-    for found in collect_responses(layout, loaded.study, manifest, response_files).values():
-        if (evaluation := planned.get(found.id)) and evaluation.request == found.request:
-            # One copy of each string, which is a sixth of a large study's memory.
-            found.id, found.request, found.status = (
-                evaluation.id,
-                evaluation.request,
-                sys.intern(found.status),
-            )
-            responses[found.id] = found
-    lacking = [
-        f"{e.judge}, case {brief(e.case)} ({e.id})" for e in manifest.evaluations if e.id not in responses
-    ]
-    folder = layout.shown(layout.results / "responses")
+    responses, lacking = collect_responses(layout, loaded.study, manifest, response_files), []
+    for evaluation in manifest.evaluations:
+        response = responses.pop(evaluation.id, None)
+        if response is None or response.request != evaluation.request:
+            lacking.append(f"{evaluation.judge}, case {brief(evaluation.case)} ({evaluation.id})")
+            continue
+        # One copy of each string saves a sixth of a large study's memory.
+        response.id, response.request = evaluation.id, evaluation.request
+        response.status = sys.intern(response.status)
+        responses[evaluation.id] = response
     refuse(
-        f"{folder} has no response to these requests:",
+        f"{layout.shown(layout.results / 'responses')} has no response to these requests:",
         lacking,
         "Delete that folder, which costs nothing, and run again.",
     )
-    sources = Sources(layout, mirror)
-    later = [add_later_labels(labels, manifest, sources) for labels in loaded.study.later_labels]
-    return Results(loaded, manifest, responses, sources, later)
+    sources = Sources(layout, mirror, read_only=read_only)
+    manifest, later_labelled = with_later_labels(loaded.study, manifest, sources)
+    return Results(loaded, manifest, responses, sources, later_labelled)
+
+
+def with_later_labels(study: Study, manifest: Manifest, sources: Sources) -> tuple[Manifest, list[int]]:
+    """A copy of the manifest with the labels that came after the calls, and how many cases each file labelled."""
+    if not study.later_labels:
+        return manifest, []
+    labelled = msgspec.structs.replace(manifest, cases=[msgspec.structs.replace(c) for c in manifest.cases])
+    return labelled, [add_later_labels(labels, labelled, sources) for labels in study.later_labels]

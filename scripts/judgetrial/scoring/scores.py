@@ -1,7 +1,7 @@
 """One scored row for every planned evaluation and question."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from judgetrial.common.answers import Answer
 from judgetrial.common.records import Evaluation, Manifest, Record, Shape
@@ -10,8 +10,12 @@ from judgetrial.evidence.responses import Response
 # The floor under a probability in the log loss, so that an exact zero stays finite.
 LEAST_PROBABILITY = 1e-15
 
+Answered = Iterable[tuple[Evaluation, Response]]
+
 
 class Score(Record):
+    """A row of `scores.csv`. docs/results.md explains the columns."""
+
     judge: str
     case: str
     question: str
@@ -37,34 +41,73 @@ class Score(Record):
     log_loss: float | None = None
 
 
-def score_evaluation(manifest: Manifest, evaluation: Evaluation, found: Response) -> Iterator[Score]:
-    case = manifest.case[evaluation.case]
-    for name, shape in manifest.shapes_of(case.id).items():
-        answer, gold = found.answers.get(name) or Answer(found.status), case.gold.get(name)
-        correct = None if gold is None or answer.label is None else int(answer.label == gold)
-        row = Score(
-            *(evaluation.judge, case.id, name, evaluation.repeat, answer.status, gold, answer.label, correct),
-            *(case.task, evaluation.condition, evaluation.variant, evaluation.stage, case.split, case.family),
-            evaluation.id,
-            confidence=answer.confidence,
-        )
-        if shape.type == "score" and gold and answer.label:
-            row.level_error = abs(shape.labels.index(answer.label) - shape.labels.index(gold))
-        p_gold = (answer.probabilities or {}).get(gold, answer.gold_probability) if gold else None
-        if p_gold is not None:
-            # Rounded, because the last digits of a logarithm differ between machines.
-            row.log_loss = round(-math.log(max(p_gold, LEAST_PROBABILITY)), 12) + 0.0
-        if answer.probabilities:
-            _add_probabilities(row, answer.probabilities, shape)
-        yield row
+class Probability(Record):
+    """The probability that one answer gives to one label."""
+
+    score_row: int
+    """The answer's row in the scores, counted from 0."""
+    label: str
+    probability: float
+    complete: bool
+    """Whether the answer gives a probability to every label that was offered."""
+
+
+def score_rows(manifest: Manifest, answered: Answered) -> Iterator[Score]:
+    """Score each evaluation's answer to each question against its gold label."""
+    for evaluation, response in answered:
+        case = manifest.case[evaluation.case]
+        for question, shape in manifest.shapes_of(case.id).items():
+            answer, gold = response.answers.get(question) or Answer(response.status), case.gold.get(question)
+            row = Score(
+                judge=evaluation.judge,
+                case=case.id,
+                question=question,
+                repeat=evaluation.repeat,
+                status=answer.status,
+                gold=gold,
+                prediction=answer.label,
+                correct=None if gold is None or answer.label is None else int(answer.label == gold),
+                task=case.task,
+                condition=evaluation.condition,
+                variant=evaluation.variant,
+                stage=evaluation.stage,
+                split=case.split,
+                family=case.family,
+                evaluation=evaluation.id,
+                confidence=answer.confidence,
+            )
+            if shape.type == "score" and gold and answer.label:
+                row.level_error = abs(shape.labels.index(answer.label) - shape.labels.index(gold))
+            p_gold = (answer.probabilities or {}).get(gold, answer.gold_probability) if gold else None
+            if p_gold is not None:
+                # Rounded, because the last digits of a logarithm differ between machines.
+                row.log_loss = round(-math.log(max(p_gold, LEAST_PROBABILITY)), 12) + 0.0
+            if answer.probabilities:
+                _add_probabilities(row, answer.probabilities, shape)
+            yield row
 
 
 def _add_probabilities(row: Score, chances: dict[str, float], shape: Shape) -> None:
-    whole = len(chances) == len(shape.labels)
+    """Fill in the columns that come from an answer's probabilities."""
+    complete = len(chances) == len(shape.labels)
     row.probability = chances.get(row.prediction or "")
     if shape.type == "noul":
         row.p_yes = chances["yes"]
-    elif shape.type == "score" and whole:
+    elif shape.type == "score" and complete:
         row.expected_level = round(sum(i * chances[label] for i, label in enumerate(shape.labels)), 12)
-    if row.gold and whole:
+    if row.gold and complete:
         row.brier = round(math.fsum((p - (label == row.gold)) ** 2 for label, p in chances.items()), 12)
+
+
+def probability_rows(manifest: Manifest, answered: Answered) -> Iterator[Probability]:
+    """Every probability in the answers that `score_rows` scores, numbered in the same order."""
+    questions = (
+        (response.answers.get(question), shape)
+        for evaluation, response in answered
+        for question, shape in manifest.shapes_of(evaluation.case).items()
+    )
+    for score_row, (answer, shape) in enumerate(questions):
+        if answer and answer.probabilities:
+            complete = len(answer.probabilities) == len(shape.labels)
+            for label, probability in answer.probabilities.items():
+                yield Probability(score_row, label, probability, complete)

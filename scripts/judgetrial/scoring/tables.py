@@ -1,91 +1,106 @@
-"""The scored tables, as CSV for anything and as Parquet for keeping their types."""
+"""The scored tables, and their files. Everything that is reported is computed from these alone."""
 
-from collections.abc import Iterable, Iterator
-from itertools import islice
+from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import TypeVar, get_args
+from typing import Any
 
 import msgspec
+import pandas as pd
 
-from judgetrial.cascade.routing import Routed
-from judgetrial.common.records import Record
+from judgetrial.common.files import write_json
+from judgetrial.common.frames import plain_rows
+from judgetrial.common.records import Audit, Record, Shape, SourceRecord
 from judgetrial.common.sheets import write_csv
-from judgetrial.scoring.results import Results
 
-R = TypeVar("R", bound=Record)
-
-
-class RoutingRow(Record):
-    case: str
-    route: str | None
-    decision: str | None
-    score: float | None
-    gold: str | None
-    correct: int | None
-    first: str | None
-    then: str | None
-
-
-class UsageRow(Record):
-    evaluation: str
-    judge: str
-    case: str
-    stage: str
-    status: str
-    calls: int
-    model: str | None
-    latency_ms: float | None
-    input_tokens: int | None
-    output_tokens: int | None
-    cost_usd: float | None
+USAGE_COLUMNS = [
+    "evaluation",
+    "judge",
+    "case",
+    "stage",
+    "status",
+    "calls",
+    "model",
+    "latency_ms",
+    "input_tokens",
+    "output_tokens",
+    "cost_usd",
+]
 
 
-def routing_rows(routed: Iterable[Routed]) -> Iterator[RoutingRow]:
-    for row in routed:
-        unit = row.unit
-        correct = None if None in (unit.gold, row.decision) else int(unit.gold == row.decision)
-        first, then = unit.first_decision, unit.then_decision if row.asks_strong else None
-        yield RoutingRow(unit.case.id, row.route, row.decision, row.score, unit.gold, correct, first, then)
+class StudyFacts(Record):
+    """What the article needs to know of the manifest and the evidence, beside the tables."""
+
+    name: str
+    manifest: str
+    """The manifest's hash."""
+    shapes: dict[str, dict[str, Shape]]
+    """By task and question."""
+    stages: dict[str, list[str]]
+    """The stages that each task has evaluations in."""
+    audit: dict[str, Audit]
+    sources: list[SourceRecord]
+    restored: dict[str, Any] | None
+    checksums: dict[str, str]
+    stage_reviews: dict[str, dict[str, Any]]
+    later_labelled: list[int]
+    """How many cases each of the study's `later_labels` labelled."""
 
 
-def usage_rows(results: Results) -> Iterator[UsageRow]:
-    for e, found in results.evaluations():
-        used = [call.usage for call in found.calls if call.usage]
-        written = [usage.output for usage in used if usage.output is not None]
-        tokens = sum(usage.input for usage in used) if used else None, sum(written) if written else None
-        yield UsageRow(
-            e.id,
-            e.judge,
-            e.case,
-            e.stage,
-            found.status,
-            len(found.calls),
-            found.model,
-            found.ms,
-            *tokens,
-            found.cost_usd,
-        )
+@dataclass
+class ScoredTables:
+    """One study, scored. The module of each row type says what its columns mean."""
+
+    facts: StudyFacts
+    scores: pd.DataFrame
+    """A row for each evaluation and question: `scores.Score`."""
+    routing: pd.DataFrame
+    """A row for each case that the cascade routes."""
+    probabilities: pd.DataFrame
+    """A row for each label of each answer that has probabilities: `scores.Probability`."""
+    decisions: pd.DataFrame
+    """A row for each evaluation and topic: `decisions.Decision`."""
+    evaluations: pd.DataFrame
+    """A row for each evaluation: `usage.EvaluationRow`."""
+    calls: pd.DataFrame
+    """A row for each attempt: `usage.CallRow`."""
+    cases: pd.DataFrame
+    """A row for each case: `cases.CaseRow`."""
+    groups: pd.DataFrame
+    """A row for each case and grouping column: `cases.Attribute`."""
+    checks: pd.DataFrame
+    """A row for each case and deterministic check: `cases.Attribute`."""
+    labels: pd.DataFrame
+    """A row for each case and question that anyone labelled: `labels.LabelRow`."""
+
+    @property
+    def usage(self) -> pd.DataFrame:
+        """Each evaluation's calls, model, latency, tokens and cost."""
+        return self.evaluations[USAGE_COLUMNS]
 
 
-def write_table(path: Path, kind: type[R], rows: Iterable[R]) -> None:
-    """The suffix picks the format."""
-    if path.suffix == ".csv":
-        write_csv(path, kind.__struct_fields__, map(msgspec.structs.astuple, rows))
-    else:
-        _write_parquet(path, kind, iter(rows))
+def write_table(frame: pd.DataFrame, folder: Path, name: str) -> None:
+    """Write a table for users: as CSV for any program, and as Parquet, which keeps its types."""
+    write_csv(folder / f"{name}.csv", list(frame.columns), plain_rows(frame))
+    frame.to_parquet(folder / f"{name}.parquet", index=False)
 
 
-def _write_parquet(path: Path, kind: type[R], rows: Iterator[R]) -> None:
-    import pyarrow as pa
-    from pyarrow import json, parquet
+def write_tables(tables: ScoredTables, folder: Path) -> None:
+    """Write the scores, usage and routing into a study's results, and the other tables under `tables/`."""
+    write_json(folder / "tables" / "facts.json", tables.facts)
+    for name in ("scores", "usage", "routing"):
+        write_table(getattr(tables, name), folder, name)
+    for name, path in _frame_files(folder).items():
+        if path.parent != folder:
+            getattr(tables, name).to_parquet(path, index=False)
 
-    types = {str: pa.string(), int: pa.int64(), float: pa.float64()}
-    schema = pa.schema(
-        [(f.name, types[(get_args(f.type) or [f.type])[0]]) for f in msgspec.structs.fields(kind)]
-    )
-    with parquet.ParquetWriter(path, schema) as writer:
-        while chunk := list(islice(rows, 20_000)):
-            # Through JSON, since Arrow reads that faster than Python's objects, and without importing pandas.
-            lines = msgspec.json.Encoder().encode_lines(chunk)
-            options = json.ReadOptions(use_threads=False, block_size=len(lines)), json.ParseOptions(schema)
-            writer.write_table(json.read_json(pa.BufferReader(lines), *options))
+
+def read_tables(folder: Path) -> ScoredTables:
+    """Read what `write_tables` wrote."""
+    facts = msgspec.json.decode((folder / "tables" / "facts.json").read_bytes(), type=StudyFacts)
+    return ScoredTables(facts, **{name: pd.read_parquet(path) for name, path in _frame_files(folder).items()})
+
+
+def _frame_files(folder: Path) -> dict[str, Path]:
+    names = [field.name for field in fields(ScoredTables) if field.type is pd.DataFrame]
+    public = ("scores", "routing")
+    return {name: (folder if name in public else folder / "tables") / f"{name}.parquet" for name in names}

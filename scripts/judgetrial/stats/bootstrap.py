@@ -24,8 +24,9 @@ def bootstrap(strata: Sequence[tuple[Floats, Floats, float]], seed: int) -> tupl
             means += weight * sums[drawn].sum(axis=1) / sizes[drawn].sum(axis=1)
         else:
             # Clusters with one sum and size are interchangeable, so it is enough to draw how many of each kind.
-            kinds, counts = np.unique(sums + 1j * sizes, return_counts=True)
+            kinds, counts = np.unique(np.column_stack([sums, sizes]), axis=0, return_counts=True)
+            kind_sums, kind_sizes = kinds.T
             taken = random.multinomial(count, counts / count, RESAMPLES)
-            means += weight * (taken * kinds.real).sum(axis=1) / (taken * kinds.imag).sum(axis=1)
+            means += weight * (taken * kind_sums).sum(axis=1) / (taken * kind_sizes).sum(axis=1)
     low, high = np.quantile(means, [0.025, 0.975])
     return float(low), float(high)

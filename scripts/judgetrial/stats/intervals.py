@@ -1,7 +1,6 @@
 """Intervals for rates and for paired differences, allowing for families of related cases."""
 
 import math
-from collections.abc import Hashable, Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -11,20 +10,22 @@ Floats = NDArray[np.float64]
 
 
 def wilson(successes: float, trials: float) -> tuple[float, float]:
+    """Wilson's 95% interval for a rate. The counts may be fractions, as an effective sample size makes them."""
     share, z2 = successes / trials, Z * Z
     centre = share + z2 / (2 * trials)
     spread = Z * math.sqrt(share * (1 - share) / trials + z2 / (4 * trials * trials))
     return max(0.0, (centre - spread) / (1 + z2 / trials)), min(1.0, (centre + spread) / (1 + z2 / trials))
 
 
-def by_cluster(values: ArrayLike, clusters: Sequence[Hashable]) -> tuple[Floats, Floats]:
+def by_cluster(values: ArrayLike, clusters: ArrayLike) -> tuple[Floats, Floats]:
     """Each cluster's sum and size, in order of first appearance."""
-    codes = {cluster: code for code, cluster in enumerate(dict.fromkeys(clusters))}
-    index = np.fromiter(map(codes.__getitem__, clusters), np.intp, len(clusters))
-    return np.bincount(index, np.asarray(values, dtype=float)).astype(float), np.bincount(index).astype(float)
+    _, first_seen, index = np.unique(np.asarray(clusters), return_index=True, return_inverse=True)
+    order = np.argsort(first_seen)
+    sums, sizes = np.bincount(index, np.asarray(values, dtype=float)), np.bincount(index)
+    return sums[order].astype(float), sizes[order].astype(float)
 
 
-def design_effect(values: ArrayLike, clusters: Sequence[Hashable]) -> float:
+def design_effect(values: ArrayLike, clusters: ArrayLike) -> float:
     """How many related cases are worth one independent case: from 1 up to Kish's mean family size."""
     array = np.asarray(values, dtype=float)
     sums, sizes = by_cluster(array, clusters)

@@ -57,11 +57,6 @@ def upper_bound(errors: int, units: int, delta: float) -> float:
     return 1.0 if errors >= units else float(betainccinv(errors + 1, units - errors, delta))
 
 
-def units_needed(risk: float, delta: float, errors: int = 0) -> int:
-    """The fewest units among which so many errors still certify the risk."""
-    return _fewest_units(lambda units: upper_bound(errors, units, delta), risk, delta)
-
-
 def _fewest_units(bound: Callable[[int], float], risk: float, delta: float) -> int:
     if not (0 < risk < 1 and 0 < delta < 1):
         raise ValueError(f"risk and delta must lie strictly between 0 and 1, not {risk} and {delta}")

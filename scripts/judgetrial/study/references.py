@@ -118,14 +118,14 @@ def _cascade(study: Study, questions: Collection[str]) -> Iterator[Problem]:
     kinds = {tuple((q, task.questions[q].type) for q in study.cascade_questions(task)) for task in covered}
     if len(kinds) > 1 or (not kinds and set(cascade.questions) <= set(questions)):
         yield ("cascade", "questions"), "name questions that are asked together, with one type in every task."
-    if len(covered) > 1 and cascade.policy.form != "given":
+    if len(covered) > 1 and cascade.policy.origin != "given":
         yield (
             ("cascade", "questions"),
             "a bound is for one kind of case. Name questions that only one task asks.",
         )
     for task in covered:
         types = [task.questions[name].type for name in study.cascade_questions(task)]
-        if set(types) != {"noul"} and (len(types) > 1 or cascade.policy.triages):
+        if set(types) != {"noul"} and (len(types) > 1 or cascade.policy.needs_defect_questions):
             yield (
                 ("cascade", "questions"),
                 "list nouls alone, or one choice or score under `accept` or `max_error`.",

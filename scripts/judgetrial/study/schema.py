@@ -6,13 +6,14 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveInt, model_validator
 
 from judgetrial.common import limits
+from judgetrial.policies.base import Share
 from judgetrial.providers import AnyJudge
 from judgetrial.settings.base import Name, Settings
 from judgetrial.settings.cases import Cases, LabelReview, LaterLabels, Names
 from judgetrial.settings.judges import Price
 from judgetrial.settings.questions import Condition, Question, Variant
 from judgetrial.settings.restore import Restore, Sha256
-from judgetrial.study.cascade import Cascade, Share
+from judgetrial.study.cascade import Cascade
 
 # The task of a study that has top-level `cases`.
 MAIN = "main"

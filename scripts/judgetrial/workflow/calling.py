@@ -8,19 +8,15 @@ import msgspec
 
 from judgetrial.calls.estimate import CostEstimate, estimate_cost, estimate_judges
 from judgetrial.calls.job import Job, respond
-from judgetrial.cascade.escalation import Escalations
-from judgetrial.cascade.fitting import make_policy
 from judgetrial.common.answers import OPEN
 from judgetrial.common.errors import UserError, say
 from judgetrial.common.files import write_json, write_whole
-from judgetrial.evidence.lock import freeze, policy_in, read_manifest, read_policy
-from judgetrial.evidence.recorded import collect_responses
+from judgetrial.evidence.lock import freeze, policy_in, read_manifest
 from judgetrial.evidence.responses import read_responses
 from judgetrial.evidence.seal import seal
 from judgetrial.evidence.status import cache_status, count_status, describe, usd
-from judgetrial.inputs.cases.labels import add_later_labels
-from judgetrial.inputs.sources import Sources
-from judgetrial.policy import Policy
+from judgetrial.scoring.escalation import Escalations
+from judgetrial.scoring.fitting import fit_policy
 from judgetrial.scoring.results import load_results
 from judgetrial.study.load import LoadedStudy
 from judgetrial.study.schema import ESCALATE
@@ -31,21 +27,7 @@ def write_policy(
 ) -> None:
     layout = loaded.layout
     manifest = read_manifest(Path(plan), layout)
-    if layout.policy.exists():
-        policy: Policy | None = read_policy(layout.policy)
-    else:
-        for labels in loaded.study.later_labels:
-            add_later_labels(labels, manifest, Sources(layout, mirror))
-        policy = make_policy(
-            loaded.study, manifest, collect_responses(layout, loaded.study, manifest, dev_responses)
-        )
-    write_json(Path(output), policy)
-    for name, bound in policy.bounds.items() if policy else ():
-        if bound.bound is None and bound.units < bound.needed:
-            say(
-                f"{layout.name}: nothing can be certified about {name.replace('_', ' ')}s: that needs "
-                f"{bound.needed} independent development cases of the kind, and there are {bound.units}."
-            )
+    write_json(Path(output), fit_policy(loaded, manifest, dev_responses, mirror))
 
 
 def write_responses(
@@ -62,8 +44,7 @@ def write_responses(
         loaded, read_manifest(Path(plan), loaded.layout), *shard, policy=Path(policy[0]) if policy else None
     )
     if job.stage == ESCALATE:
-        first = collect_responses(loaded.layout, loaded.study, job.manifest, previous)
-        job = replace(job, choose=Escalations(loaded.study, job.manifest, policy_in(policy), first))
+        job = replace(job, choose=Escalations(loaded, job.manifest, policy_in(policy), previous))
     # A stage that `limit` or a batch left unfinished holds back those after it.
     ready = run and not any(found.status in OPEN for found in read_responses(previous))
     respond(job, Path(output), Path(run[0]).read_text() if ready else None)

@@ -77,7 +77,7 @@ class StudyFiles:
         """The locks and policies that the plan is checked against, or drawn from."""
         others = [
             self.study.control and self.study.extends,
-            self.study.cascade and self.study.cascade.policy.study,
+            self.study.cascade and self.study.cascade.policy.reused_study,
         ]
         layouts = [self.layout.of(other) for other in others if other]
         files = [path for layout in layouts for path in (layout.lock, layout.policy) if path.exists()]

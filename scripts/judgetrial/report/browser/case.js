@@ -133,8 +133,8 @@ function raw(text) {
 
 async function exchange({ judge, request, reply }) {
   const lacking = (text) => h("p", { className: "quiet" }, text);
+  if (index.recorded.includes(judge)) return h("h4", {}, words.recorded);
   const sent = request === null ? lacking(words.noRequest) : raw(await requests.text(request));
-  if (index.recorded.includes(judge)) return [h("h4", {}, words.recorded), sent];
   const { body, ...envelope } = reply === null ? {} : await replies.get(reply);
   const received = reply === null ? lacking(words.noReply) : [body && raw(body), raw(JSON.stringify(envelope))];
   return h(

@@ -1,46 +1,72 @@
 """What the filters and the list need to know about every case. It is all that the page reads at the start."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
-from typing import Any
+from collections.abc import Iterable
+from typing import Any, NamedTuple
 
-from judgetrial.cascade.routing import Routed
+import pandas as pd
+
 from judgetrial.common.answers import OPEN
-from judgetrial.common.records import CaseRecord, Evaluation
+from judgetrial.common.frames import plain_rows
+from judgetrial.common.records import CaseRecord
+from judgetrial.policies.frozen import STRONG_ROUTES
 from judgetrial.scoring.results import Results
-from judgetrial.scoring.scores import score_evaluation
-from judgetrial.study.schema import CASCADE
+from judgetrial.scoring.tables import ScoredTables
+from judgetrial.study.schema import CASCADE, Study
 
 MARKS = {"wrong": 1, "failed": 2, "pending": 4, "disagrees": 8, "right": 16}
+SCORE_COLUMNS = ["judge", "condition", "variant", "repeat", "question", "status", "prediction", "gold"]
+
+
+class CaseRoute(NamedTuple):
+    """How the cascade routed one case."""
+
+    route: str
+    decision: str | None
+    score: float | None
+    gold: str | None
+    settled: bool
 
 
 class Index:
-    """A lane is a judge under one condition and variant. A case has marks in each lane that saw it."""
+    """Collects what the filters test: for each case, its marks (right, wrong and so on) in each pass.
 
-    def __init__(self, results: Results, routes: Mapping[str, Routed]) -> None:
-        self.manifest, self.responses, self.study = results.manifest, results.responses, results.study
-        self.routes = routes
+    A pass is one judge under one condition and variant.
+    """
+
+    def __init__(self, results: Results, tables: ScoredTables) -> None:
+        self.manifest, self.study = results.manifest, results.study
+        routing = tables.routing.assign(settled=_settled(self.study, tables))
+        self.routes = {
+            case: CaseRoute(route or "pending", *rest)
+            for case, route, *rest in plain_rows(routing[["case", *CaseRoute._fields]])
+        }
+        self.scores = defaultdict(list)
+        for case, *score in plain_rows(tables.scores[["case", *SCORE_COLUMNS]]):
+            self.scores[case].append(score)
         self.lanes: dict[tuple[str, str, str], int] = {}
         self._patterns: dict[tuple[tuple[int, int], ...], int] = {}
         self._pattern_of: list[int] = []
 
-    def add(self, case: CaseRecord, evaluations: Iterable[Evaluation]) -> None:
+    def add(self, case: CaseRecord) -> None:
+        """Mark the next case."""
         marks: dict[int, int] = defaultdict(int)
-        said = defaultdict(list)
-        for e in evaluations:
-            lane = self._lane(e.judge, e.condition, e.variant)
-            for score in score_evaluation(self.manifest, e, self.responses[e.id]):
-                marks[lane] |= _mark(score.prediction, score.gold, settled=score.status not in OPEN)
-                if score.prediction is not None:
-                    said[e.condition, e.variant, e.repeat, score.question].append((lane, score.prediction))
-        for answers in said.values():
+        answers_to = defaultdict(list)
+        for judge, condition, variant, repeat, question, status, prediction, gold in self.scores.pop(
+            case.id, ()
+        ):
+            lane = self._lane(judge, condition, variant)
+            marks[lane] |= _mark(prediction, gold, settled=status not in OPEN)
+            if prediction is not None:
+                answers_to[condition, variant, repeat, question].append((lane, prediction))
+        for answers in answers_to.values():
             if len({label for _, label in answers}) > 1:
                 for lane, _ in answers:
                     marks[lane] |= MARKS["disagrees"]
         if row := self.routes.get(case.id):
             condition = self.study.cascade_condition(self.study.all_tasks[case.task])
             marks[self._lane(CASCADE, condition, CASCADE)] = _mark(
-                row.decision, row.unit.gold, settled=row.settled
+                row.decision, row.gold, settled=row.settled
             )
         # Cases share few patterns of marks, so a filter tests each pattern once.
         self._pattern_of.append(self._patterns.setdefault(tuple(marks.items()), len(self._patterns)))
@@ -49,6 +75,7 @@ class Index:
         return self.lanes.setdefault((judge, condition, variant), len(self.lanes))
 
     def data(self) -> dict[str, Any]:
+        """What the page's script reads at the start."""
         cases = self.manifest.cases
         routes = (self.routes.get(case.id) for case in cases)
         groups = dict.fromkeys(name for case in cases for name in case.groups)
@@ -61,13 +88,24 @@ class Index:
             "patterns": list(self._patterns),
             "patternOf": self._pattern_of,
             "facets": [
-                _facet("route", ((row.route or "pending") if row else "" for row in routes)),
+                _facet("route", (row.route if row else "" for row in routes)),
                 _facet("task", (case.task for case in cases)),
                 _facet("split", (case.split for case in cases)),
                 _facet("family", (case.family for case in cases)),
                 *(_facet(g, (case.groups.get(g, "") for case in cases), declared=True) for g in groups),
             ],
         }
+
+
+def _settled(study: Study, tables: ScoredTables) -> "pd.Series[bool]":
+    """Whether each routed case waits for nothing: it has a route, and any strong answer that it needs."""
+    routing, evaluations = tables.routing, tables.evaluations
+    if not study.cascade:
+        return routing["route"].notna()
+    variant = "" if study.cascade.shadow else CASCADE
+    strong = evaluations[(evaluations["judge"] == study.cascade.then) & (evaluations["variant"] == variant)]
+    answered = routing["case"].isin(strong["case"][~strong["status"].isin(OPEN)])
+    return routing["route"].notna() & (answered | ~routing["route"].isin(STRONG_ROUTES))
 
 
 def _mark(answer: str | None, gold: str | None, *, settled: bool) -> int:
@@ -77,6 +115,7 @@ def _mark(answer: str | None, gold: str | None, *, settled: bool) -> int:
 
 
 def _facet(name: str, values: Iterable[str], *, declared: bool = False) -> dict[str, Any]:
+    """One filter: its distinct values, and each case's value as a number."""
     known: dict[str, int] = {}
     codes = [known.setdefault(value, len(known)) for value in values]
     return {"name": name, "declared": declared, "values": list(known), "codes": codes}

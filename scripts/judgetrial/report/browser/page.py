@@ -13,17 +13,14 @@ from typing import Any
 import jinja2
 import msgspec
 
-from judgetrial.cascade.routing import Routed
 from judgetrial.common.hashing import encode
 from judgetrial.common.records import DEFECT, CaseRecord, Evaluation, Record
 from judgetrial.plan.manifest import read_texts
-from judgetrial.policy import Policy
-from judgetrial.report.browser.index import Index
+from judgetrial.report.browser.index import CaseRoute, Index
 from judgetrial.report.browser.shelf import Shelf
 from judgetrial.scoring.results import Results
-from judgetrial.scoring.routes import routed
+from judgetrial.scoring.tables import ScoredTables
 from judgetrial.settings.questions import Text
-from judgetrial.study.schema import CASCADE
 
 SCRIPTS = ("shelf.js", "dom.js", "filters.js", "case.js", "main.js")
 
@@ -34,22 +31,22 @@ class _Reply(Record):
 
 
 def write_browser(
-    path: Path, results: Results, policy: Policy | None, response_files: Iterable[Path | str]
+    path: Path, results: Results, tables: ScoredTables, response_files: Iterable[Path | str]
 ) -> None:
+    """Write `cases.html`: every case with its text, each judge's answer, and the raw requests and replies."""
     study, layout = results.study, results.loaded.layout
     words = msgspec.json.decode(_asset(f"words.{study.language}.json"))
     head = jinja2.Template(_asset("page.html"), autoescape=True, trim_blocks=True).render(
         study=study, title=study.title or layout.name, words=words, style=_asset("page.css")
     )
     shadow = bool(study.cascade and study.cascade.shadow)
-    rows = routed(results, policy, "" if shadow else CASCADE) if study.cascade else []
-    routes = {row.unit.case.id: row for row in rows}
+    recorded = [name for name, judge in study.judges.items() if not judge.makes_calls]
     with path.open("wb") as page:
         page.write(head.encode())
         shelves = [Shelf(page, name) for name in ("texts", "replies", "requests", "cases", "index")]
         texts, replies, requests, cases, start = shelves
         text_of = _shelve_texts(texts, results)
-        index = Index(results, routes)
+        index = Index(results, tables)
         _shelve_cases(cases, requests, results, index, _shelve_replies(replies, response_files))
         about = {
             "words": words,
@@ -57,8 +54,8 @@ def write_browser(
             "textOf": text_of,
             "shadow": shadow,
             "defect": DEFECT,
-            "recorded": [name for name, judge in study.judges.items() if not judge.makes_calls],
-            "lackingRequests": sum(1 for _ in results.evaluations()) - requests.count,
+            "recorded": recorded,
+            "lackingRequests": int((~tables.evaluations["judge"].isin(recorded)).sum()) - requests.count,
         }
         start.add(encode(index.data() | about))
         for shelf in shelves:
@@ -108,7 +105,7 @@ def _shelve_cases(
     shelf: Shelf, requests: Shelf, results: Results, index: Index, replies: Mapping[str, int]
 ) -> None:
     asked = defaultdict(list)
-    for evaluation, _ in results.evaluations():
+    for evaluation, _ in results.answered():
         asked[evaluation.case].append(evaluation)
 
     def shown(e: Evaluation) -> dict[str, Any]:
@@ -132,18 +129,18 @@ def _shelve_cases(
 
     for case in results.manifest.cases:
         evaluations = asked.pop(case.id, [])
-        index.add(case, evaluations)
+        index.add(case)
         shelf.add(encode((_facts(case, index.routes.get(case.id)), [shown(e) for e in evaluations])))
 
 
-def _facts(case: CaseRecord, row: Routed | None) -> dict[str, Any]:
+def _facts(case: CaseRecord, row: CaseRoute | None) -> dict[str, Any]:
     return {
         "gold": case.gold,
         "overruled": case.overruled,
         "labels": case.labels,
         "checks": list(case.checks.items()),
         "ambiguous": case.ambiguous,
-        "cascade": row and (row.route or "pending", row.decision, row.score, row.unit.gold),
+        "cascade": row and (row.route, row.decision, row.score, row.gold),
     }
 
 

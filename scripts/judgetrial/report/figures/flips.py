@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from judgetrial.analysis.article import Rate
-from judgetrial.analysis.measures import grouped
+from judgetrial.common.grouping import grouped
 from judgetrial.report.figures.layout import Content
 from judgetrial.report.figures.row_chart import (
     Row,

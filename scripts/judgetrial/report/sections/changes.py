@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 
 from judgetrial.analysis.article import DECISION, CascadeInfo, Comparison, Flips
-from judgetrial.analysis.measures import grouped
+from judgetrial.common.grouping import grouped
 from judgetrial.report.sections.quality import paired_columns
 from judgetrial.report.tables import Column, Entry, Named, Row, Table, rate_entry
 from judgetrial.report.view import View

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from judgetrial.analysis.article import Cell, Counts, Detection, Paired, Probabilistic, Summary
-from judgetrial.analysis.measures import grouped
+from judgetrial.common.grouping import grouped
 from judgetrial.report.tables import Column, Entry, Named, Row, Stat, Table, has_family_interval, rate_entry
 from judgetrial.report.view import View
 from judgetrial.report.words import NOTHING, decimal, p_value, percent

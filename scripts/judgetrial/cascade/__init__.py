@@ -1,1 +1,0 @@
-"""Fitting, certifying and applying routing policies."""

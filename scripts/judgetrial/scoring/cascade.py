@@ -1,0 +1,101 @@
+"""A cascade's cases side by side with both judges' decisions, and their routes under a policy."""
+
+from collections.abc import Mapping
+
+import pandas as pd
+
+from judgetrial.common.records import Shape
+from judgetrial.policies.frozen import STRONG_ROUTES, Policy, Route
+from judgetrial.scoring.decisions import Questions, topic_name
+from judgetrial.study.schema import CASCADE, Study
+
+
+def cascade_questions(study: Study, shapes: Mapping[str, Mapping[str, Shape]]) -> Questions:
+    """The questions that the cascade routes on, from a manifest's shapes by task and question."""
+    name, task = next((name, task) for name, task in study.all_tasks.items() if study.cascade_questions(task))
+    return {question: shapes[name][question] for question in study.cascade_questions(task)}
+
+
+def side_by_side(cases: pd.DataFrame, first: pd.DataFrame, then: pd.DataFrame) -> pd.DataFrame:
+    """These cases, each with two judges' decisions about it in columns that start `first_` and `then_`.
+
+    `score`, `confidence` and `vendor_confidence` are the first judge's.
+    """
+    joined = cases.reset_index(drop=True)
+    for side, decisions in (("first", first), ("then", then)):
+        own = decisions.set_index("case").reindex(joined["case"]).reset_index(drop=True)
+        for column in ("settled", "answered"):
+            joined[f"{side}_{column}"] = own[column].eq(True)
+        for column in ("decision", "cost_usd", "latency_ms"):
+            joined[f"{side}_{column}"] = own[column]
+        if side == "first":
+            signal_columns = ["score", "confidence", "vendor_confidence"]
+            joined[signal_columns] = own[signal_columns]
+    return joined
+
+
+def cascade_cases(
+    study: Study,
+    questions: Questions,
+    cases: pd.DataFrame,
+    decisions: pd.DataFrame,
+    *,
+    variant: str = CASCADE,
+    repeat: int = 0,
+    dev: bool = False,
+) -> pd.DataFrame:
+    """The cases that the cascade is measured on, or its development cases, with one pass of its two judges.
+
+    By default that pass is the cascade's own calls. Any other is a replay from the baselines.
+    """
+    assert study.cascade
+    conditions = {name: study.cascade_condition(task) for name, task in study.all_tasks.items()}
+    one_pass = decisions[
+        (decisions["topic"] == topic_name(questions))
+        & (decisions["variant"] == variant)
+        & (decisions["repeat"] == repeat)
+    ]
+    one_pass = one_pass[one_pass["condition"] == one_pass["task"].map(conditions)]
+    return side_by_side(
+        cases[cases["cascaded"] & ((cases["split"] == "dev") == dev)],
+        one_pass[one_pass["judge"] == study.cascade.first],
+        one_pass[one_pass["judge"] == study.cascade.then],
+    )
+
+
+def route_cases(policy: Policy | None, cases: pd.DataFrame, seed: int) -> pd.DataFrame:
+    """The cases with each one's `route`, final `decision` and `route_score`, as far as they can be told.
+
+    `asks_strong` marks the routes that go to the strong judge, and `settled` those that wait for nothing.
+    """
+    routes: list[Route | None] = [None] * len(cases)
+    if policy:
+        unchecked = iter(policy.rules.route(policy, cases[~cases["check_failed"]], seed))
+        by_check = Route("check", "defect")
+        routes = [by_check if failed else next(unchecked) for failed in cases["check_failed"].tolist()]
+    routed = cases.assign(
+        route=pd.array([route and route.route for route in routes], dtype="str"),
+        decision=pd.array([route and route.decision for route in routes], dtype="str"),
+        route_score=pd.Series([route and route.score for route in routes], cases.index, dtype=float),
+    )
+    routed["asks_strong"] = routed["route"].isin(STRONG_ROUTES)
+    routed["decision"] = routed["decision"].mask(routed["asks_strong"], routed["then_decision"])
+    routed["settled"] = routed["route"].notna() & (routed["then_settled"] | ~routed["asks_strong"])
+    return routed
+
+
+def routing_table(routed: pd.DataFrame) -> pd.DataFrame:
+    """The columns of `routing.csv`."""
+    correct = (routed["gold"] == routed["decision"]).astype("Int64")
+    return pd.DataFrame(
+        {
+            "case": routed["case"],
+            "route": routed["route"],
+            "decision": routed["decision"],
+            "score": routed["route_score"],
+            "gold": routed["gold"],
+            "correct": correct.where(routed["gold"].notna() & routed["decision"].notna()),
+            "first": routed["first_decision"],
+            "then": routed["then_decision"].where(routed["asks_strong"]),
+        }
+    )

@@ -1,0 +1,81 @@
+"""What is known about each case, apart from its text and the judges' answers."""
+
+from collections.abc import Container, Iterator
+
+import pandas as pd
+
+from judgetrial.common.frames import to_frame
+from judgetrial.common.records import Manifest, Record
+from judgetrial.plan.evaluations import failed_check
+from judgetrial.scoring.decisions import defect_questions, gold_of_topic
+from judgetrial.study.schema import Study
+
+
+class CaseRow(Record):
+    """One case."""
+
+    case: str
+    task: str
+    hash: str
+    split: str
+    family: str
+    """The unit of independent evidence: the case's family, or the case alone."""
+    ambiguous: bool
+    doubted: bool
+    """Whether the label review marked it as ambiguous."""
+    defect_gold: str | None
+    """`defect` or `clean`, where the task has defect questions."""
+    cascaded: bool
+    """Whether the study's cascade covers its task."""
+    gold: str | None
+    """The right decision about the cascade's questions."""
+    check_failed: bool
+    """Whether a deterministic check decides it in the cascade."""
+
+
+class Attribute(Record):
+    """A case's value in one grouping column, or its result in one check."""
+
+    case: str
+    name: str
+    value: str
+
+
+def cases_frame(study: Study, manifest: Manifest, doubted: Container[str] = ()) -> pd.DataFrame:
+    """A row for each case of the manifest, in its order."""
+    return to_frame(CaseRow, _cases(study, manifest, doubted))
+
+
+def _cases(study: Study, manifest: Manifest, doubted: Container[str]) -> Iterator[CaseRow]:
+    defects = {task: defect_questions(study, task, questions) for task, questions in manifest.shapes.items()}
+    routed = {
+        name: {question: manifest.shapes[name][question] for question in study.cascade_questions(task)}
+        for name, task in study.all_tasks.items()
+    }
+    for case in manifest.cases:
+        own_defects, own_routed = defects[case.task], routed.get(case.task)
+        yield CaseRow(
+            case=case.id,
+            task=case.task,
+            hash=case.hash,
+            split=case.split,
+            family=case.cluster,
+            ambiguous=case.ambiguous or case.id in doubted,
+            doubted=case.id in doubted,
+            defect_gold=gold_of_topic(case.gold, own_defects, is_defects=True) if own_defects else None,
+            cascaded=bool(own_routed),
+            gold=gold_of_topic(case.gold, own_routed, is_defects=True) if own_routed else None,
+            check_failed=bool(own_routed and case.checks and failed_check(study, case)),
+        )
+
+
+def groups_frame(manifest: Manifest) -> pd.DataFrame:
+    """Each case's value in each column that the study breaks its scores down by."""
+    rows = (Attribute(case.id, name, value) for case in manifest.cases for name, value in case.groups.items())
+    return to_frame(Attribute, rows)
+
+
+def checks_frame(manifest: Manifest) -> pd.DataFrame:
+    """Each case's result in each deterministic check: `pass`, `fail` or `none`."""
+    rows = (Attribute(case.id, name, value) for case in manifest.cases for name, value in case.checks.items())
+    return to_frame(Attribute, rows)

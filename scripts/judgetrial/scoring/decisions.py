@@ -1,0 +1,97 @@
+"""Each evaluation's answers as decisions: what cascades route on, and what verdicts compare."""
+
+from collections.abc import Iterator, Mapping
+
+import pandas as pd
+
+from judgetrial.common.answers import OPEN
+from judgetrial.common.frames import to_frame
+from judgetrial.common.records import DECISION, Manifest, Record, Shape
+from judgetrial.inputs.cases.labels import gold_decision
+from judgetrial.policies.signal import signal
+from judgetrial.scoring.scores import Answered
+from judgetrial.study.schema import Study
+
+Questions = dict[str, Shape]
+
+
+class Decision(Record):
+    """What one evaluation decided about one topic."""
+
+    judge: str
+    case: str
+    task: str
+    topic: str
+    condition: str
+    variant: str
+    repeat: int
+    stage: str
+    gold: str | None
+    settled: bool
+    """Whether the evaluation has its answer, or has finally failed."""
+    answered: bool
+    decision: str | None
+    score: float | None
+    confidence: float | None
+    vendor_confidence: float | None
+    """Only where the answer has no probabilities."""
+    cost_usd: float | None
+    latency_ms: float | None
+
+
+def defect_questions(study: Study, task: str, questions: Questions) -> Questions:
+    """Those of a task's questions that together say whether a case has a defect."""
+    names = study.defect_questions(study.all_tasks[task]) if task in study.all_tasks else []
+    return {name: questions[name] for name in names}
+
+
+def topic_name(questions: Mapping[str, Shape]) -> str:
+    """A topic of one question has that question's name."""
+    return DECISION if len(questions) > 1 else next(iter(questions))
+
+
+def topics_of(study: Study, task: str, questions: Questions) -> dict[str, Questions]:
+    """The things to decide about a task's cases: the defect questions as one topic, then each other question."""
+    defects = defect_questions(study, task, questions)
+    topics = {topic_name(defects): defects} if defects else {}
+    return topics | {name: {name: shape} for name, shape in questions.items() if name not in defects}
+
+
+def gold_of_topic(gold: Mapping[str, str], questions: Questions, *, is_defects: bool) -> str | None:
+    """The right decision about a topic, from a case's gold labels."""
+    yes_no = next(iter(questions.values())).type == "noul"
+    return gold_decision(gold, list(questions), nouls=yes_no, overall=is_defects)
+
+
+def decisions_frame(study: Study, manifest: Manifest, answered: Answered) -> pd.DataFrame:
+    """A row for each of these evaluations and each topic of its task."""
+    return to_frame(Decision, _decisions(study, manifest, answered))
+
+
+def _decisions(study: Study, manifest: Manifest, answered: Answered) -> Iterator[Decision]:
+    topics = {task: topics_of(study, task, questions) for task, questions in manifest.shapes.items()}
+    defects = {task: defect_questions(study, task, questions) for task, questions in manifest.shapes.items()}
+    for evaluation, response in answered:
+        case = manifest.case[evaluation.case]
+        for topic, questions in topics[case.task].items():
+            decision, score, confidence = signal(response.answers, questions)
+            answer = response.answers.get(next(iter(questions)))
+            yield Decision(
+                judge=evaluation.judge,
+                case=case.id,
+                task=case.task,
+                topic=topic,
+                condition=evaluation.condition,
+                variant=evaluation.variant,
+                repeat=evaluation.repeat,
+                stage=evaluation.stage,
+                gold=gold_of_topic(case.gold, questions, is_defects=questions == defects[case.task]),
+                settled=response.status not in OPEN,
+                answered=response.status == "ok",
+                decision=decision,
+                score=score,
+                confidence=confidence,
+                vendor_confidence=answer.confidence if answer and not answer.probabilities else None,
+                cost_usd=response.cost_usd,
+                latency_ms=response.ms,
+            )

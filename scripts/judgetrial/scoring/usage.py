@@ -1,0 +1,121 @@
+"""What each evaluation and each call took: time, tokens and money."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from judgetrial.common.frames import to_frame
+from judgetrial.common.records import Manifest, Record
+from judgetrial.evidence.costs import call_cost, token_cost
+from judgetrial.scoring.results import Results
+from judgetrial.scoring.scores import Answered
+
+# The calls table has a column of this prefix for each of the study's `repricings`.
+REPRICED = "repriced "
+
+
+class EvaluationRow(Record):
+    """One evaluation, over all its attempts."""
+
+    evaluation: str
+    judge: str
+    case: str
+    task: str
+    condition: str
+    variant: str
+    repeat: int
+    stage: str
+    status: str
+    calls: int
+    model: str | None
+    latency_ms: float | None
+    input_tokens: int | None
+    output_tokens: int | None
+    cost_usd: float | None
+    adjudicated: bool
+    written: str | None
+    """The text that a model wrote, where it holds the answers and nothing else."""
+
+
+class CallRow(Record):
+    """One attempt. Its token counts are missing where the reply showed no usage."""
+
+    judge: str
+    stage: str
+    paid_by: str
+    """The study that made the call: this one, or one whose answer it reuses."""
+    settled: bool
+    """False for a call that gave no answer and no usage, so that only its reservation stands for it."""
+    billable: bool
+    concurrency: int | None
+    cost_usd: float | None
+    """At the study file's prices."""
+    charged_usd: float | None
+    """At the prices of the day of the call."""
+    reserved_usd: float
+    input_tokens: int | None = None
+    cached_tokens: int | None = None
+    cache_write_tokens: int | None = None
+    output_tokens: int | None = None
+    reasoning_tokens: int | None = None
+
+
+def evaluation_rows(manifest: Manifest, answered: Answered) -> Iterator[EvaluationRow]:
+    """Sum up each evaluation's attempts."""
+    for evaluation, response in answered:
+        usages = [call.usage for call in response.calls if call.usage]
+        outputs = [usage.output for usage in usages if usage.output is not None]
+        yield EvaluationRow(
+            evaluation=evaluation.id,
+            judge=evaluation.judge,
+            case=evaluation.case,
+            task=manifest.case[evaluation.case].task,
+            condition=evaluation.condition,
+            variant=evaluation.variant,
+            repeat=evaluation.repeat,
+            stage=evaluation.stage,
+            status=response.status,
+            calls=len(response.calls),
+            model=response.model,
+            latency_ms=response.ms,
+            input_tokens=sum(usage.input for usage in usages) if usages else None,
+            output_tokens=sum(outputs) if outputs else None,
+            cost_usd=response.cost_usd,
+            adjudicated=response.adjudicated,
+            written=response.written,
+        )
+
+
+def calls_frame(results: Results) -> pd.DataFrame:
+    """A row for each attempt, with its cost under each of the study's price lists."""
+    frame = to_frame(CallRow, _calls(results))
+    for name, prices in results.study.repricings.items():
+        costs = [
+            token_cost(call.usage, prices.get(evaluation.judge), batch=call.batch)
+            for evaluation, response in results.answered()
+            for call in response.calls
+        ]
+        frame[REPRICED + name] = pd.Series(costs, dtype=float)
+    return frame
+
+
+def _calls(results: Results) -> Iterator[CallRow]:
+    prices = {name: judge.price for name, judge in results.study.judges.items()}
+    for evaluation, response in results.answered():
+        for call in response.calls:
+            row = CallRow(
+                judge=evaluation.judge,
+                stage=evaluation.stage,
+                paid_by=call.reused_from or results.loaded.layout.name,
+                settled=call.settled,
+                billable=call.billable,
+                concurrency=call.concurrency,
+                cost_usd=call_cost(call, prices[evaluation.judge]),
+                charged_usd=call.charged_usd,
+                reserved_usd=call.reserved_usd,
+            )
+            if usage := call.usage:
+                row.input_tokens, row.output_tokens = usage.input, usage.output
+                row.cached_tokens, row.cache_write_tokens = usage.cached, usage.cache_write
+                row.reasoning_tokens = usage.reasoning
+            yield row
