@@ -1,3 +1,4 @@
+import json
 from datetime import date
 from decimal import Decimal
 
@@ -101,6 +102,7 @@ def test_parquet_values_become_json_values(read):
     [
         ("id\n1\n", "not a readable Parquet"),
         (pa.table({"image": [b"\xff"]}), "row 1, column 'image': holds binary"),
+        (pa.table({"a": [json.loads("[" * 40 + "1" + "]" * 40)]}), "row 1: is nested more than 32"),
         (pa.table([[1], [2]], names=["a", "a"]), "two columns are named 'a'"),
     ],
 )

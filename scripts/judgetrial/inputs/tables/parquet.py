@@ -10,7 +10,8 @@ import pyarrow.parquet as pq  # type: ignore[import-untyped, unused-ignore]
 
 from judgetrial.common import limits
 from judgetrial.common.errors import UserError, brief, refuse
-from judgetrial.inputs.tables.records import build_table
+from judgetrial.inputs.json_text import first_fault
+from judgetrial.inputs.tables.records import align_keys
 from judgetrial.inputs.tables.table import Table, too_large
 
 _AS_THEY_ARE = (str, int, bool, type(None))
@@ -29,16 +30,18 @@ def read_parquet(path: Path, name: str) -> Table:
     problems = [f"two columns are named {brief(key)}" for key in dict.fromkeys(names) if names.count(key) > 1]
     places = [f"row {number}" for number in range(1, len(records) + 1)]
     to_convert = [column.name for column in schema if not _is_json_type(column.type)]
+    is_nested = any(pa.types.is_nested(column.type) for column in schema)
     for place, record in zip(places, records, strict=True):
         for key in to_convert:
             try:
                 record[key] = _json_value(record[key])
             except ValueError as error:
                 problems.append(f"{place}, column {brief(key)}: {error}")
+        if is_nested and (fault := first_fault(record)):
+            problems.append(f"{place}: {fault}")
+    columns, rows = align_keys(records, places, problems)
     refuse(f"{name} cannot be read as a table:", problems)
-    table = build_table(name, records, places)
-    table.columns = table.columns or [key.strip() for key in names]
-    return table
+    return Table(name, columns or [key.strip() for key in names], rows, places)
 
 
 def _load(file: Any, name: str) -> tuple[Any, list[dict[str, Any]]]:

@@ -32,10 +32,10 @@ def read_json(text: str, options: ReadOptions, *, json_lines: bool) -> Table:
     else:
         records = records[0] if isinstance(records[0], list) else _inner_list(records[0], options)
         places = [f"item {number}" for number in range(1, len(records) + 1)]
-    return build_table(options.name, records, places, check_text=bool(SURROGATE_ESCAPE.search(text)))
+    return _build_table(options.name, records, places, check_text=bool(SURROGATE_ESCAPE.search(text)))
 
 
-def build_table(name: str, records: list[Any], places: list[str], *, check_text: bool = False) -> Table:
+def _build_table(name: str, records: list[Any], places: list[str], *, check_text: bool) -> Table:
     """Make a table of records, or refuse all the bad ones. `check_text` looks for what UTF-8 cannot carry."""
     problems = []
     # One pass over all values is quick, and usually finds nothing.
@@ -43,7 +43,7 @@ def build_table(name: str, records: list[Any], places: list[str], *, check_text:
         for place, record in zip(places, records, strict=True):
             if fault := _record_fault(record):
                 problems.append(f"{place}: {fault}")
-    columns, rows = _align_keys(records, places, problems)
+    columns, rows = align_keys(records, places, problems)
     refuse(f"{name} cannot be read as a table:", problems)
     return Table(name, columns, rows, places)
 
@@ -61,7 +61,7 @@ def _record_fault(record: object) -> str | None:
     return None
 
 
-def _align_keys(
+def align_keys(
     records: list[Any], places: list[str], problems: list[str]
 ) -> tuple[list[str], list[dict[str, Any]]]:
     """Give every record every column. Spellings of a key are one column unless a record uses two."""

@@ -98,6 +98,7 @@ def _load_sheet(book: CalamineWorkbook, archive: ZipFile | None, name: str, titl
     faults = {
         (row, column): f"holds the error {value.value}; mend or clear the cell"
         for row, cells in enumerate(values)
+        if CellError in map(type, cells)
         for column, value in enumerate(cells)
         if type(value) is CellError
     }

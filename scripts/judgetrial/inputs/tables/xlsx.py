@@ -7,7 +7,8 @@ from xml.etree import ElementTree
 from zipfile import ZipFile
 
 _CELL = re.compile(rb'<(?:\w+:)?c\s[^>]*?\br="([A-Z]{1,3}[0-9]{1,9})"[^>]*(?<!/)>')
-_FORMULA = re.compile(rb"<(?:\w+:)?f[\s>/]")
+# Searching for the rare letter first is much quicker than trying every tag.
+_FORMULA = re.compile(rb"f(?<=[<:]f)[\s>/]")
 # A cell of type "str" with an empty value is a formula that gave the empty text.
 _UNSAVED = re.compile(
     rb'<(?:\w+:)?c\s(?![^>]*\bt="str")[^>]*?\br="([A-Z]{1,3})([0-9]{1,9})"[^>]*>\s*'
