@@ -8,6 +8,8 @@ import sys
 import pytest
 from msgspec.structs import replace
 
+from judgetrial.analysis.article import MetricRow
+from judgetrial.policy import Policy
 from judgetrial.report.index import write_index
 from judgetrial.report.pages import StudyPages
 from judgetrial.report.summary import summary_html, verdict_lines
@@ -287,3 +289,46 @@ def test_the_korean_verdict_is_drawn_in_the_pages_own_font(article_of):
         lead = tools.send("DOM.querySelector", {"nodeId": root, "selector": ".lead"})
         fonts = tools.send("CSS.getPlatformFontsForNode", lead)["fonts"]
     assert [font["glyphCount"] for font in fonts if font["isCustomFont"]] == [len(letters)]
+
+
+def test_a_metric_that_the_report_does_not_know_is_shown_folded_with_its_title(article_of):
+    article = article_of("simple")
+    of = {"task": article.tasks[0].name, "question": "bad", "condition": "", "label": "", "cases": 60}
+    article.metric_titles["luck"] = "Beginner's <luck>"
+    article.metrics += [
+        MetricRow(**of, judge="jev", metric="luck", value=-0.25, low=-0.5, high=0.125),
+        MetricRow(**of, judge="luna", metric="luck", value=3.0, low=None, high=None),
+    ]
+    table = text(article, "results").partition("All metrics")[2].partition("#")[0]
+    assert "| Question | Metric | Label | jev | luna |" in table
+    assert "| bad | Beginner's <luck> |  | −0.250 (−0.500 to 0.125; 60 cases) | 3.000 (60 cases) |" in table
+    assert "| bad | Recall | yes |" in table
+    assert "Accuracy" not in table
+    assert "<details><summary>All metrics</summary>" in StudyPages(article, "html").report()
+
+
+def test_a_policy_kind_that_the_report_does_not_know_is_described_by_its_own_names(article_of, monkeypatch):
+    article = article_of("certified")
+    cascade = article.cascade
+    monkeypatch.setattr(
+        Policy, "describe", lambda self, language, first, then: [f"{first} defers to {then}."]
+    )
+    monkeypatch.setattr(Policy, "thresholds", {"defer": 0.5, "drop": None})
+    cascade.origin = "voted"
+    cascade.policy.bounds["lateness"] = cascade.policy.bounds["false_clear"]
+    cascade.live.routes["defer"] = 7
+    section = text(article, "cascade")
+    assert section.startswith(
+        "jev defers to luna.\n\n- The threshold for “defer” is 0.5.\n- No threshold was certified for “drop”."
+    )
+    assert "| lateness | 20% |" in section
+    assert "| defer | 7 | 0 |" in section
+    assert "never an approval" not in section
+    assert "the rate of lateness by jev is at most" in text(article, "verdict")
+
+
+def test_only_a_judge_on_this_machine_brings_the_note_on_its_uncosted_time(article_of):
+    article = article_of("alone")
+    assert "is not costed" not in text(article, "cost")
+    article.judges[0].runs_locally = True
+    assert "is not costed" in text(article, "cost")

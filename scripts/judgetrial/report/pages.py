@@ -6,7 +6,7 @@ from markupsafe import Markup
 
 from judgetrial.analysis.article import Article, StageInfo
 from judgetrial.report.render import Format, Renderer
-from judgetrial.report.sections import cascade, changes, cost, method, quality, stages, verdict
+from judgetrial.report.sections import cascade, changes, cost, method, metrics, quality, stages, verdict
 from judgetrial.report.view import View
 
 # The report's sections, in order. Each is `templates/sections/NAME.j2`, under the catalogue's `NAME.title`.
@@ -31,6 +31,7 @@ _CONTENT = {
     "changes": changes,
     "cost": cost,
     "method": method,
+    "metrics": metrics,
     "quality": quality,
     "stages": stages,
     "verdict": verdict,

@@ -27,18 +27,11 @@ def cascaded_tasks(view: View) -> list[str]:
 def policy_opening(view: View, cascade: CascadeInfo, policy: Policy) -> str:
     """Say how the policy routes, and where it came from."""
     say = view.say
-    parts = [say(f"cascade.{policy.kind}", first=cascade.first, then=_second_judge(view, cascade))]
+    parts = list(policy.describe(view.article.language, cascade.first, _second_judge(view, cascade)))
     parts.append(say.get(f"cascade.origin_{cascade.origin}", ""))
     if cascade.shadow:
         parts.append(say("cascade.shadow"))
     return " ".join(filter(None, parts))
-
-
-def thresholds(policy: Policy) -> dict[str, float | None]:
-    """Return a policy's thresholds by route."""
-    if policy.kind == "triage":
-        return {"clear": policy.clear, "flag": policy.flag}
-    return {"accept": policy.accept} if policy.kind == "accept" else {}
 
 
 def _second_judge(view: View, cascade: CascadeInfo) -> str:
@@ -49,10 +42,10 @@ def policy_rules(view: View, cascade: CascadeInfo, policy: Policy) -> list[str]:
     """List the policy's thresholds in the order in which they apply, and its certificate if it has one."""
     say, then = view.say, _second_judge(view, cascade)
     rules = []
-    if thresholds(policy):
+    if policy.thresholds:
         if any("check" in summary.routes for summary in view.routings().values()):
             rules.append(say("cascade.rule_check"))
-        for route, value in thresholds(policy).items():
+        for route, value in policy.thresholds.items():
             generic = "cascade.never" if value is None else "cascade.rule"
             key = f"{generic}_{route}" if say.has(f"{generic}_{route}") else generic
             rules.append(say(key, route=route, at=value))

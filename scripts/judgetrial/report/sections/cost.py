@@ -47,7 +47,7 @@ def cost_notes(view: View) -> list[str]:
     notes = [say("cost.key"), *view.modelled()]
     if any(None in (judge.ledger.cost_usd, judge.cost_per_1000_usd) for judge in judges):
         notes.append(say("cost.unknown_key"))
-    if any(judge.provider == "local" for judge in judges):
+    if any(judge.runs_locally for judge in judges):
         notes.append(say("cost.local"))
     notes += [say("cost.unsettled", j=judge) for judge in judges if judge.ledger.unsettled_usd]
     notes += [say("cost.reused", e=entry) for entry in article.ledger if entry.paid_by != article.study]
