@@ -2,21 +2,21 @@
 
 import json
 import shutil
-from contextlib import ExitStack, chdir
+from contextlib import ExitStack
 from importlib.resources import files
-from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from judgetrial.evidence.lock import policy_in
-from judgetrial.report.browser import shelf
+from judgetrial.report.browser import chunks
 from judgetrial.report.browser.page import write_browser
 from judgetrial.scoring.results import load_results
-from judgetrial.workflow.project import Project as Graph
+from judgetrial.scoring.tables import read_tables
+from judgetrial.study.load import load_study
 from support.project import JEV, LUNA, Project, cases, settings
 from support.server import error
 
+pytestmark = pytest.mark.slow
 FLAGS = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
 HOSTILE = '</script><!--<img src=x onerror="window.ran=1"><script>window.ran=1</script>&amp; {{ 1 }} #%'
 # Gold alternates yes, no. `cheap` is wrong on c1 and c2 and has no answer for c5; `strong` is wrong on c2 and c3.
@@ -36,11 +36,11 @@ CASCADE = {"first": "cheap", "then": "strong", "policy": {"clear": 0.1, "flag": 
 
 
 def write_page(project):
-    with chdir(project.root):
-        study = Graph({"studies": "s"})["s"]
-        results = load_results(study.loaded, study.plan, study.responses())
-        write_browser(Path("results/s/cases.html"), results, policy_in(study.policy), study.responses())
-    return project.layout().results / "cases.html"
+    loaded = load_study(project.layout())
+    files = [loaded.layout.responses(*shard) for shard in loaded.study.response_shards()]
+    results, page = load_results(loaded, loaded.layout.manifest, files), loaded.layout.results / "cases.html"
+    write_browser(page, results, read_tables(loaded.layout.results), files)
+    return page
 
 
 def recorded(project, rows=ROWS, **changes):
@@ -121,7 +121,7 @@ def test_routes_filter_and_a_shadow_cascade_says_that_it_is_hypothetical(project
 
 
 def test_search_finds_ids_words_and_phrases_in_any_chunk(project, show, monkeypatch):
-    monkeypatch.setattr(shelf, "CHUNK_BYTES", 60)
+    monkeypatch.setattr(chunks, "CHUNK_BYTES", 60)
     texts = ["Red fox", "fox, red", "환불 요청", "green", "blue", "RED FOX again"]
     recorded(project, [row | {"text": text} for row, text in zip(ROWS, texts, strict=True)])
     page = show()
@@ -177,7 +177,7 @@ def test_conditions_and_repeats_stand_side_by_side_with_each_language(project, s
 
 
 def test_each_evaluation_opens_its_own_request_and_reply(project, server, show, monkeypatch):
-    monkeypatch.setattr(shelf, "CHUNK_BYTES", 600)
+    monkeypatch.setattr(chunks, "CHUNK_BYTES", 600)
     server.fault = lambda call, _: error(413) if call.state["text"] == "case 7" else None
     project.write(settings(), cases(9))
     project.live()

@@ -61,7 +61,7 @@ def tango(gains: float, losses: float, pairs: float) -> tuple[float, float]:
 
 
 def mcnemar(left_only: int, right_only: int) -> float:
-    """The exact two-sided p-value."""
+    """McNemar's exact two-sided p-value, from the pairs in which only one side is right."""
     from scipy.special import bdtr
 
     return min(1.0, 2 * float(bdtr(min(left_only, right_only), left_only + right_only, 0.5)))

@@ -22,7 +22,10 @@ LEGS = 3  # times that the order is revised in a stage
 
 @dataclass(frozen=True)
 class PileStep:
-    """Cases are positions in the pile. `audited` and `escalated` only grow, and already include `ask`."""
+    """Where an audit stands after one round. Cases are positions in the pile.
+
+    `audited` and `escalated` only grow, and already include `ask`.
+    """
 
     ask: list[int]  # to put to the strong judge now; empty when finished
     audited: list[int]
@@ -31,7 +34,10 @@ class PileStep:
 
 
 def allowed_disagreements(cases: int, target: float) -> int:
-    """The target is read as the decimal that was written: in floats, (1 - 0.9) * 100 is below 10."""
+    """How many of these cases may differ from the strong judge under an agreement target.
+
+    The target is read as the decimal that was written: in floats, (1 - 0.9) * 100 is below 10.
+    """
     return math.floor((1 - Fraction(str(target))) * cases)
 
 

@@ -21,7 +21,7 @@ SIZE_SHARE = 0.1
 
 @dataclass(frozen=True)
 class Certified:
-    """A threshold lies one float short of a score that it must exclude, so it may never be rounded."""
+    """A threshold that the development cases certify, with its bound and the evidence for it."""
 
     threshold: float | None  # None: too few units, or too many errors at the most extreme score
     bound: float | None  # on the share of cases; at most the risk asked
@@ -58,6 +58,7 @@ def upper_bound(errors: int, units: int, delta: float) -> float:
 
 
 def _fewest_units(bound: Callable[[int], float], risk: float, delta: float) -> int:
+    """The smallest number of families at which a bound falls to the risk."""
     if not (0 < risk < 1 and 0 < delta < 1):
         raise ValueError(f"risk and delta must lie strictly between 0 and 1, not {risk} and {delta}")
     enough = 1

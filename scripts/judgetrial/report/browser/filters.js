@@ -23,7 +23,7 @@ function choice(name, title, options) {
   return options.length > 1 ? field(title, select) : select;
 }
 
-function laneChoice(name, values) {
+function passChoice(name, values) {
   const distinct = [...new Set(values)];
   const select = choice(name, words[name], distinct.map((value, code) => [code, value || words.none]));
   return (value) => select.value === "" || distinct[select.value] === value;
@@ -46,20 +46,20 @@ function facetChoice(facet) {
 }
 
 const search = field(words.search, h("input", { name: "search", type: "search", placeholder: words.searchHint }));
-const judgeFits = laneChoice("judge", index.judges);
+const judgeFits = passChoice("judge", index.judges);
 const errors = choice("error", words.error, [
   [bits.wrong | bits.failed, words.wrongOrFailed],
   ...["wrong", "failed", "pending"].map((mark) => [bits[mark], words[mark]]),
 ]);
 const agreements = [["differ", words.differ], ["agree", words.agree]];
 const agreement = choice("agreement", words.agreement, index.judges.length > 1 ? agreements : []);
-const conditionFits = laneChoice("condition", index.lanes.map((lane) => lane[1]));
-const variantFits = laneChoice("variant", index.lanes.map((lane) => lane[2]));
+const conditionFits = passChoice("condition", index.passes.map((pass) => pass[1]));
+const variantFits = passChoice("variant", index.passes.map((pass) => pass[2]));
 index.facets.forEach(facetChoice);
 form.append(h("button", { type: "reset" }, words.reset));
 
-function chosenLanes() {
-  return index.lanes.map(([judge, condition, variant]) => judgeFits(judge) && conditionFits(condition) && variantFits(variant));
+function chosenPasses() {
+  return index.passes.map(([judge, condition, variant]) => judgeFits(judge) && conditionFits(condition) && variantFits(variant));
 }
 
 const folded = (text) => text.normalize("NFC").toLowerCase();
@@ -77,12 +77,12 @@ search.addEventListener("focus", openForSearch);
 async function matching() {
   const terms = (folded(search.value).match(/"[^"]+"|\S+/g) ?? []).map((term) => term.replace(/^"(.+)"$/, "$1"));
   const haystacks = terms.length ? await openForSearch() : [];
-  const lanes = chosenLanes();
+  const passes = chosenPasses();
   const fits = index.patterns.map((pattern) => {
-    const seen = pattern.filter(([lane]) => lanes[lane]);
+    const seen = pattern.filter(([pass]) => passes[pass]);
     const marks = seen.reduce((all, [, mark]) => all | mark, 0);
     return (
-      (seen.length > 0 || lanes.every(Boolean)) &&
+      (seen.length > 0 || passes.every(Boolean)) &&
       (!errors.value || marks & errors.value) &&
       (!agreement.value || Boolean(marks & bits.disagrees) === (agreement.value === "differ"))
     );

@@ -44,7 +44,7 @@ class Index:
         self.scores = defaultdict(list)
         for case, *score in plain_rows(tables.scores[["case", *SCORE_COLUMNS]]):
             self.scores[case].append(score)
-        self.lanes: dict[tuple[str, str, str], int] = {}
+        self.passes: dict[tuple[str, str, str], int] = {}
         self._patterns: dict[tuple[tuple[int, int], ...], int] = {}
         self._pattern_of: list[int] = []
 
@@ -55,36 +55,36 @@ class Index:
         for judge, condition, variant, repeat, question, status, prediction, gold in self.scores.pop(
             case.id, ()
         ):
-            lane = self._lane(judge, condition, variant)
-            marks[lane] |= _mark(prediction, gold, settled=status not in OPEN)
+            number = self._pass_number(judge, condition, variant)
+            marks[number] |= _mark(prediction, gold, settled=status not in OPEN)
             if prediction is not None:
-                answers_to[condition, variant, repeat, question].append((lane, prediction))
+                answers_to[condition, variant, repeat, question].append((number, prediction))
         for answers in answers_to.values():
             if len({label for _, label in answers}) > 1:
-                for lane, _ in answers:
-                    marks[lane] |= MARKS["disagrees"]
+                for number, _ in answers:
+                    marks[number] |= MARKS["disagrees"]
         if row := self.routes.get(case.id):
             condition = self.study.cascade_condition(self.study.all_tasks[case.task])
-            marks[self._lane(CASCADE, condition, CASCADE)] = _mark(
+            marks[self._pass_number(CASCADE, condition, CASCADE)] = _mark(
                 row.decision, row.gold, settled=row.settled
             )
         # Cases share few patterns of marks, so a filter tests each pattern once.
         self._pattern_of.append(self._patterns.setdefault(tuple(marks.items()), len(self._patterns)))
 
-    def _lane(self, judge: str, condition: str, variant: str) -> int:
-        return self.lanes.setdefault((judge, condition, variant), len(self.lanes))
+    def _pass_number(self, judge: str, condition: str, variant: str) -> int:
+        return self.passes.setdefault((judge, condition, variant), len(self.passes))
 
     def data(self) -> dict[str, Any]:
         """What the page's script reads at the start."""
         cases = self.manifest.cases
         routes = (self.routes.get(case.id) for case in cases)
         groups = dict.fromkeys(name for case in cases for name in case.groups)
-        seen = {judge for judge, _, _ in self.lanes}
+        seen = {judge for judge, _, _ in self.passes}
         return {
             "ids": [case.id for case in cases],
             "judges": [judge for judge in (*self.study.judges, CASCADE) if judge in seen],
             "bits": MARKS,
-            "lanes": list(self.lanes),
+            "passes": list(self.passes),
             "patterns": list(self._patterns),
             "patternOf": self._pattern_of,
             "facets": [

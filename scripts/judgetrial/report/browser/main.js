@@ -10,11 +10,11 @@ let turn = 0;
 const link = (i) => `#${new URLSearchParams({ case: index.ids[i] })}`;
 const linked = () => index.ids.indexOf(new URLSearchParams(location.hash.slice(1)).get("case"));
 
-function row(i, lanes) {
+function row(i, passes) {
   const marks = new Map();
-  for (const [lane, mark] of index.patterns[index.patternOf[i]]) {
-    const [judge] = index.lanes[lane];
-    if (lanes[lane]) marks.set(judge, marks.get(judge) | mark);
+  for (const [pass, mark] of index.patterns[index.patternOf[i]]) {
+    const [judge] = index.passes[pass];
+    if (passes[pass]) marks.set(judge, marks.get(judge) | mark);
   }
   const tags = [...marks].flatMap(([judge, mark]) => {
     const kinds = Object.keys(SIGNS).filter((kind) => mark & bits[kind]);
@@ -35,9 +35,9 @@ function row(i, lanes) {
 }
 
 async function showPage(first) {
-  const lanes = chosenLanes();
+  const passes = chosenPasses();
   start = first;
-  const mine = (rows = found.slice(start, start + PAGE).map((i) => row(i, lanes)));
+  const mine = (rows = found.slice(start, start + PAGE).map((i) => row(i, passes)));
   list.replaceChildren(...rows.map(({ anchor }) => h("li", {}, anchor)));
   list.scrollTop = 0;
   $("count").textContent = found.length

@@ -1,11 +1,11 @@
-"""Writes the page as a stream, so that no text, request or reply stays in memory.
+"""Writes `cases.html`, the case browser. It streams, so that no text, request or reply stays in memory.
 
 Whatever has an order goes in as pairs, and values as text: JavaScript would sort keys such as "2" and "1",
 and round a long number.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -16,13 +16,13 @@ import msgspec
 from judgetrial.common.hashing import encode
 from judgetrial.common.records import DEFECT, CaseRecord, Evaluation, Record
 from judgetrial.plan.manifest import read_texts
+from judgetrial.report.browser.chunks import ChunkStore
 from judgetrial.report.browser.index import CaseRoute, Index
-from judgetrial.report.browser.shelf import Shelf
 from judgetrial.scoring.results import Results
 from judgetrial.scoring.tables import ScoredTables
 from judgetrial.settings.questions import Text
 
-SCRIPTS = ("shelf.js", "dom.js", "filters.js", "case.js", "main.js")
+SCRIPTS = ("chunks.js", "dom.js", "filters.js", "case.js", "main.js")
 
 
 class _Reply(Record):
@@ -43,11 +43,18 @@ def write_browser(
     recorded = [name for name, judge in study.judges.items() if not judge.makes_calls]
     with path.open("wb") as page:
         page.write(head.encode())
-        shelves = [Shelf(page, name) for name in ("texts", "replies", "requests", "cases", "index")]
-        texts, replies, requests, cases, start = shelves
-        text_of = _shelve_texts(texts, results)
+        stores = [ChunkStore(page, name) for name in ("texts", "replies", "requests", "cases", "index")]
+        texts, replies, requests, cases, start = stores
+        text_of = _store_texts(texts, results)
         index = Index(results, tables)
-        _shelve_cases(cases, requests, results, index, _shelve_replies(replies, response_files))
+        _store_cases(
+            cases,
+            requests,
+            results,
+            index,
+            _store_replies(replies, response_files),
+            set(tables.evaluations["evaluation"].tolist()),
+        )
         about = {
             "words": words,
             "tasks": _tasks(results),
@@ -58,8 +65,8 @@ def write_browser(
             "lackingRequests": int((~tables.evaluations["judge"].isin(recorded)).sum()) - requests.count,
         }
         start.add(encode(index.data() | about))
-        for shelf in shelves:
-            shelf.flush()
+        for store in stores:
+            store.flush()
         page.write(f'<script type="module">\n{"".join(map(_asset, SCRIPTS))}</script>\n'.encode())
 
 
@@ -67,8 +74,8 @@ def _asset(name: str) -> str:
     return files(__package__).joinpath(name).read_text("utf-8")
 
 
-def _shelve_texts(shelf: Shelf, results: Results) -> list[int | None]:
-    """Returns each case's number on the shelf, or None where it has no text."""
+def _store_texts(store: ChunkStore, results: Results) -> list[int | None]:
+    """Write each case's text into the page. Returns its number in the store, or None where it has no text."""
     numbers: dict[str, int | None] = dict.fromkeys(results.manifest.case)
     for text in read_texts(results.loaded.layout.texts):
         states = [
@@ -83,7 +90,7 @@ def _shelve_texts(shelf: Shelf, results: Results) -> list[int | None]:
             for label, about in own.items()
         ]
         if states or options:
-            numbers[text.id] = shelf.add(encode((states, options)))
+            numbers[text.id] = store.add(encode((states, options)))
     return [numbers[case.id] for case in results.manifest.cases]
 
 
@@ -91,25 +98,33 @@ def _as_text(value: object) -> str:
     return value if isinstance(value, str) else msgspec.json.format(encode(value), indent=2).decode()
 
 
-def _shelve_replies(shelf: Shelf, response_files: Iterable[Path | str]) -> dict[str, int]:
+def _store_replies(store: ChunkStore, response_files: Iterable[Path | str]) -> dict[str, int]:
+    """Write each raw reply into the page. Returns its number in the store, by evaluation."""
     decode, numbers = msgspec.json.Decoder(_Reply).decode, {}
     for path in response_files:
         with Path(path).open("rb") as lines:
             for reply in map(decode, lines):
                 if (outcome := bytes(reply.outcome)) != b"null":
-                    numbers[reply.id] = shelf.add(outcome)
+                    numbers[reply.id] = store.add(outcome)
     return numbers
 
 
-def _shelve_cases(
-    shelf: Shelf, requests: Shelf, results: Results, index: Index, replies: Mapping[str, int]
+def _store_cases(
+    store: ChunkStore,
+    requests: ChunkStore,
+    results: Results,
+    index: Index,
+    replies: Mapping[str, int],
+    scored: Container[str],
 ) -> None:
+    """Write each case's labels, route, answers and requests into the page, and add it to the index."""
     asked = defaultdict(list)
-    for evaluation, _ in results.answered():
-        asked[evaluation.case].append(evaluation)
+    for evaluation in results.manifest.evaluations:
+        if evaluation.id in scored:
+            asked[evaluation.case].append(evaluation)
 
     def shown(e: Evaluation) -> dict[str, Any]:
-        found = results.responses[e.id]
+        response = results.responses[e.id]
         try:
             # A case's requests lie together, so its text is stored about once however many judges saw it.
             with open(results.loaded.layout.request(e), "rb", buffering=0) as file:  # noqa: PTH123
@@ -119,10 +134,10 @@ def _shelve_cases(
         return {
             "judge": e.judge,
             "run": (e.condition, e.variant, e.repeat),
-            "status": found.status,
-            "detail": found.detail,
-            "adjudicated": found.adjudicated,
-            "answers": found.answers,
+            "status": response.status,
+            "detail": response.detail,
+            "adjudicated": response.adjudicated,
+            "answers": response.answers,
             "request": request,
             "reply": replies.get(e.id),
         }
@@ -130,10 +145,11 @@ def _shelve_cases(
     for case in results.manifest.cases:
         evaluations = asked.pop(case.id, [])
         index.add(case)
-        shelf.add(encode((_facts(case, index.routes.get(case.id)), [shown(e) for e in evaluations])))
+        store.add(encode((_facts(case, index.routes.get(case.id)), [shown(e) for e in evaluations])))
 
 
 def _facts(case: CaseRecord, row: CaseRoute | None) -> dict[str, Any]:
+    """A case's labels, checks and route, as its page shows them."""
     return {
         "gold": case.gold,
         "overruled": case.overruled,
@@ -145,7 +161,7 @@ def _facts(case: CaseRecord, row: CaseRoute | None) -> dict[str, Any]:
 
 
 def _tasks(results: Results) -> dict[str, Any]:
-    """A restored study's manifest may hold tasks and questions that its study file does not word."""
+    """Each task's questions and notes. A restored study may have some that its study file does not word."""
     tasks = {}
     for name, shapes in results.manifest.shapes.items():
         task, questions = results.study.all_tasks.get(name), []
@@ -166,4 +182,7 @@ def _tasks(results: Results) -> dict[str, Any]:
 
 
 def _wordings(text: Text | None) -> list[tuple[str, str]]:
-    return list(text.items()) if isinstance(text, dict) else [("", text)] if text else []
+    """A text in each language that it has, as pairs of language and wording."""
+    if isinstance(text, dict):
+        return list(text.items())
+    return [("", text)] if text else []

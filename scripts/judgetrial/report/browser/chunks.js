@@ -1,9 +1,9 @@
-// Reads what shelf.py wrote: numbered items in compressed chunks.
-class Shelf {
+// Reads what chunks.py wrote: numbered items in compressed chunks.
+class ChunkStore {
   static KEPT = 8;
 
   constructor(name) {
-    this.chunks = [...document.querySelectorAll(`script[data-shelf="${name}"]`)];
+    this.chunks = [...document.querySelectorAll(`script[data-store="${name}"]`)];
     this.firsts = this.chunks.map((chunk) => Number(chunk.dataset.first));
     this.opened = new Map();
   }
@@ -12,15 +12,15 @@ class Shelf {
     const binary = atob(chunk.textContent);
     const bytes = new Uint8Array(binary.length);
     for (let i = 0; i < binary.length; i++) bytes[i] = binary.charCodeAt(i);
-    const stream = new Response(bytes).body.pipeThrough(new DecompressionStream("deflate-raw"));
+    const stream = new Response(bytes).body.pipeThrough(new DecompressionStream("gzip"));
     return (await new Response(stream).text()).split("\0");
   }
 
   async text(number) {
     const at = this.firsts.findLastIndex((first) => first <= number);
     if (!this.opened.has(at)) {
-      if (this.opened.size >= Shelf.KEPT) this.opened.delete(this.opened.keys().next().value);
-      this.opened.set(at, Shelf.open(this.chunks[at]));
+      if (this.opened.size >= ChunkStore.KEPT) this.opened.delete(this.opened.keys().next().value);
+      this.opened.set(at, ChunkStore.open(this.chunks[at]));
     }
     return (await this.opened.get(at))[number - this.firsts[at]];
   }
@@ -32,14 +32,14 @@ class Shelf {
   async map(change) {
     const all = [];
     for (const chunk of this.chunks) {
-      for (const item of await Shelf.open(chunk)) all.push(change(JSON.parse(item)));
+      for (const item of await ChunkStore.open(chunk)) all.push(change(JSON.parse(item)));
     }
     return all;
   }
 }
 
-const [texts, cases, requests, replies] = ["texts", "cases", "requests", "replies"].map((name) => new Shelf(name));
-const index = await new Shelf("index").get(0);
+const [texts, cases, requests, replies] = ["texts", "cases", "requests", "replies"].map((name) => new ChunkStore(name));
+const index = await new ChunkStore("index").get(0);
 const { words, bits } = index;
 
 async function textOf(i) {

@@ -1,4 +1,4 @@
-"""Items written into the page in compressed chunks, which shelf.js opens on demand."""
+"""Items written into the page in compressed chunks, which chunks.js opens on demand."""
 
 import base64
 from typing import BinaryIO
@@ -8,12 +8,10 @@ import pyarrow
 CHUNK_BYTES = 256 << 10
 # Python's zlib is whichever the system has, and zlib-ng writes other bytes. pyarrow's wheel brings its own.
 _GZIP = pyarrow.Codec("gzip", compression_level=3)
-# The header names the operating system, so only the deflate stream inside is kept.
-_DEFLATE = slice(10, -8)
 
 
-class Shelf:
-    """Numbered JSON texts. JSON holds no NUL, which therefore separates them."""
+class ChunkStore:
+    """Writes numbered JSON texts into the page, compressed. JSON holds no NUL, which therefore separates them."""
 
     def __init__(self, page: BinaryIO, name: str) -> None:
         self.page, self.name = page, name.encode()
@@ -21,7 +19,7 @@ class Shelf:
         self.count = self.size = 0
 
     def add(self, item: bytes) -> int:
-        """Returns the item's number."""
+        """Store an item, and return the number by which the page's script asks for it."""
         self.waiting.append(item)
         self.count += 1
         self.size += len(item)
@@ -30,11 +28,12 @@ class Shelf:
         return self.count - 1
 
     def flush(self) -> None:
+        """Write the items that wait as one chunk."""
         if self.waiting:
-            packed = _GZIP.compress(b"\0".join(self.waiting), asbytes=True)[_DEFLATE]
+            packed = _GZIP.compress(b"\0".join(self.waiting), asbytes=True)
             # Base64 has no character that could end the element, whatever the user's text holds.
             self.page.write(
-                b'<script type="text/plain" data-shelf="%b" data-first="%d">%b</script>\n'
+                b'<script type="text/plain" data-store="%b" data-first="%d">%b</script>\n'
                 % (self.name, self.count - len(self.waiting), base64.b64encode(packed))
             )
             self.waiting, self.size = [], 0
