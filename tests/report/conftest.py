@@ -77,14 +77,9 @@ def marked_up():
 def wide():
     names = [f"question_{i}" for i in range(20)]
     level = {"type": "score", "instructions": "How bad?", "levels": ["low", "mid", "high"], "gold": "level"}
-    rows = [
-        row | dict.fromkeys(names, row["bad"]) | {"team": f"team {i % 20}", "level": i % 3}
-        for i, row in enumerate(cases(40))
-    ]
+    rows = [row | dict.fromkeys(names, row["bad"]) | {"level": i % 3} for i, row in enumerate(cases(40))]
     judges = {f"jev{i}": JEV | {"model": f"jev-1.{i}.0"} for i in range(4)} | {"luna": LUNA}
-    return settings(
-        cases=columns(groups=["team"]), questions=nouls(*names) | {"level": level}, judges=judges
-    ), rows
+    return settings(questions=nouls(*names) | {"level": level}, judges=judges), rows
 
 
 UNLABELLED = {"bad": {"type": "noul", "instructions": "Is it bad?"}}
@@ -119,6 +114,7 @@ def noisy_answer(call, name, kind, labels):
 
 @pytest.fixture(scope="session")
 def article_of(tmp_path_factory):
+    """Gives a fresh copy of a study's article data. Each study is run once, when it is first asked for."""
     project = Project(tmp_path_factory.mktemp("articles"))
 
     @cache

@@ -159,7 +159,9 @@ def test_an_extending_study_lists_each_changed_case(article_of):
 
 def test_a_long_table_is_capped_and_says_where_the_rest_is(article_of):
     # 21 questions in 20 teams make 420 rows.
-    assert "Not shown: 120 more rows. See article.json" in text(article_of("wide"), "results")
+    article = article_of("wide")
+    article.cells += [replace(cell, group=f"team={team}") for cell in article.cells for team in range(20)]
+    assert "Not shown: 120 more rows. See article.json" in text(article, "results")
 
 
 def test_markup_stays_text_in_html(article_of):
