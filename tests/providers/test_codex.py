@@ -108,6 +108,7 @@ def assert_bare(request):
     assert len(json.dumps(request["input"])) < 1000
 
 
+@pytest.mark.slow
 def test_a_study_makes_one_bare_request_per_call_and_models_its_cost(project, server):
     (server.home / "AGENTS.md").write_text("PRIVATE")
     thought = item(type="reasoning", summary=[{"type": "summary_text", "text": "It says case 0."}])
@@ -127,6 +128,7 @@ def test_a_study_makes_one_bare_request_per_call_and_models_its_cost(project, se
 
 
 @posix
+@pytest.mark.slow
 def test_the_users_own_sign_in_is_used_where_it_lies(project, server, monkeypatch, tmp_path):
     claims = {"exp": 4_000_000_000, "https://api.openai.com/auth": {"chatgpt_plan_type": "plus"}}
     token = f"e30.{base64.urlsafe_b64encode(json.dumps(claims).encode()).decode().rstrip('=')}.made-up"
@@ -150,6 +152,7 @@ def test_the_users_own_sign_in_is_used_where_it_lies(project, server, monkeypatc
 
 
 @pytest.mark.parametrize(("file", "problem"), [("AGENTS.md", "every prompt"), ("auth.json", "not signed in")])
+@pytest.mark.slow
 def test_a_home_that_cannot_serve_is_refused_before_any_call(project, server, file, problem):
     (server.home / file).write_text("Neither empty nor a sign-in.")
     write(project)
@@ -192,6 +195,7 @@ SCRIPTS = {
 
 
 @pytest.mark.parametrize("name", SCRIPTS)
+@pytest.mark.slow
 def test_each_failure_gets_its_status_from_one_request(server, name):
     server.script, status, billable = SCRIPTS[name]
     outcome = call(server)
@@ -200,22 +204,26 @@ def test_each_failure_gets_its_status_from_one_request(server, name):
 
 
 @pytest.mark.parametrize(("last", "usage"), [(DONE, Usage(1000, 100, 800, 100, 60)), (end(), None)])
+@pytest.mark.slow
 def test_usage_is_read_and_zeros_mean_unknown(server, last, usage):
     server.script = message(), last
     reading = read(call(server))
     assert (reading.status, reading.usage) == ("ok", usage)
 
 
+@pytest.mark.slow
 def test_a_closed_port_is_not_retried_and_counts_as_unsent(server):
     with Server() as gone:
         pass
     assert read(call(server, base_url=gone.url)).status == "unsent"
 
 
+@pytest.mark.slow
 def test_a_prompt_that_the_cli_will_not_take_is_too_long(server):
     assert (read(call(server, "x" * (1 << 21))).status, server.calls) == ("too_long", [])
 
 
+@pytest.mark.slow
 def test_a_time_out_ends_the_cli_and_may_have_been_billed(server):
     server.latency = 60
     outcome = call(server, timeout=0.5)
@@ -223,6 +231,7 @@ def test_a_time_out_ends_the_cli_and_may_have_been_billed(server):
 
 
 @posix
+@pytest.mark.slow
 def test_ctrl_c_lets_the_call_in_flight_finish(project, server):
     server.latency = 1
     write(project, 3, base_url=f"{server.url}/v1", concurrency=1)

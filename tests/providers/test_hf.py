@@ -12,6 +12,8 @@ from judgetrial.common.errors import UserError
 from judgetrial.providers.hf.model import LocalModel, probabilities
 from judgetrial.providers.hf.prompts import causal_prompt, read_request, seq2seq_prompt
 
+pytestmark = pytest.mark.slow
+
 REASON = "needs the extra `local`"
 torch = pytest.importorskip("torch", reason=REASON)
 transformers = pytest.importorskip("transformers", reason=REASON)

@@ -12,6 +12,8 @@ import pytest
 
 from support.project import settings
 
+pytestmark = pytest.mark.slow
+
 MODEL, REVISION = "HuggingFaceTB/SmolLM2-135M-Instruct", "12fd25f77366fa6b3b4b768ec3050bf629380bac"
 QUESTIONS = {
     "wet": {"type": "noul", "instructions": "Is the parcel wet?"},

@@ -19,6 +19,8 @@ BYTES_PER_TOKEN, TOKENS_PER_ANSWER, USUAL_REASONING = 3.5, 12, 400
 
 
 class JudgeEstimate(Record, omit_defaults=False):
+    """The calls that one judge has left, and their likely and worst cost. Costs are None without a price."""
+
     calls: int
     """Certain to be made."""
     escalations: int
@@ -31,11 +33,14 @@ class JudgeEstimate(Record, omit_defaults=False):
 
 @dataclass
 class CostEstimate:
+    """What a live run would do now: the status so far, the calls left by judge, and the answers to reuse."""
+
     survey: StudyStatus
     projections: dict[str, JudgeEstimate]
     reusable: list[Match]
 
     def describe(self) -> list[str]:
+        """Word the estimate for the terminal, with a line for each judge."""
         lines = [f"  {len(self.reusable):,} answers are reused"] if self.reusable else []
         for name, left in self.projections.items():
             more = f" and up to {left.escalations:,} escalations" if left.escalations else ""
@@ -48,8 +53,9 @@ class CostEstimate:
 
 
 def estimate_cost(layout: Layout, study: Study, manifest: Manifest) -> CostEstimate:
+    """Read the journal, and estimate the calls and the cost that would finish the study."""
     responses = list(replayed(layout, study, manifest))
-    reusable = matches(layout, study, manifest, {e.id for e, found in responses if not found.calls})
+    reusable = matches(layout, study, manifest, {e.id for e, response in responses if not response.calls})
     return CostEstimate(
         count_status(study, responses), estimate_judges(study, manifest, responses, reusable), reusable
     )
@@ -58,39 +64,47 @@ def estimate_cost(layout: Layout, study: Study, manifest: Manifest) -> CostEstim
 def estimate_judges(
     study: Study, manifest: Manifest, responses: list[tuple[Evaluation, Response]], reusable: list[Match]
 ) -> dict[str, JudgeEstimate]:
+    """Estimate the calls and cost of each judge that has pending evaluations which no reused answer covers."""
     free = {match.evaluation.id for match in reusable}
     left = defaultdict(list)
     used: dict[str, list[tuple[int, Usage]]] = defaultdict(list)
-    for evaluation, found in responses:
-        if found.status == "pending" and evaluation.id not in free:
+    for evaluation, response in responses:
+        if response.status == "pending" and evaluation.id not in free:
             left[evaluation.judge].append(evaluation)
-        used[evaluation.judge] += [(evaluation.bytes, call.usage) for call in found.calls if call.usage]
+        used[evaluation.judge] += [(evaluation.bytes, call.usage) for call in response.calls if call.usage]
     return {
-        name: _project(study, manifest, name, left[name], used[name]) for name in study.judges if left[name]
+        name: _estimate_judge(study, manifest, name, left[name], used[name])
+        for name in study.judges
+        if left[name]
     }
 
 
-def _project(
+def _estimate_judge(
     study: Study, manifest: Manifest, name: str, left: list[Evaluation], used: list[tuple[int, Usage]]
 ) -> JudgeEstimate:
+    """Price one judge's remaining evaluations. `used` has the request size and usage of its calls so far."""
     judge = study.judges[name]
     provider, batch = provider_of(judge), judge.uses_batches
     escalations = sum(evaluation.stage == ESCALATE for evaluation in left)
+    calls = len(left) - escalations
     if judge.price is None:
-        return JudgeEstimate(len(left) - escalations, escalations, None, None, False)
-    per_byte = sum(usage.input for _, usage in used) / (sum(size for size, _ in used) or 1)
-    per_call = sum(usage.output or 0 for _, usage in used) / (len(used) or 1)
+        return JudgeEstimate(calls, escalations, likely_usd=None, worst_usd=None, measured=False)
+    input_per_byte = sum(usage.input for _, usage in used) / (sum(size for size, _ in used) or 1)
+    output_per_call = sum(usage.output or 0 for _, usage in used) / (len(used) or 1)
     likely = worst = 0.0
     for evaluation in left:
         shapes = manifest.shapes_of(evaluation.case)
-        most = provider.worst_usage(evaluation.bytes, shapes)
+        worst_usage = provider.worst_usage(evaluation.bytes, shapes)
         if used:
-            usage = Usage(round(evaluation.bytes * per_byte), round(per_call))
+            usage = Usage(round(evaluation.bytes * input_per_byte), round(output_per_call))
         else:
-            output = TOKENS_PER_ANSWER * len(shapes) + USUAL_REASONING * (
-                (most.output or 0) > REASONING_TOKENS
-            )
+            output = TOKENS_PER_ANSWER * len(shapes)
+            may_reason = (worst_usage.output or 0) > REASONING_TOKENS
+            if may_reason:
+                output += USUAL_REASONING
             usage = Usage(round(evaluation.bytes / BYTES_PER_TOKEN) + provider.overhead, output)
         likely += token_cost(usage, judge.price, batch=batch) or 0
-        worst += worst_cost(most, judge.price, batch=batch)
-    return JudgeEstimate(len(left) - escalations, escalations, round(likely, 9), round(worst, 9), bool(used))
+        worst += worst_cost(worst_usage, judge.price, batch=batch)
+    return JudgeEstimate(
+        calls, escalations, likely_usd=round(likely, 9), worst_usd=round(worst, 9), measured=bool(used)
+    )

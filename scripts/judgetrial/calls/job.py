@@ -1,6 +1,6 @@
 """A calling job: send what the journal lacks, then write the response file from the journal."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +13,7 @@ from judgetrial.common.answers import OPEN
 from judgetrial.common.errors import UserError
 from judgetrial.common.records import Manifest
 from judgetrial.evidence.history import History
+from judgetrial.evidence.journal import Place
 from judgetrial.evidence.lock import freeze
 from judgetrial.evidence.responses import Response, response, write_responses
 from judgetrial.plan.stage_review import read_review
@@ -24,6 +25,8 @@ Chooser = Callable[[History], Collection[str] | None]
 
 @dataclass(frozen=True)
 class Job:
+    """One shard of one judge's evaluations in one stage: the unit of work that makes calls."""
+
     loaded: LoadedStudy
     manifest: Manifest
     judge: str
@@ -31,16 +34,20 @@ class Job:
     shard: int
     choose: Chooser = lambda history: history.evaluations
     policy: Path | None = None
+    """The file of the policy that these calls depend on, which is frozen before the first."""
 
     @property
     def name(self) -> str:
+        """The job's name in messages and lock files."""
         return f"{self.judge}.{self.stage}-{self.shard}"
 
     @property
     def shards(self) -> int:
+        """The number of jobs that share this judge's calls in this stage."""
         return self.loaded.study.shards(self.judge, self.stage)
 
     def history(self) -> History:
+        """Read from the journal what has happened to this job's evaluations."""
         own = [e for e in self.manifest.evaluations if e.judge == self.judge and e.stage == self.stage]
         # First passes come first, so that a run which stops early has the calls that matter most.
         own.sort(key=lambda evaluation: (evaluation.repeat, bool(evaluation.variant)))
@@ -49,74 +56,92 @@ class Job:
 
 
 def respond(job: Job, output: Path, run: str | None) -> None:
-    """Without a run's token, nothing can be sent."""
+    """Run a job: make the calls that its journal lacks, then write its response file to `output`.
+
+    `run` is the token from `open_run`. Without one, nothing is sent. It works in any thread.
+    """
     if run:
-        shared = RunLocks(job.loaded.layout)
-        with shared.job(job.name, run):
+        locks = RunLocks(job.loaded.layout)
+        with locks.job(job.name, run):
             history = job.history()
-            _send(job, history, shared)
+            _send(job, history, locks)
     else:
         history = job.history()
+    write_responses(output, _responses(job, history))
+
+
+def _responses(job: Job, history: History) -> Iterator[tuple[Response, Place | None]]:
+    """The response of each of the job's evaluations, with the place of its raw reply in the journal."""
     chosen = job.choose(history)
-    write_responses(
-        output,
-        (
-            (response(history, key), last.place if (last := history.last(key)[1]) else None)
-            if chosen is not None and key in chosen
-            else (Response(key, evaluation.request, "pending" if chosen is None else "skipped"), None)
-            for key, evaluation in history.evaluations.items()
-        ),
-    )
+    for evaluation_id, evaluation in history.evaluations.items():
+        if chosen is None:
+            yield Response(evaluation_id, evaluation.request, "pending"), None
+        elif evaluation_id not in chosen:
+            yield Response(evaluation_id, evaluation.request, "skipped"), None
+        else:
+            attempt = history.last_attempt(evaluation_id)
+            yield response(history, evaluation_id), attempt.place if attempt else None
 
 
-def _having(job: Job, history: History, statuses: Collection[str]) -> list[str]:
-    return [key for key in job.choose(history) or () if history.standing(key)[0] in statuses]
+def _with_status(job: Job, history: History, statuses: Collection[str]) -> list[str]:
+    """The ids of the evaluations that are called for and have one of these statuses."""
+    return [
+        evaluation_id
+        for evaluation_id in job.choose(history) or ()
+        if history.standing(evaluation_id).status in statuses
+    ]
 
 
-def _send(job: Job, history: History, shared: RunLocks) -> None:
-    layout, study = job.loaded.layout, job.loaded.study
-    with closing(CallRecorder(history, shared, job.name, {}, job.policy)) as recorder:
+def _send(job: Job, history: History, locks: RunLocks) -> None:
+    """Make the calls that the journal lacks. Raises a UserError if the run stopped with some still open."""
+    layout = job.loaded.layout
+    with closing(CallRecorder(history, locks, job.name, job.policy)) as recorder:
         recorder.catch_up()
         if job.policy and history.attempts:
             # Reused answers may leave no call to freeze it.
-            with shared.mutex:
+            with locks.mutex:
                 freeze(layout, job.policy)
-        if not _having(job, history, OPEN):
+        if not _with_status(job, history, OPEN):
             return
         put_off = ""
         try:
-            with shared.totals() as totals:
-                if totals.judges != judges_digest(study):
-                    raise UserError("The judges in study.yaml were edited during this run. Run again.")
-            if _having(job, history, ("uncertain", "held")):
-                raise UserError(
-                    f"{layout.name} has calls that wait for your decision.\n{resolve_hint(layout)}"
-                )
-            for stage, file in study.reviews(job.stage).items():
-                recorder.reviews[stage] = read_review(layout, stage, file, job.manifest.sha256)[1]
+            _check_before_sending(job, recorder)
             if history.judge.uses_batches:
                 _submit(job, recorder)
             else:
                 put_off = _send_live(job, recorder)
         except UserError as error:
-            with shared.totals() as totals:
-                totals.halt(str(error))
-    with shared.totals() as totals:
-        reason = totals.stop or put_off
-        failed = bool(reason and _having(job, history, OPEN))
+            with locks.totals() as budget:
+                budget.halt(str(error))
+    with locks.totals() as budget:
+        reason = budget.stop or put_off
+        if not (reason and _with_status(job, history, OPEN)):
+            return
         # However many jobs stop for one reason, it is said once.
-        message = "" if totals.told and totals.stop else f"{layout.name}: {reason}"
-        totals.told |= failed and bool(totals.stop)
-    if failed:
-        raise UserError(message)
+        message = "" if budget.told else f"{layout.name}: {reason}"
+        budget.told = bool(budget.stop)
+    raise UserError(message)
+
+
+def _check_before_sending(job: Job, recorder: CallRecorder) -> None:
+    """Refuse to send if the judges were edited, a call waits for a decision, or a stage lacks its review."""
+    layout, study = job.loaded.layout, job.loaded.study
+    with recorder.locks.totals() as budget:
+        if budget.judges != judges_digest(study):
+            raise UserError("The judges in study.yaml were edited during this run. Run again.")
+    if _with_status(job, recorder.history, ("uncertain", "held")):
+        raise UserError(f"{layout.name} has calls that wait for your decision.\n{resolve_hint(layout)}")
+    for stage, file in study.reviews(job.stage).items():
+        _, recorder.reviews[stage] = read_review(layout, stage, file, job.manifest.sha256)
 
 
 def _submit(job: Job, recorder: CallRecorder) -> None:
+    """Submit the job's pending calls as batches, for a later run to collect."""
     from judgetrial.calls.batch_submit import Submitter
 
     submitter = Submitter(recorder)
     with stop_on_signals(submitter.interrupt):
-        submitter.run(_having(job, recorder.history, ("pending",)))
+        submitter.run(_with_status(job, recorder.history, ("pending",)))
 
 
 def _send_live(job: Job, recorder: CallRecorder) -> str:
@@ -124,10 +149,11 @@ def _send_live(job: Job, recorder: CallRecorder) -> str:
     from judgetrial.calls.sender import Sender
 
     history = recorder.history
-    with recorder.shared.totals() as totals:
-        if totals.stop:
+    with recorder.locks.totals() as budget:
+        if budget.stop:
             return ""
-    sender = Sender(recorder, history.provider.open_transport(history.layout.root, history.name), job.shards)
+    transport = history.provider.open_transport(history.layout.root, history.name)
+    sender = Sender(recorder, transport, job.shards)
     with stop_on_signals(sender.interrupt):
-        sender.send_all(lambda: _having(job, history, ("pending",)))
+        sender.send_all(lambda: _with_status(job, history, ("pending",)))
     return sender.put_off

@@ -2,8 +2,9 @@
 
 import secrets
 import time
+from pathlib import Path
 
-from judgetrial.calls.estimate import estimate_cost
+from judgetrial.calls.estimate import CostEstimate, estimate_cost
 from judgetrial.calls.reuse import copy_answers
 from judgetrial.calls.run_budget import RunBudget
 from judgetrial.calls.run_locks import RunLocks, is_held, judges_digest
@@ -20,76 +21,102 @@ GRACE_SECONDS = 3
 
 
 def open_run(loaded: LoadedStudy, limit: int | None) -> str:
-    """Returns the token without which no job can send."""
-    layout, study, shared = loaded.layout, loaded.study, RunLocks(loaded.layout)
+    """Check that a live run may start, set up its budget, and return the token that its jobs need to send.
+
+    It also collects finished batches and copies reused answers. `limit` is the most calls for each judge.
+    """
+    layout, study = loaded.layout, loaded.study
+    locks = RunLocks(layout)
     deadline = time.monotonic() + GRACE_SECONDS
-    while shared.running_jobs() and time.monotonic() < deadline:
+    while locks.running_jobs() and time.monotonic() < deadline:
         time.sleep(0.1)
-    with shared.alone():
+    with locks.alone():
         manifest = read_manifest(layout.manifest, layout)
-        if layout.lock.exists() and layout.lock.read_bytes() != layout.manifest.read_bytes():
+        _check_lock(layout)
+        if layout.lock.exists():
+            freeze_recorded_answers(layout)
+        estimate = estimate_cost(layout, study, manifest)
+        if _batches_out(estimate.survey):
+            from judgetrial.calls.batch_collect import collect
+
+            collect(loaded, manifest, locks)
+            estimate = estimate_cost(layout, study, manifest)
+        _refuse_undecided_calls(layout, estimate.survey)
+        _check_prices_and_keys(loaded, estimate)
+        copy_answers(layout, study, manifest, estimate.reusable)
+        budget = RunBudget(
+            run=secrets.token_hex(8),
+            budget_usd=study.budget_usd,
+            spent_usd=sum(judge.spent_usd for judge in estimate.survey.values()),
+            limit=limit,
+            watched=is_held(layout.build_lock),
+            judges=judges_digest(study),
+            batches_out=_batches_out(estimate.survey),
+        )
+        locks.begin(budget)
+    say("\n".join([f"{layout.name}: starting a live run", *estimate.describe()]))
+    return budget.run
+
+
+def _journal_files(layout: Layout) -> list[Path]:
+    return sorted(layout.journals.glob("*/[!.]*.jsonl"))
+
+
+def _check_lock(layout: Layout) -> None:
+    """Refuse a manifest that differs from the lock, and a journal that has no lock."""
+    if layout.lock.exists():
+        if layout.lock.read_bytes() != layout.manifest.read_bytes():
             raise UserError(
                 f"{layout.shown(layout.manifest)} is not the lock. Delete results/ and run again."
             )
-        journals = sorted(layout.journals.glob("*/[!.]*.jsonl"))
-        if journals and not layout.lock.exists():
-            raise UserError(f"{layout.shown(layout.lock)} is missing, though calls were journaled. {RESTORE}")
-        if layout.lock.exists():
-            freeze_recorded_answers(layout)
-        ahead = estimate_cost(layout, study, manifest)
-        if _batches_out(ahead.survey):
-            from judgetrial.calls.batch_collect import collect
-
-            collect(loaded, manifest, shared)
-            ahead = estimate_cost(layout, study, manifest)
-        if blocked_lines(ahead.survey):
-            for path in filter(is_torn, journals):
-                say(
-                    f"{layout.shown(path)} ends in a line torn by a kill or a full disk. It counts as unwritten."
-                )
-        refuse_blocked(layout, ahead.survey)
-        paid = [name for name in ahead.projections if study.judges[name].paid]
-        problems = [
-            f"judges.{name} needs a `price`, in USD per million tokens"
-            for name in paid
-            if not study.judges[name].price
-        ]
-        if study.budget_usd is None and any(ahead.projections[name].worst_usd != 0 for name in paid):
-            problems.append("`budget_usd` is missing: the most that the whole study may spend")
-        for name in paid:
-            try:
-                provider_of(study.judges[name]).check_access(layout.root, name)
-            except UserError as error:
-                problems.append(str(error))
-        refuse(f"{layout.shown(layout.study_file)}: no call was made, because", problems)
-        copy_answers(layout, study, manifest, ahead.reusable)
-        spent = sum(row.spent_usd for row in ahead.survey.values())
-        totals = RunBudget(secrets.token_hex(8), study.budget_usd, spent, limit, is_held(layout.build_lock))
-        totals.judges = judges_digest(study)
-        totals.batches_out = _batches_out(ahead.survey)
-        shared.begin(totals)
-    say("\n".join([f"{layout.name}: starting a live run", *ahead.describe()]))
-    return totals.run
+    elif _journal_files(layout):
+        raise UserError(f"{layout.shown(layout.lock)} is missing, though calls were journaled. {RESTORE}")
 
 
-def _batches_out(survey: StudyStatus) -> bool:
-    return any(row.statuses.get("submitted") for row in survey.values())
+def _refuse_undecided_calls(layout: Layout, study_status: StudyStatus) -> None:
+    """Refuse to run while uncertain or held calls wait for the user's decision."""
+    if blocked := blocked_lines(study_status):
+        for path in filter(is_torn, _journal_files(layout)):
+            say(f"{layout.shown(path)} ends in a line torn by a kill or a full disk. It counts as unwritten.")
+        refuse(f"{layout.name} has calls that wait for your decision:", blocked, resolve_hint(layout))
 
 
-def blocked_lines(survey: StudyStatus) -> list[str]:
+def _check_prices_and_keys(loaded: LoadedStudy, estimate: CostEstimate) -> None:
+    """Refuse to run if a paid judge with calls to make lacks a price or a key, or the study a budget."""
+    layout, study = loaded.layout, loaded.study
+    paid = [name for name in estimate.projections if study.judges[name].paid]
+    problems = [
+        f"judges.{name} needs a `price`, in USD per million tokens"
+        for name in paid
+        if not study.judges[name].price
+    ]
+    if study.budget_usd is None and any(estimate.projections[name].worst_usd != 0 for name in paid):
+        problems.append("`budget_usd` is missing: the most that the whole study may spend")
+    for name in paid:
+        try:
+            provider_of(study.judges[name]).check_access(layout.root, name)
+        except UserError as error:
+            problems.append(str(error))
+    refuse(f"{layout.shown(layout.study_file)}: no call was made, because", problems)
+
+
+def _batches_out(study_status: StudyStatus) -> bool:
+    """Whether any batch is submitted and not yet collected."""
+    return any(judge.statuses.get("submitted") for judge in study_status.values())
+
+
+def blocked_lines(study_status: StudyStatus) -> list[str]:
+    """A line for each call that waits for the user's decision, with the reason."""
     return [
-        f"{status}: {name} {key} ({why})" for name, row in survey.items() for key, status, why in row.blocked
+        f"{status}: {name} {evaluation_id} ({why})"
+        for name, judge in study_status.items()
+        for evaluation_id, status, why in judge.blocked
     ]
 
 
 def resolve_hint(layout: Layout) -> str:
+    """The text that tells the user how to decide about uncertain and held calls."""
     return (
         "An uncertain call may have been billed; a held reply broke the contract. Decide with\n"
         f'  judgetrial resolve {layout.name} --resend --reason "..."   (or --failed; for held replies also --accept)'
-    )
-
-
-def refuse_blocked(layout: Layout, survey: StudyStatus) -> None:
-    refuse(
-        f"{layout.name} has calls that wait for your decision:", blocked_lines(survey), resolve_hint(layout)
     )

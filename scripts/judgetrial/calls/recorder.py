@@ -4,7 +4,7 @@ import math
 import shutil
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from judgetrial.calls.run_budget import RunBudget
@@ -21,24 +21,29 @@ from judgetrial.evidence.status import usd
 
 # Seconds to wait for room on a full disk, while replies are held in memory.
 DISK_PATIENCE = 20
+SPARE_DISK_BYTES = 256 * 1024
 
 
 @dataclass
 class CallRecorder:
+    """Keeps the journal and the budget for one job's calls, whether they are live or batched."""
+
     history: History
-    shared: RunLocks
+    locks: RunLocks
     job: str
-    reviews: dict[str, str]
-    policy: Path | None
+    policy: Path | None = None
     """The policy that must be frozen before this job's first call."""
+    reviews: dict[str, str] = field(default_factory=dict)
+    """The SHA-256 of each review that opened this job's stage."""
     writer: journal.Writer | None = None
     # Grows if a provider ever counts more than the worst case allowed for.
     caution: float = 1.0
     largest_entry: int = 4096
     disk_waits: int = 0
 
-    def request(self, key: str) -> bytes:
-        layout, evaluation = self.history.layout, self.history.evaluations[key]
+    def request(self, evaluation_id: str) -> bytes:
+        """Read an evaluation's request file, refusing one that does not have the planned hash."""
+        layout, evaluation = self.history.layout, self.history.evaluations[evaluation_id]
         try:
             with open(layout.request(evaluation), "rb", buffering=0) as file:  # noqa: PTH123
                 body = file.readall()
@@ -51,32 +56,49 @@ class CallRecorder:
             )
         return body
 
-    def worst(self, key: str, *, batch: bool = False) -> float:
-        history, evaluation = self.history, self.history.evaluations[key]
+    def worst(self, evaluation_id: str, *, batch: bool = False) -> float:
+        """The most that one call for this evaluation could cost in USD, which is what gets reserved."""
+        history, evaluation = self.history, self.history.evaluations[evaluation_id]
         if not history.judge.paid:
             return 0.0
         usage = history.provider.worst_usage(evaluation.bytes, history.manifest.shapes_of(evaluation.case))
         return math.ceil(self.caution * worst_cost(usage, history.judge.price, batch=batch) * 1e12) / 1e12
 
-    def intend(self, totals: RunBudget, key: str, worst: float, batch: str | None = None) -> Intent:
-        """Reserve. The intent must go through `commit` before its request is sent."""
-        totals.reserve(self.job, self.history.name, worst)
-        attempt = self.history.last(key)[0] + 1
-        return Intent(*stamp(), key, attempt, self.history.evaluations[key].request, worst, batch)
-
-    def out_of_budget(self, totals: RunBudget, worst: float) -> str:
-        return (
-            f"The budget of {usd(totals.budget_usd or 0)} is reached: {usd(totals.spent_usd)} is spent, and the next "
-            f"call of {self.history.name} could cost {usd(worst)}. Raise `budget_usd` and run again."
-            + (" Batches count at their worst cost until a run collects them." if totals.batches_out else "")
+    def intend(self, budget: RunBudget, evaluation_id: str, worst: float, batch: str | None = None) -> Intent:
+        """Reserve a call's worst cost and make its intent, which must go through `commit` before it is sent."""
+        budget.reserve(self.job, self.history.name, worst)
+        attempt = self.history.last_number(evaluation_id) + 1
+        request = self.history.evaluations[evaluation_id].request
+        return Intent(
+            *stamp(), id=evaluation_id, attempt=attempt, request=request, reserved_usd=worst, batch=batch
         )
+
+    def give_retries_back(self, evaluation_id: str, reason: str) -> Decision:
+        """Make the decision that resets an evaluation's retries, because the service was at fault."""
+        attempt = self.history.last_number(evaluation_id)
+        return Decision(
+            *stamp(), id=evaluation_id, attempt=attempt, action="resend", reason=reason, by="judgetrial"
+        )
+
+    def out_of_budget(self, budget: RunBudget, worst: float) -> str:
+        """The message for a run that stops because its next call does not fit the budget."""
+        message = (
+            f"The budget of {usd(budget.budget_usd or 0)} is reached: {usd(budget.spent_usd)} is spent, and the next "
+            f"call of {self.history.name} could cost {usd(worst)}. Raise `budget_usd` and run again."
+        )
+        if budget.batches_out:
+            message += " Batches count at their worst cost until a run collects them."
+        return message
 
     def has_room(self, calls: int) -> bool:
         """Whether the disk can take the replies to so many calls. It is cheaper to stop than to lose them."""
-        return shutil.disk_usage(self.history.layout.folder).free > 2 * calls * self.largest_entry + (1 << 18)
+        return (
+            shutil.disk_usage(self.history.layout.folder).free
+            > 2 * calls * self.largest_entry + SPARE_DISK_BYTES
+        )
 
     def commit(self, entries: Sequence[Intent | Outcome | Decision]) -> list[Attempt]:
-        """Make entries durable, and only then read them."""
+        """Write entries durably to the journal, then add them to the history. Returns the attempt of each."""
         if not entries:
             return []
         writer = self.writer or self._open()
@@ -91,16 +113,24 @@ class CallRecorder:
         return attempts
 
     def _open(self) -> journal.Writer:
+        """Freeze the study if this is its first call, and start this job's journal file."""
         history, judge = self.history, self.history.judge
         price = judge.price.model_dump(exclude_none=True) if judge.price else None
-        self.opened = Opened(*stamp(), history.manifest.sha256, price, judge.concurrency, self.reviews)
-        with self.shared.mutex:
+        self.opened = Opened(
+            *stamp(),
+            manifest=history.manifest.sha256,
+            price=price,
+            concurrency=judge.concurrency,
+            reviews=self.reviews,
+        )
+        with self.locks.mutex:
             freeze(history.layout, self.policy)
         self.writer = journal.Writer(history.layout, history.name, history.stage)
         self.writer.queue([self.opened])
         return self.writer
 
     def _flush(self, writer: journal.Writer) -> None:
+        """Write what is queued to disk, waiting a while for room if the disk is full."""
         while True:
             try:
                 writer.flush()
@@ -120,37 +150,46 @@ class CallRecorder:
             time.sleep(1)
 
     def catch_up(self) -> None:
-        """Learn from earlier runs what this one would have learnt from their replies."""
-        earlier = [(key, a) for key, attempts in self.history.attempts.items() for a in attempts.values()]
-        for key, attempt in earlier:
-            self.charge(key, attempt)
+        """Restore the cost margin and the model name from the journal, so that a resumed run makes the same
+        checks.
+        """
+        earlier = [
+            (evaluation_id, a)
+            for evaluation_id, attempts in self.history.attempts.items()
+            for a in attempts.values()
+        ]
+        for evaluation_id, attempt in earlier:
+            self.charge(evaluation_id, attempt)
         if self.history.model is None:
             self.pin_model([attempt for _, attempt in earlier])
 
     def pin_model(self, attempts: Sequence[Attempt]) -> None:
+        """Journal the first model name in these replies, unless one is known. A reply with another is then held."""
         history = self.history
-        if model := next((a.reading.model for a in attempts if a.reading and a.reading.model), None):
-            with self.shared.mutex:
+        if model := next((a.reply.model for a in attempts if a.reply and a.reply.model), None):
+            with self.locks.mutex:
                 if resolved_model(history.layout, history.name) is None:
                     journal.write_file(history.layout, history.name, MODEL, [Resolved(*stamp(), model)])
                 history.model = resolved_model(history.layout, history.name)
 
-    def charge(self, key: str, attempt: Attempt) -> float:
+    def charge(self, evaluation_id: str, attempt: Attempt) -> float:
+        """What an attempt counts against the budget. If that passes its reservation, later ones are raised."""
         judge = self.history.judge
         charged = budget_charge(self.history.call(attempt), judge.price) if judge.paid else 0.0
-        if charged > attempt.reserved_usd and (worst := self.worst(key, batch=bool(attempt.batch))):
+        if charged > attempt.reserved_usd and (worst := self.worst(evaluation_id, batch=bool(attempt.batch))):
             self.caution *= max(1.1 * charged / worst, 1)
         return charged
 
-    def objection(self, key: str, attempt: Attempt) -> str | None:
-        """Why this outcome must stop the run, if it must."""
-        history, (status, detail) = self.history, self.history.standing(key)
-        name, case = history.layout.name, history.evaluations[key].case
-        if attempt.reading and attempt.reading.status == REJECTED:
+    def objection(self, evaluation_id: str, attempt: Attempt) -> str | None:
+        """The message that stops the run if this call was turned away or its reply is held, and otherwise None."""
+        history = self.history
+        status, detail = history.standing(evaluation_id)
+        name, case = history.layout.name, history.evaluations[evaluation_id].case
+        if attempt.reply and attempt.reply.status == REJECTED:
             return (
                 f"The provider turned {history.name} away: {detail}\nCheck the key, the credit and the address, then "
                 f"run again; nothing is lost. If only case {case!r} is at fault:\n"
-                f'  judgetrial resolve {name} --evaluation {key} --failed --reason "..."\n'
+                f'  judgetrial resolve {name} --evaluation {evaluation_id} --failed --reason "..."\n'
                 f"The model is frozen. To correct it, make a study with `extends: {name}` and `reuse: true`."
             )
         if status == "held":
@@ -158,5 +197,6 @@ class CallRecorder:
         return None
 
     def close(self) -> None:
+        """Close this job's journal file."""
         if self.writer:
             self.writer.close()

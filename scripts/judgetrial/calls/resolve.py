@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping
 from typing import Literal
 
 from judgetrial.calls.run_locks import RunLocks
+from judgetrial.common.answers import OPEN
 from judgetrial.common.errors import UserError, refuse, suggest
 from judgetrial.evidence import journal
 from judgetrial.evidence.entries import Decision, Opened, stamp
@@ -31,9 +32,8 @@ def resolve(
     """
     layout = loaded.layout
     if not layout.lock.exists() or layout.seal.exists():
-        raise UserError(
-            f"{layout.name} has nothing to resolve: it is {'sealed' if layout.seal.exists() else 'not started'}."
-        )
+        state = "sealed" if layout.seal.exists() else "not started"
+        raise UserError(f"{layout.name} has nothing to resolve: it is {state}.")
     if not reason.strip():
         raise UserError("Give a reason. It is kept with the evidence.")
     with RunLocks(layout).alone():
@@ -41,17 +41,23 @@ def resolve(
         files: dict[tuple[str, str], list[Decision]] = {}
         for history in histories(layout, loaded.study, manifest):
             evaluations = _with_batches(history, evaluations)
-            for key in history.attempts:
-                status = history.standing(key)[0]
-                named = key in evaluations and status in ("pending", "submitted")
-                if named or (stalled and status == "pending") or status in ("uncertain", "held"):
-                    if evaluations and key not in evaluations:
-                        continue
-                    given = _answers(history, key, answers or {}) if action == "accept" else {}
-                    decision = Decision(*stamp(), key, history.last(key)[0], action, reason, "user", given)
-                    files.setdefault((history.name, history.stage), []).append(decision)
+            for evaluation_id in history.attempts:
+                if not _is_meant(
+                    evaluation_id, history.standing(evaluation_id).status, evaluations, stalled=stalled
+                ):
+                    continue
+                decision = Decision(
+                    *stamp(),
+                    id=evaluation_id,
+                    attempt=history.last_number(evaluation_id),
+                    action=action,
+                    reason=reason,
+                    by="user",
+                    answers=_answers(history, evaluation_id, answers or {}) if action == "accept" else {},
+                )
+                files.setdefault((history.name, history.stage), []).append(decision)
         decided = {decision.id for decisions in files.values() for decision in decisions}
-        unknown = [key for key in evaluations if key not in decided]
+        unknown = [evaluation_id for evaluation_id in evaluations if evaluation_id not in decided]
         refuse(
             "These evaluations do not wait for a decision:", unknown, f"See: judgetrial status {layout.name}"
         )
@@ -64,25 +70,33 @@ def resolve(
     return len(decided)
 
 
+def _is_meant(evaluation_id: str, status: str, named: Collection[str], *, stalled: bool) -> bool:
+    """Whether the user's decision applies to an evaluation that has been tried and has this status."""
+    if named:
+        return evaluation_id in named and status in OPEN
+    return status in ("uncertain", "held") or (stalled and status == "pending")
+
+
 def _with_batches(history: History, names: Collection[str]) -> dict[str, None]:
-    """A batch's id stands for its evaluations that are still out."""
+    """Replace each batch id among these names by the ids of that batch's evaluations that are still out."""
     out = {
-        key: attempt.batch
-        for key in history.attempts
-        if (attempt := history.last(key)[1])
+        evaluation_id: attempt.batch
+        for evaluation_id in history.attempts
+        if (attempt := history.last_attempt(evaluation_id))
         and attempt.batch in names
-        and history.standing(key)[0] == "submitted"
+        and history.standing(evaluation_id).status == "submitted"
     }
     batches = set(out.values())
     return dict.fromkeys([*(name for name in names if name not in batches), *out])
 
 
-def _answers(history: History, key: str, given: Mapping[str, str]) -> dict[str, str]:
-    if history.standing(key)[0] != "held":
+def _answers(history: History, evaluation_id: str, given: Mapping[str, str]) -> dict[str, str]:
+    """Check the answers that the user gives for a held reply, and return them as labels by question."""
+    if history.standing(evaluation_id).status != "held":
         raise UserError(
-            f"{key} has no reply to accept. Use --resend or --failed, or name others with --evaluation."
+            f"{evaluation_id} has no reply to accept. Use --resend or --failed, or name others with --evaluation."
         )
-    shapes, labels = history.manifest.shapes_of(history.evaluations[key].case), {}
+    shapes, labels = history.manifest.shapes_of(history.evaluations[evaluation_id].case), {}
     for name, text in given.items():
         if name not in shapes:
             raise UserError(f"--answer: no question is named {name!r}. {suggest(name, shapes)}")

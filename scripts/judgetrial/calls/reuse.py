@@ -21,14 +21,17 @@ from judgetrial.study.schema import CASCADE, Study
 
 
 class Match(NamedTuple):
+    """An evaluation, with an attempt of the extended study that answers its request."""
+
     evaluation: Evaluation
     attempt: Attempt
 
 
 def matches(layout: Layout, study: Study, manifest: Manifest, untouched: Container[str]) -> list[Match]:
-    """Each old answer serves one evaluation, so repeats stay separate calls and a cascade's stay its own.
+    """Find answers in the extended study for the evaluations in `untouched`, which have no call yet.
 
-    All evaluations are matched, so that a later run does not hand out an answer again.
+    Each old answer serves one evaluation, so repeats stay separate calls and a cascade's calls stay its own.
+    Evaluations that do have calls are matched too, so that a later run does not hand their answers out again.
     """
     if not (study.reuse and study.extends):
         return []
@@ -36,64 +39,74 @@ def matches(layout: Layout, study: Study, manifest: Manifest, untouched: Contain
     if not other.lock.exists():
         raise UserError(f"reuse: {other.name} has no answers to reuse yet. Run: {other.live_command}")
     check_seal(other)
-    old: dict[tuple[str, int, bool], deque[str]] = defaultdict(deque)
-    attempts: dict[str, tuple[str, Attempt]] = {}
+    old_ids: dict[tuple[str, int, bool], deque[str]] = defaultdict(deque)
+    answered: dict[str, Match] = {}
     for history in histories(other, load_study(other).study, read_manifest(other.lock, other)):
-        for key, evaluation in history.evaluations.items():
-            attempt = history.last(key)[1]
-            if attempt and history.standing(key)[0] not in {*OPEN, "error", "failed"}:
-                old[_likeness(evaluation)].append(key)
-                attempts[key] = evaluation.request, attempt
-    found, left = [], []
+        for evaluation_id, evaluation in history.evaluations.items():
+            attempt = history.last_attempt(evaluation_id)
+            if attempt and history.standing(evaluation_id).status not in {*OPEN, "error", "failed"}:
+                old_ids[_likeness(evaluation)].append(evaluation_id)
+                answered[evaluation_id] = Match(evaluation, attempt)
+    matched, unmatched = [], []
     # An evaluation that both studies plan keeps its own answer; the others share what remains.
     for evaluation in (e for e in manifest.evaluations if study.judges[e.judge].makes_calls):
-        if evaluation.id in attempts and attempts[evaluation.id][0] == evaluation.request:
-            found.append(Match(evaluation, attempts.pop(evaluation.id)[1]))
+        if evaluation.id in answered and answered[evaluation.id].evaluation.request == evaluation.request:
+            matched.append(Match(evaluation, answered.pop(evaluation.id).attempt))
         else:
-            left.append(evaluation)
+            unmatched.append(evaluation)
     planned = {(e.id, e.request) for e in manifest.evaluations}
     is_pile = study.cascade and study.cascade.policy.audits
-    for evaluation in left:
-        keys = old[_likeness(evaluation)]
-        if not keys and is_pile:
+    for evaluation in unmatched:
+        evaluation_ids = old_ids[_likeness(evaluation)]
+        if not evaluation_ids and is_pile:
             # A pile is there to get answers, not to measure a cascade, so a baseline's will do.
-            keys = old[evaluation.request, evaluation.repeat, False]
-        while keys and (keys[0], evaluation.request) in planned:
-            keys.popleft()
-        if keys:
-            found.append(Match(evaluation, attempts[keys.popleft()][1]))
-    return [match for match in found if match.evaluation.id in untouched]
+            evaluation_ids = old_ids[evaluation.request, evaluation.repeat, False]
+        while evaluation_ids and (evaluation_ids[0], evaluation.request) in planned:
+            evaluation_ids.popleft()
+        if evaluation_ids:
+            matched.append(Match(evaluation, answered[evaluation_ids.popleft()].attempt))
+    return [match for match in matched if match.evaluation.id in untouched]
 
 
 def _likeness(evaluation: Evaluation) -> tuple[str, int, bool]:
+    """What two evaluations must share for one to take the answer of the other."""
     return evaluation.request, evaluation.repeat, evaluation.variant == CASCADE
 
 
-def copy_answers(layout: Layout, study: Study, manifest: Manifest, found: list[Match]) -> None:
-    """The copies make this study's evidence whole by itself. They name who paid, so ledgers count them once."""
+def copy_answers(layout: Layout, study: Study, manifest: Manifest, matched: list[Match]) -> None:
+    """Copy reused answers into this study's journal, so that its evidence is whole by itself.
+
+    The copies name the study that paid, so that ledgers count them once.
+    """
     files: dict[tuple[str, str, int], list[AnyEntry]] = {}
     models: dict[str, str] = {}
-    for evaluation, attempt in found:
-        assert attempt.place and attempt.opened and attempt.reading
+    for evaluation, attempt in matched:
+        assert attempt.place and attempt.opened and attempt.reply
         opened = attempt.opened
         header = Opened(
             *stamp(),
-            manifest.sha256,
-            opened.price,
-            opened.concurrency,
-            {},
-            opened.reused_from or study.extends,
+            manifest=manifest.sha256,
+            price=opened.price,
+            concurrency=opened.concurrency,
+            reused_from=opened.reused_from or study.extends,
         )
         entries = files.setdefault((evaluation.judge, evaluation.stage, id(opened)), [header])
         outcome = msgspec.json.decode(attempt.place.line(), type=Outcome)
         entries.append(
-            Intent(*stamp(), evaluation.id, 1, evaluation.request, attempt.reserved_usd, attempt.batch)
+            Intent(
+                *stamp(),
+                id=evaluation.id,
+                attempt=1,
+                request=evaluation.request,
+                reserved_usd=attempt.reserved_usd,
+                batch=attempt.batch,
+            )
         )
         entries += [
             msgspec.structs.replace(e, id=evaluation.id, attempt=1) for e in (outcome, attempt.decision) if e
         ]
-        if attempt.reading.model and not attempt.decision:
-            models.setdefault(evaluation.judge, attempt.reading.model)
+        if attempt.reply.model and not attempt.decision:
+            models.setdefault(evaluation.judge, attempt.reply.model)
     if files:
         freeze(layout, None)
     for judge, model in models.items():

@@ -1,4 +1,4 @@
-"""The one loop that sends. Each turn journals the replies that came, then the intents that may go."""
+"""The loop that makes live calls. Each turn journals the replies that came, then the intents of new calls."""
 
 import asyncio
 import math
@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from typing import NamedTuple
 
 from judgetrial.calls.progress import Progress
 from judgetrial.calls.recorder import CallRecorder
@@ -15,13 +16,22 @@ from judgetrial.calls.schedule import Schedule
 from judgetrial.calls.wait_hints import retry_after
 from judgetrial.common.answers import RATE_LIMITED, REJECTED, UNANSWERED
 from judgetrial.common.errors import UserError, say
-from judgetrial.evidence.entries import Decision, Intent, Outcome, stamp
+from judgetrial.evidence.entries import Decision, Intent, Outcome
 from judgetrial.evidence.history import MOST_FAILURES, Attempt
 from judgetrial.providers.transports import RawReply, Transport
 
-# A provider that asks for a longer wait is not having a bad moment; it is closed for now.
+# If a provider asks us to wait for more seconds than this, the run stops instead.
 LONGEST_WAIT = 300
+# Seconds between looks at what other jobs have done.
 POLL = 0.1
+
+
+class _ReadyCall(NamedTuple):
+    """A call whose cost is reserved. It is sent `delay` seconds after its intent is journaled."""
+
+    intent: Intent
+    request: bytes
+    delay: float
 
 
 def _loop_is_running() -> bool:
@@ -33,19 +43,26 @@ def _loop_is_running() -> bool:
 
 
 class Sender:
+    """Makes one job's calls, several at a time, within the budget, the pace and the retries."""
+
     def __init__(self, recorder: CallRecorder, transport: Transport, shards: int) -> None:
         self.recorder, self.transport, self.history = recorder, transport, recorder.history
         self.judge, self.name = recorder.history.judge, recorder.history.name
-        self.window = math.ceil(self.judge.concurrency / shards)
+        self.concurrency = math.ceil(self.judge.concurrency / shards)
         self.schedule, self.progress = Schedule(self.judge.backoff), Progress(recorder.job)
-        self.flying: dict[str, tuple[asyncio.Task[None], float]] = {}
+        self.in_flight: dict[str, tuple[asyncio.Task[None], float]] = {}
         self.arrived: list[Outcome] = []
         self.decisions: list[Decision] = []
         self.wake = asyncio.Event()
-        self.stop = self.last_failure = self.put_off = ""
+        self.stop = ""
+        """Why the whole run must stop."""
+        self.put_off = ""
+        """Why some calls are left for a later run, though the others go on."""
+        self.last_failure = ""
         self.checked_at, self.draining = 0.0, False
 
     def interrupt(self) -> None:
+        """Stop starting calls, and let those in flight finish. It is safe to call from a signal handler."""
         self.stop = self.stop or INTERRUPTED
 
     def send_all(self, pending: Callable[[], list[str]]) -> None:
@@ -61,58 +78,65 @@ class Sender:
         tried: set[str] = set()
         try:
             # An audit calls for more evaluations as its answers come in.
-            while (keys := pending()) and tried.isdisjoint(keys):
-                tried.update(keys)
-                await self._run(keys)
+            while (evaluation_ids := pending()) and tried.isdisjoint(evaluation_ids):
+                tried.update(evaluation_ids)
+                await self._run(evaluation_ids)
         finally:
             await self.transport.close()
 
-    async def _run(self, keys: Iterable[str]) -> None:
-        """Returns when all are settled, or when the run stops or reaches its limit. Nothing is left in flight."""
-        self.schedule.add(keys)
+    async def _run(self, evaluation_ids: Iterable[str]) -> None:
+        """Send these evaluations until all are settled, or the run stops or reaches its limit. None stays in
+        flight.
+        """
+        self.schedule.add(evaluation_ids)
         try:
             while await self._turn():
                 pass
         finally:
             # Whatever broke the loop, the calls in flight are paid for.
-            for task in asyncio.as_completed([task for task, _ in self.flying.values()]):
+            for task in asyncio.as_completed([task for task, _ in self.in_flight.values()]):
                 await task
                 with suppress(UserError, OSError):
                     self._journal_replies()
 
     def _journal_replies(self) -> list[tuple[Outcome, Attempt]]:
+        """Journal the outcomes that have arrived, and return each with its attempt."""
         outcomes, self.arrived = self.arrived, []
         return list(zip(outcomes, self.recorder.commit(outcomes), strict=True))
 
     async def _turn(self) -> bool:
-        """Whether there is more to do."""
+        """Settle the replies that came, start the calls that may go, and wait. Returns whether there is more
+        to do.
+        """
         self.wake.clear()
         replies = self._journal_replies()
-        with self.recorder.shared.totals() as totals:
-            pace = totals.paces.setdefault(self.name, Pace())
+        with self.recorder.locks.totals() as budget:
+            pace = budget.paces.setdefault(self.name, Pace())
             for outcome, attempt in replies:
-                self._settle(totals, pace, outcome, attempt)
-            self._look_around(totals)
-            admitted = self._admit(totals, pace)
-        over = not (self.flying or admitted) and (totals.stop or not self.schedule or self._at_limit(totals))
-        if over and self.schedule.troubled:
-            self._forgive(self.schedule.failing, "outage")
+                self._settle(budget, pace, outcome, attempt)
+            self._check_run(budget)
+            admitted = self._admit(budget, pace)
+        nothing_to_send = budget.stop or not self.schedule or self._at_limit(budget)
+        finished = nothing_to_send and not (self.in_flight or admitted)
+        if finished and self.schedule.troubled:
+            self._give_retries_back(self.schedule.failing, "outage")
         decisions, self.decisions = self.decisions, []
-        self.recorder.commit([*decisions, *(intent for intent, _, _ in admitted)])
-        for intent, request, quiet in admitted:
-            task = asyncio.create_task(self._call(intent, request, quiet))
-            self.flying[intent.id] = task, time.time() + quiet
-        self.progress.update(len(replies), len(self.schedule) + len(self.flying), totals)
-        if totals.stop == INTERRUPTED and self.flying and not self.draining:
+        self.recorder.commit([*decisions, *(call.intent for call in admitted)])
+        for intent, request, delay in admitted:
+            task = asyncio.create_task(self._call(intent, request, delay))
+            self.in_flight[intent.id] = task, time.time() + delay
+        self.progress.update(len(replies), len(self.schedule) + len(self.in_flight), budget)
+        if budget.stop == INTERRUPTED and self.in_flight and not self.draining:
             self.draining = True
-            say(f"{self.recorder.job}: stopping once the {len(self.flying)} calls in flight have ended.")
-        if not over:
+            say(f"{self.recorder.job}: stopping once the {len(self.in_flight)} calls in flight have ended.")
+        if not finished:
             await self._wait(pace)
-        return not over
+        return not finished
 
-    async def _call(self, intent: Intent, request: bytes, quiet: float) -> None:
-        if quiet:
-            await asyncio.sleep(quiet)
+    async def _call(self, intent: Intent, request: bytes, delay: float) -> None:
+        """Make one call after its delay, and leave its outcome for the next turn to journal."""
+        if delay:
+            await asyncio.sleep(delay)
         start = time.perf_counter()
         try:
             reply = await self.transport.send(request)
@@ -125,102 +149,99 @@ class Sender:
         self.wake.set()
 
     async def _wait(self, pace: Pace) -> None:
+        """Sleep until a reply arrives, a call falls due, or it is time to look at the other jobs."""
         now = time.time()
         dues = [due - now for due in (*self.schedule.dues(), pace.next_at) if due > now]
         # Another job may free money or a place at any moment.
         ready = self.schedule.fresh and not self.schedule.troubled and now >= pace.next_at
-        blocked = ready and len(self.flying) < self.window
+        blocked = ready and len(self.in_flight) < self.concurrency
         timer = asyncio.get_running_loop().call_later(
             min([POLL / 10 if blocked else POLL, *dues]), self.wake.set
         )
         await self.wake.wait()
         timer.cancel()
 
-    def _settle(self, totals: RunBudget, pace: Pace, outcome: Outcome, attempt: Attempt) -> None:
-        assert attempt.reading
-        key, status, now = outcome.id, attempt.reading.status, time.time()
-        _, sent_at = self.flying.pop(key)
-        totals.settle(self.recorder.job, attempt.reserved_usd, self.recorder.charge(key, attempt))
-        if objection := self.recorder.objection(key, attempt):
-            totals.halt(objection)
+    def _settle(self, budget: RunBudget, pace: Pace, outcome: Outcome, attempt: Attempt) -> None:
+        """Charge a finished call to the budget, and tell the schedule and the pace how it went."""
+        assert attempt.reply
+        evaluation_id, status, now = outcome.id, attempt.reply.status, time.time()
+        _, sent_at = self.in_flight.pop(evaluation_id)
+        budget.settle(self.recorder.job, attempt.reserved_usd, self.recorder.charge(evaluation_id, attempt))
+        if objection := self.recorder.objection(evaluation_id, attempt):
+            budget.halt(objection)
         if status not in UNANSWERED:
-            self.schedule.succeeded(key)
+            self.schedule.succeeded(evaluation_id)
             pace.speed_up()
         elif status != REJECTED:
-            wait, failures = retry_after(outcome), self.history.failures(key)
-            self.last_failure = attempt.reading.detail
+            wait, failures = retry_after(outcome), self.history.failures(evaluation_id)
+            self.last_failure = attempt.reply.detail
             if wait and wait > LONGEST_WAIT:
-                self._forgive([key], "asked to wait")
-                totals.halt(
+                self._give_retries_back([evaluation_id], "asked to wait")
+                budget.halt(
                     f"The provider of {self.name} asks for a wait of {wait:,.7g} s. Run again after it."
                 )
                 return
-            self.schedule.failed(key, status, len(failures), now, wait)
+            self.schedule.failed(evaluation_id, status, len(failures), now, wait)
             if status == RATE_LIMITED:
                 pace.slow_down(sent_at, now, self.judge.backoff if wait is None else wait)
             if failures == [RATE_LIMITED] * MOST_FAILURES:
-                self._forgive([key], "rate limit")
+                self._give_retries_back([evaluation_id], "rate limit")
                 self.put_off = (
                     f"A rate limit on {self.name} turned some calls away three times. Run again later."
                 )
 
-    def _forgive(self, keys: Iterable[str], reason: str) -> None:
-        """Failures that were the service's, not the case's, must not use up its retries in a later run."""
+    def _give_retries_back(self, evaluation_ids: Iterable[str], reason: str) -> None:
+        """Queue decisions that give these evaluations their retries back, since the failures were the service's."""
         done = {decision.id for decision in self.decisions}
-        for key in sorted(set(keys) - done):
-            if self.history.failures(key):
-                self.decisions.append(
-                    Decision(*stamp(), key, self.history.last(key)[0], "resend", reason, "judgetrial")
-                )
+        for evaluation_id in sorted(set(evaluation_ids) - done):
+            if self.history.failures(evaluation_id):
+                self.decisions.append(self.recorder.give_retries_back(evaluation_id, reason))
 
-    def _look_around(self, totals: RunBudget) -> None:
+    def _check_run(self, budget: RunBudget) -> None:
+        """Halt the run on an outage, a full disk or an interrupt, and write off the reservations of dead jobs."""
         now, layout = time.time(), self.history.layout
-        if not self.flying and self.schedule.is_outage():
-            totals.halt(
+        if not self.in_flight and self.schedule.is_outage():
+            budget.halt(
                 f"The service of {self.name} looks down: every call fails ({self.last_failure}). No case was given "
                 f"up. Check the address and run again later. If those cases fail by themselves:\n"
                 f'  judgetrial resolve {layout.name} --stalled --failed --reason "..."'
             )
         if now - self.checked_at > POLL:
             self.checked_at = now
-            totals.write_off(
-                [
-                    j
-                    for j in totals.holdings
-                    if j != self.recorder.job and not self.recorder.shared.is_running(j)
-                ]
-            )
-            if totals.watched and not is_held(layout.build_lock):
+            other_jobs = [job for job in budget.holdings if job != self.recorder.job]
+            budget.write_off([job for job in other_jobs if not self.recorder.locks.is_running(job)])
+            if budget.watched and not is_held(layout.build_lock):
                 self.interrupt()
-            if not self.recorder.has_room(self.window):
+            if not self.recorder.has_room(self.concurrency):
                 self.stop = (
                     f"The disk that holds {layout.shown(layout.evidence)} is full. Free space and run again."
                 )
         if self.stop:
-            totals.halt(self.stop)
+            budget.halt(self.stop)
 
-    def _at_limit(self, totals: RunBudget) -> bool:
-        return totals.at_limit(self.name)
+    def _at_limit(self, budget: RunBudget) -> bool:
+        return budget.at_limit(self.name)
 
-    def _admit(self, totals: RunBudget, pace: Pace) -> list[tuple[Intent, bytes, float]]:
-        admitted: list[tuple[Intent, bytes, float]] = []
-        room = min(self.window - len(self.flying), self.judge.concurrency - totals.flying(self.name))
+    def _admit(self, budget: RunBudget, pace: Pace) -> list[_ReadyCall]:
+        """Reserve as many calls as the concurrency, the pace, the limit and the budget allow now."""
+        admitted: list[_ReadyCall] = []
+        room = min(self.concurrency - len(self.in_flight), self.judge.concurrency - budget.flying(self.name))
         now, least_gap = time.time(), 60 / (self.judge.requests_per_minute or math.inf)
-        while len(admitted) < room and now >= pace.next_at and not (totals.stop or self._at_limit(totals)):
-            if (key := self.schedule.take(now, idle=not (self.flying or admitted))) is None:
+        while len(admitted) < room and now >= pace.next_at and not (budget.stop or self._at_limit(budget)):
+            if (evaluation_id := self.schedule.take(now, idle=not (self.in_flight or admitted))) is None:
                 break
-            if not totals.fits(worst := self.recorder.worst(key)):
-                self.schedule.put_back(key)
-                if not totals.flying():
-                    totals.halt(self.recorder.out_of_budget(totals, worst))
+            if not budget.fits(worst := self.recorder.worst(evaluation_id)):
+                self.schedule.put_back(evaluation_id)
+                if not budget.flying():
+                    budget.halt(self.recorder.out_of_budget(budget, worst))
                 break
             try:
-                request = self.recorder.request(key)
+                request = self.recorder.request(evaluation_id)
             except UserError as error:
-                totals.halt(str(error))
+                budget.halt(str(error))
                 break
-            failures = self.history.failures(key)
+            failures = self.history.failures(evaluation_id)
             last_try = len(failures) == MOST_FAILURES - 1 and RATE_LIMITED in failures
-            quiet = pace.take(now, least_gap, last_try=last_try)
-            admitted.append((self.recorder.intend(totals, key, worst), request, quiet))
+            delay = pace.take(now, least_gap, last_try=last_try)
+            admitted.append(_ReadyCall(self.recorder.intend(budget, evaluation_id, worst), request, delay))
         return admitted

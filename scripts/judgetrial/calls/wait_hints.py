@@ -7,7 +7,7 @@ from judgetrial.evidence.entries import Outcome
 
 
 def retry_after(outcome: Outcome) -> float | None:
-    """The seconds that the provider asks us to wait."""
+    """The seconds to wait that a reply's Retry-After headers ask for, or None if they name none."""
     from email.utils import mktime_tz, parsedate_tz
 
     for name, scale in (("retry-after-ms", 0.001), ("retry-after", 1)):

@@ -11,7 +11,7 @@ UNANSWERED = RETRIED | {UNSENT, REJECTED}
 
 
 class Usage(Record):
-    """Cached and cache-write tokens are part of `input`, and reasoning tokens part of `output`."""
+    """The tokens of one call. Cached and cache-write tokens are part of `input`, reasoning tokens of `output`."""
 
     input: int
     output: int | None = None
@@ -21,6 +21,8 @@ class Usage(Record):
 
 
 class Answer(Record):
+    """A judge's answer to one question, or the status that says why it gave none."""
+
     status: str = "ok"
     label: str | None = None
     probabilities: dict[str, float] | None = None
@@ -32,11 +34,12 @@ class Answer(Record):
 
     @property
     def probability(self) -> float | None:
+        """The probability of the chosen label, if it is known."""
         return self.probabilities.get(self.label) if self.probabilities and self.label else None
 
 
 class ParsedReply(Record):
-    """One reply, understood."""
+    """What one raw reply says: its status, answers and usage, in the same form for every provider."""
 
     status: str
     detail: str = ""

@@ -15,29 +15,32 @@ DEFECT = "(defect)"
 # The name that several defect questions have together, as one decision: `defect` or `clean`.
 DECISION = "(decision)"
 
+# A noul is a yes-or-no question.
 Kind = Literal["noul", "choice", "score"]
 _UNSAFE = re.compile(r"[^A-Za-z0-9_-]|^-")
 
 
 class Record(Struct, omit_defaults=True, gc=False):
-    pass
+    """The base of stored records. Fields at their defaults are left out of the JSON."""
 
 
 class SourceRecord(Record):
+    """A file that a study read, by name and hash."""
+
     name: str
     sha256: str
     url: str | None = None
 
 
 class Shape(Record):
-    """What an answer to a question may be."""
+    """The type of a question and the labels that its answer may have."""
 
     type: Kind
     labels: tuple[str, ...]
 
 
 class Audit(Record):
-    """How a task's rows became its cases."""
+    """How a task's rows became its cases: how many were matched, excluded and drawn."""
 
     rows: int
     matched: int
@@ -50,6 +53,8 @@ class Audit(Record):
 
 
 class CaseRecord(Record):
+    """A case as the manifest keeps it: its id, labels and groups, and a hash in place of its text."""
+
     id: str
     task: str
     hash: str
@@ -79,6 +84,8 @@ class CaseRecord(Record):
 
 
 class Evaluation(Record):
+    """One planned request: a case, put to a judge under one condition, variant and repeat."""
+
     id: str
     judge: str
     case: str
@@ -86,12 +93,15 @@ class Evaluation(Record):
     request: str
     """The SHA-256 of the request."""
     bytes: int = 0
+    """The size of the request."""
     condition: str = ""
     variant: str = ""
     repeat: int = 0
 
 
 class Manifest(Struct, omit_defaults=True, dict=True):
+    """A study's whole plan: its frozen settings, sources, cases and evaluations."""
+
     format: int
     design: dict[str, Any]
     sources: list[SourceRecord]
@@ -107,9 +117,11 @@ class Manifest(Struct, omit_defaults=True, dict=True):
 
     @cached_property
     def case(self) -> dict[str, CaseRecord]:
+        """The cases by id."""
         return {case.id: case for case in self.cases}
 
     def shapes_of(self, case_id: str) -> dict[str, Shape]:
+        """The shape of each question that is asked about a case, with the case's own labels where it has them."""
         case = self.case[case_id]
         shapes = self.shapes[case.task]
         if not case.labels:
@@ -120,5 +132,5 @@ class Manifest(Struct, omit_defaults=True, dict=True):
 
 
 def evaluation_id(judge: str, case: str, condition: str = "", variant: str = "", repeat: int = 0) -> str:
-    """Readable where the case's id is plain, and a safe file name whatever it is."""
+    """Make an evaluation's id: the start of the case's id, made safe as a file name, and a hash."""
     return f"{_UNSAFE.sub('_', case[:40])}-{digest((judge, case, condition, variant, repeat))[:16]}"

@@ -11,7 +11,7 @@ _NO_BILL_SHOWN = UNANSWERED | {"uncertain", "submitted"}
 
 
 class Call(Record):
-    """One attempt, as the ledger sees it."""
+    """The tokens and cost of one call, for the ledger and the budget."""
 
     status: str
     usage: Usage | None = None
@@ -27,33 +27,38 @@ class Call(Record):
 
     @property
     def settled(self) -> bool:
-        """False for a call that gave no answer and no usage, so that only its reservation stands for it."""
+        """Whether the call's bill can be told. If it gave no answer and no usage, only its reservation is known."""
         return self.usage is not None or self.status not in _NO_BILL_SHOWN
 
 
 def token_cost(usage: Usage | None, price: Price | None, *, batch: bool = False) -> float | None:
+    """The cost of these tokens in USD, or None if the usage or the price is not known."""
     if usage is None or price is None or (usage.output is None and price.output):
         return None
-    cached, written = (price.input if rate is None else rate for rate in (price.cached, price.cache_write))
-    read = (usage.input - usage.cached - usage.cache_write) * price.input
-    read += usage.cached * cached + usage.cache_write * written
-    wrote = (usage.output or 0) * (price.output or 0)
+    cached_price = price.input if price.cached is None else price.cached
+    cache_write_price = price.input if price.cache_write is None else price.cache_write
+    input_cost = (usage.input - usage.cached - usage.cache_write) * price.input
+    input_cost += usage.cached * cached_price + usage.cache_write * cache_write_price
+    output_cost = (usage.output or 0) * (price.output or 0)
     if price.long and usage.input > price.long.above:
-        read, wrote = read * price.long.input, wrote * price.long.output
-    return (read + wrote) / (2e6 if batch else 1e6)
+        input_cost *= price.long.input
+        output_cost *= price.long.output
+    # Prices are per million tokens, and a batch costs half.
+    return (input_cost + output_cost) / (2e6 if batch else 1e6)
 
 
 def worst_cost(usage: Usage, price: Price | None, *, batch: bool = False) -> float:
-    """As if every input token were of the dearest kind."""
+    """The most that these tokens can cost in USD: as if every input token were of the dearest kind."""
     kinds = (
         usage,
-        Usage(usage.input, usage.output, usage.input),
-        Usage(usage.input, usage.output, 0, usage.input),
+        Usage(usage.input, usage.output, cached=usage.input),
+        Usage(usage.input, usage.output, cache_write=usage.input),
     )
     return max(token_cost(kind, price, batch=batch) or 0.0 for kind in kinds)
 
 
 def call_cost(call: Call, price: Price | None) -> float | None:
+    """The cost of one call in USD: the provider's own figure, or else its tokens at `price`."""
     if call.stated_usd is not None:
         return call.stated_usd
     if call.usage is None and not call.billable:
@@ -62,7 +67,11 @@ def call_cost(call: Call, price: Price | None) -> float | None:
 
 
 def budget_charge(call: Call, price: Price | None) -> float:
-    """What the ceiling counts: the dearer of then and now, or the reservation where the bill is unknown."""
+    """What one call counts against the budget.
+
+    That is its cost at the old or the current price, whichever is more, or its reservation if the cost is
+    unknown. A reused answer is free.
+    """
     if call.reused_from:
         return 0.0
     known = [cost for cost in (call_cost(call, price), call.charged_usd) if cost is not None]
@@ -70,5 +79,6 @@ def budget_charge(call: Call, price: Price | None) -> float:
 
 
 def total(costs: Iterable[float | None]) -> float | None:
+    """Add up costs. The sum is None if any of them is unknown."""
     listed = list(costs)
     return None if None in listed else round(math.fsum(cost or 0 for cost in listed), 12)

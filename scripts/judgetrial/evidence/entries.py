@@ -11,17 +11,19 @@ from judgetrial.providers.transports import RawReply
 
 
 class Entry(Struct, tag_field="type", tag=str.lower, omit_defaults=True, gc=False):
+    """One line of a journal. The class's name, in lower case, is stored as the line's `type`."""
+
     format: int
     at: str
 
 
 def stamp() -> tuple[int, str]:
-    """How every new entry starts: `Intent(*stamp(), ...)`."""
+    """The format version and the current time, which are the first two fields of every new entry."""
     return FORMAT, datetime.now(UTC).isoformat(timespec="milliseconds")
 
 
 class Opened(Entry):
-    """The first line of a file: what held while it was written."""
+    """The first line of a journal file: the plan, price and settings under which its calls were made."""
 
     manifest: str
     price: dict[str, Any] | None = None
@@ -33,6 +35,8 @@ class Opened(Entry):
 
 
 class Intent(Entry):
+    """Says that a request is about to be sent, and how much of the budget is reserved for it."""
+
     id: str
     attempt: int
     request: str
@@ -73,9 +77,11 @@ class Outcome(Entry):
         return outcome
 
     def content(self) -> bytes:
+        """The reply's body as the bytes that came."""
         return base64.b64decode(self.body_base64) if self.body_base64 else (self.body or "").encode()
 
     def keep(self, content: bytes) -> None:
+        """Store a reply's body: as text, or as base64 if it is not UTF-8."""
         try:
             self.body = content.decode()
         except UnicodeDecodeError:
@@ -83,7 +89,7 @@ class Outcome(Entry):
 
 
 class Decision(Entry):
-    """Settles one attempt. It is appended; the attempt stays as it was."""
+    """A ruling on one attempt: send it again, give it up, or accept its reply. The attempt's lines stay."""
 
     id: str
     attempt: int

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from judgetrial.common.answers import RETRIED, TRANSIENT, UNANSWERED, UNSENT, Answer, ParsedReply
 from judgetrial.common.errors import UserError
@@ -18,28 +19,43 @@ from judgetrial.settings.judges import Judge, Price
 
 # The first try and two retries.
 MOST_FAILURES = 3
+# The journal's series that holds the name of the model that first answered.
 MODEL = "model"
+STATUS_AFTER_DECISION = {"resend": "pending", "failed": "failed", "accept": "ok"}
 
 
 @dataclass(slots=True)
 class Attempt:
+    """What the journal holds about one call: its reservation, its parsed reply and any decision about it."""
+
     reserved_usd: float = 0.0
     batch: str | None = None
     opened: Opened | None = None
-    reading: ParsedReply | None = None
+    reply: ParsedReply | None = None
     ms: float | None = None
     place: Place | None = None
     decision: Decision | None = None
 
 
+class Standing(NamedTuple):
+    """An evaluation's status, and the reason for it."""
+
+    status: str
+    detail: str = ""
+
+
 def resolved_model(layout: Layout, judge: str) -> str | None:
-    entries = (
-        entry for path in journal.segments(layout, judge, MODEL) for entry, _ in journal.read(layout, path)
-    )
-    return next((entry.model for entry in entries if isinstance(entry, Resolved)), None)
+    """The model name that the provider gave in this judge's first reply, if there has been one."""
+    for path in journal.segments(layout, judge, MODEL):
+        for entry, _ in journal.read(layout, path):
+            if isinstance(entry, Resolved):
+                return entry.model
+    return None
 
 
 class History:
+    """The attempts at some of one judge's evaluations in one stage, read from the journal."""
+
     def __init__(
         self,
         layout: Layout,
@@ -68,6 +84,10 @@ class History:
                     self.note(entry, opened, place)
 
     def note(self, entry: Intent | Outcome | Decision, opened: Opened | None, place: Place | None) -> Attempt:
+        """Add one journal entry to the attempt that it belongs to, and return that attempt.
+
+        `opened` is the first line of the entry's file.
+        """
         attempts = self.attempts[entry.id]
         attempt = attempts.get(entry.attempt) or attempts.setdefault(entry.attempt, Attempt())
         if isinstance(entry, Intent):
@@ -78,12 +98,13 @@ class History:
                 )
             attempt.reserved_usd, attempt.batch, attempt.opened = entry.reserved_usd, entry.batch, opened
         elif isinstance(entry, Outcome):
-            attempt.reading, attempt.ms, attempt.place = self._read(entry), entry.ms, place
+            attempt.reply, attempt.ms, attempt.place = self._read(entry), entry.ms, place
         else:
             attempt.decision = entry
         return attempt
 
     def _read(self, outcome: Outcome) -> ParsedReply:
+        """Parse an outcome's reply, or classify the error that took its place."""
         if outcome.status is None:
             return ParsedReply(
                 TRANSIENT if outcome.sent else UNSENT, outcome.error or "", billable=outcome.sent
@@ -91,59 +112,70 @@ class History:
         shapes = self.manifest.shapes_of(self.evaluations[outcome.id].case)
         return self.provider.interpret(outcome.status, outcome.content(), shapes)
 
-    def last(self, key: str) -> tuple[int, Attempt | None]:
-        attempts = self.attempts.get(key)
-        number = max(attempts) if attempts else 0
-        return number, attempts[number] if attempts else None
+    def last_number(self, evaluation_id: str) -> int:
+        """The number of an evaluation's latest attempt, or zero if it has none."""
+        return max(self.attempts.get(evaluation_id, ()), default=0)
 
-    def failures(self, key: str) -> list[str]:
-        """The statuses of the failed calls that count against the retries. A resend starts afresh."""
-        found: list[str] = []
-        for _, attempt in sorted(self.attempts.get(key, {}).items()):
+    def last_attempt(self, evaluation_id: str) -> Attempt | None:
+        """An evaluation's latest attempt, if it has one."""
+        attempts = self.attempts.get(evaluation_id)
+        return attempts[max(attempts)] if attempts else None
+
+    def failures(self, evaluation_id: str) -> list[str]:
+        """The statuses of an evaluation's failed calls that count against its retries. A resend starts afresh."""
+        statuses: list[str] = []
+        for _, attempt in sorted(self.attempts.get(evaluation_id, {}).items()):
             if attempt.decision and attempt.decision.action == "resend":
-                found = []
-            elif attempt.reading and attempt.reading.status in RETRIED:
-                found.append(attempt.reading.status)
-        return found
+                statuses = []
+            elif attempt.reply and attempt.reply.status in RETRIED:
+                statuses.append(attempt.reply.status)
+        return statuses
 
-    def standing(self, key: str) -> tuple[str, str]:
-        """An evaluation's status, and the reason for it."""
-        _, attempt = self.last(key)
+    def standing(self, evaluation_id: str) -> Standing:
+        """Work out an evaluation's status from its latest attempt and any decision about it."""
+        attempt = self.last_attempt(evaluation_id)
         if attempt is None:
-            return "pending", ""
-        reading, decision = attempt.reading, attempt.decision
+            return Standing("pending")
+        reply, decision = attempt.reply, attempt.decision
         if decision:
-            return {"resend": "pending", "failed": "failed", "accept": "ok"}[decision.action], decision.reason
-        if reading is None:
-            return ("submitted", "") if attempt.batch else ("uncertain", "sent, but no outcome was journaled")
-        if reading.status in UNANSWERED:
-            return "error" if len(self.failures(key)) >= MOST_FAILURES else "pending", reading.detail
-        if reading.model and self.model and reading.model != self.model:
-            return "held", f"the model changed from {self.model} to {reading.model}"
-        return "held" if reading.status == "invalid" else reading.status, reading.detail
+            return Standing(STATUS_AFTER_DECISION[decision.action], decision.reason)
+        if reply is None and attempt.batch:
+            return Standing("submitted")
+        if reply is None:
+            return Standing("uncertain", "sent, but no outcome was journaled")
+        if reply.status in UNANSWERED:
+            out_of_retries = len(self.failures(evaluation_id)) >= MOST_FAILURES
+            return Standing("error" if out_of_retries else "pending", reply.detail)
+        if reply.model and self.model and reply.model != self.model:
+            return Standing("held", f"the model changed from {self.model} to {reply.model}")
+        return Standing("held" if reply.status == "invalid" else reply.status, reply.detail)
 
-    def answers(self, key: str) -> dict[str, Answer]:
-        """The answers of an evaluation that stands `ok`, with any that a decision gave."""
-        _, attempt = self.last(key)
-        assert attempt and attempt.reading
+    def answers(self, evaluation_id: str) -> dict[str, Answer]:
+        """The answers of an evaluation whose status is `ok`, with any that the user gave in a decision."""
+        attempt = self.last_attempt(evaluation_id)
+        assert attempt and attempt.reply
         decided = attempt.decision.answers if attempt.decision else {}
-        return attempt.reading.answers | {name: Answer(label=label) for name, label in decided.items()}
+        return attempt.reply.answers | {name: Answer(label=label) for name, label in decided.items()}
 
     def call(self, attempt: Attempt) -> Call:
-        reading, opened = (
-            attempt.reading or ParsedReply("submitted" if attempt.batch else "uncertain"),
-            attempt.opened,
-        )
+        """Describe one attempt for the ledger: its tokens, and its cost at the prices of that day."""
+        reply = attempt.reply or ParsedReply("submitted" if attempt.batch else "uncertain")
         call = Call(
-            reading.status, reading.usage, reading.cost_usd, None, attempt.reserved_usd, reading.billable
+            status=reply.status,
+            usage=reply.usage,
+            stated_usd=reply.cost_usd,
+            reserved_usd=attempt.reserved_usd,
+            billable=reply.billable,
         )
-        if opened:
-            if id(opened) not in self._prices:
-                self._prices[id(opened)] = Price.model_validate(opened.price) if opened.price else None
-            call.batch, call.concurrency, call.reused_from = (
-                bool(attempt.batch),
-                opened.concurrency,
-                opened.reused_from,
-            )
-            call.charged_usd = call_cost(call, self._prices[id(opened)])
+        if opened := attempt.opened:
+            call.batch = bool(attempt.batch)
+            call.concurrency = opened.concurrency
+            call.reused_from = opened.reused_from
+            call.charged_usd = call_cost(call, self._price_in(opened))
         return call
+
+    def _price_in(self, opened: Opened) -> Price | None:
+        """The price that a journal file's first line records, parsed once for each file."""
+        if id(opened) not in self._prices:
+            self._prices[id(opened)] = Price.model_validate(opened.price) if opened.price else None
+        return self._prices[id(opened)]

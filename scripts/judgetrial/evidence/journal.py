@@ -22,37 +22,45 @@ _TAIL = len(b',"chain":"0123456789abcdef"}\n')
 
 
 class Place(NamedTuple):
+    """Where one line lies in a journal file."""
+
     path: Path
     offset: int
     length: int
 
     def line(self) -> bytes:
+        """Read the line from disk, without its line break."""
         with open(self.path, "rb", buffering=0) as file:  # noqa: PTH123
             file.seek(self.offset)
             return file.read(self.length - 1)
 
 
 def _line(previous: bytes, payload: bytes) -> tuple[bytes, bytes]:
+    """Chain an encoded entry, which lacks its closing brace, to the line before. Returns its hash and its line."""
     chain = sha256(previous + payload).hexdigest()[:16].encode()
     return chain, b'%b,"chain":"%b"}\n' % (payload, chain)
 
 
 def _name(path: Path) -> str:
-    """The start of a file's chain, so that a renamed or copied file is noticed."""
+    """A file's name with its judge. It starts the hash chain, so that a renamed or copied file is noticed."""
     return f"{path.parent.name}/{path.name}"
 
 
 def _segment(layout: Layout, judge: str, series: str, number: int) -> Path:
+    """The path of the file with this number in a series. A series is a stage, `model` or `batches`."""
     return layout.journals / judge / f"{series}.{number:04d}.jsonl"
 
 
 def _head(layout: Layout, path: Path) -> Path:
-    """Holds how many bytes were made durable. A chain alone cannot show that its end was cut off."""
+    """The side file that holds a journal file's durable length. A chain alone cannot show that its end was cut."""
     return layout.heads / _name(path)
 
 
 class Writer:
-    """Creates the next free file of a series. A later run never reopens it, so a torn line needs no repair."""
+    """Appends entries to a new journal file, the next in its series.
+
+    A later run never reopens the file, so a torn line needs no repair.
+    """
 
     def __init__(self, layout: Layout, judge: str, series: str) -> None:
         folder = layout.journals / judge
@@ -75,6 +83,7 @@ class Writer:
         self.unwritten, self.queued = b"", 0
 
     def queue(self, entries: Sequence[AnyEntry]) -> list[Place]:
+        """Add entries for the next `flush` to write, and return where each will lie."""
         places, lines = [], [self.unwritten]
         for entry in entries:
             self.chain, line = _line(self.chain, encode(entry)[:-1])
@@ -95,18 +104,24 @@ class Writer:
             self.head.write(b"%020d" % self.size)
 
     def close(self) -> None:
+        """Close the file. Entries that were not flushed are dropped."""
         self.file.close()
         self.head.close()
 
 
 def write_file(layout: Layout, judge: str, series: str, entries: Sequence[AnyEntry]) -> None:
+    """Write these entries durably, as a new journal file of their own."""
     with closing(Writer(layout, judge, series)) as writer:
         writer.queue(entries)
         writer.flush()
 
 
 def segments(layout: Layout, judge: str, series: str) -> list[Path]:
-    """A series' files in order, with those that have gone: a gap in the numbers, or one that has a head."""
+    """List the journal files of one judge's series, in order.
+
+    Files that should exist but are gone are listed too, so that reading them fails: those in a gap of the
+    numbers, and those whose length was noted.
+    """
     folders = [layout.journals, layout.heads] if layout.lock.exists() else [layout.journals]
     names = {path.name for folder in folders for path in (folder / judge).glob(f"{series}.*.jsonl")}
     numbers = (name.removeprefix(f"{series}.").removesuffix(".jsonl") for name in names)
@@ -116,7 +131,10 @@ def segments(layout: Layout, judge: str, series: str) -> list[Path]:
 
 
 def read(layout: Layout, path: Path) -> Iterator[tuple[AnyEntry, Place]]:
-    """Every whole line. A torn last line was never acknowledged, so it counts as unwritten."""
+    """Read the entries of a journal file, refusing one that was edited, cut short or deleted.
+
+    A torn last line was never acknowledged, so it counts as unwritten.
+    """
     shown, head = layout.shown(path), _head(layout, path)
     durable = int(head.read_bytes().strip(b"\0") or 0) if head.exists() else 0
     if not path.exists():
@@ -149,6 +167,7 @@ def read(layout: Layout, path: Path) -> Iterator[tuple[AnyEntry, Place]]:
 
 
 def is_torn(path: Path) -> bool:
+    """Whether a journal file ends in the middle of a line."""
     with path.open("rb") as file:
         file.seek(max(0, path.stat().st_size - 1))
         return file.read(1) not in (b"", b"\n")

@@ -17,11 +17,12 @@ RESTORE = "Restore it from git or a backup."
 
 
 def manifest_hash(manifest: Manifest) -> str:
+    """The SHA-256 of a manifest's content, apart from its own `sha256` field."""
     return digest(msgspec.structs.replace(manifest, sha256=""))
 
 
 def write_manifest(path: Path, manifest: Manifest, *, durable: bool = False) -> None:
-    """One case or evaluation to a line, which is small and diffs well."""
+    """Set a manifest's hash and write it as JSON, with one case or evaluation to a line so that it diffs well."""
     manifest.sha256 = manifest_hash(manifest)
     parts = []
     for key, value in msgspec.structs.asdict(manifest).items():
@@ -33,6 +34,7 @@ def write_manifest(path: Path, manifest: Manifest, *, durable: bool = False) -> 
 
 
 def read_manifest(path: Path, layout: Layout) -> Manifest:
+    """Read a manifest or a lock, refusing one that is damaged, edited or from a later release."""
     try:
         manifest = msgspec.json.decode(path.read_bytes(), type=Manifest)
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
@@ -45,6 +47,7 @@ def read_manifest(path: Path, layout: Layout) -> Manifest:
 
 
 def read_policy(path: Path) -> Policy:
+    """Read a policy file, turning damage into a message for the user."""
     try:
         return load_policy(path)
     except ValueError as error:
@@ -52,11 +55,15 @@ def read_policy(path: Path) -> Policy:
 
 
 def policy_in(paths: Sequence[str]) -> Policy | None:
-    """None for a study without a cascade, and for one whose policy file says that none can be fitted yet."""
+    """Read the policy in a job's list of at most one policy file.
+
+    None for a study without a cascade, and for one whose file says that no policy can be fitted yet.
+    """
     return read_policy(Path(paths[0])) if paths and Path(paths[0]).read_bytes().strip() != b"null" else None
 
 
 def start_evidence(layout: Layout) -> None:
+    """Create a study's evidence folder, and forget the journal lengths of evidence that was moved away."""
     if not layout.journals.exists():
         shutil.rmtree(layout.heads, ignore_errors=True)
     # With the folder, so that it holds in whichever repository the study is committed to.

@@ -72,6 +72,7 @@ def _journaled_answers(layout: Layout, judges: Iterable[str]) -> Iterator[bytes]
 def _response(
     evaluation: Evaluation, answer: ParsedReply | None, price: Price | None, frozen: bool
 ) -> Response:
+    """The response of one recorded evaluation. It is `pending` if its answer is missing from the evidence."""
     if answer is None:
         return Response(evaluation.id, evaluation.request, "pending")
     # The call that once gave this answer, so that its tokens and cost reach the ledger.

@@ -15,6 +15,8 @@ from judgetrial.evidence.journal import Place
 
 
 class Response(Record):
+    """What became of one evaluation: its status, its answers and the calls that it took."""
+
     id: str
     request: str
     status: str
@@ -29,20 +31,23 @@ class Response(Record):
     """Of the calls whose bill is shown, at the study file's price."""
 
 
-def response(history: History, key: str) -> Response:
-    status, detail = history.standing(key)
-    calls = [history.call(attempt) for _, attempt in sorted(history.attempts.get(key, {}).items())]
-    found = Response(key, history.evaluations[key].request, status, detail, calls=calls)
+def response(history: History, evaluation_id: str) -> Response:
+    """Sum up one evaluation from its attempts: its status, answers, calls and cost."""
+    status, detail = history.standing(evaluation_id)
+    calls = [history.call(attempt) for _, attempt in sorted(history.attempts.get(evaluation_id, {}).items())]
+    result = Response(evaluation_id, history.evaluations[evaluation_id].request, status, detail, calls=calls)
     if costs := [call_cost(call, history.judge.price) for call in calls if call.settled]:
-        found.cost_usd = total(costs)
-    _, attempt = history.last(key)
-    if attempt and (reading := attempt.reading) and status not in OPEN:
-        found.model, found.adjudicated = reading.model, attempt.decision is not None
-        found.ms = attempt.ms
+        result.cost_usd = total(costs)
+    attempt = history.last_attempt(evaluation_id)
+    if attempt and attempt.reply and status not in OPEN:
+        result.model = attempt.reply.model
+        result.adjudicated = attempt.decision is not None
+        result.ms = attempt.ms
         if status == "ok":
-            found.answers, found.written = history.answers(key), reading.written
-            found.status = answered_status(found.answers)
-    return found
+            result.answers = history.answers(evaluation_id)
+            result.written = attempt.reply.written
+            result.status = answered_status(result.answers)
+    return result
 
 
 def answered_status(answers: dict[str, Answer]) -> str:
@@ -52,14 +57,15 @@ def answered_status(answers: dict[str, Answer]) -> str:
 
 
 def write_responses(path: Path, responses: Iterable[tuple[Response, Place | None]]) -> None:
-    """Each line ends with `outcome`: the journal's last line for it, with the raw reply, as it stands there."""
+    """Write a response file. Each line ends with `outcome`: the journal's line with the raw reply, or null."""
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("wb") as lines:
-        for found, place in responses:
-            lines.write(b'%b,"outcome":%b}\n' % (encode(found)[:-1], place.line() if place else b"null"))
+        for each, place in responses:
+            lines.write(b'%b,"outcome":%b}\n' % (encode(each)[:-1], place.line() if place else b"null"))
 
 
 def read_responses(paths: Iterable[Path | str]) -> Iterator[Response]:
+    """Read the responses in these response files, in order."""
     decode = msgspec.json.Decoder(Response).decode
     for path in paths:
         with Path(path).open("rb") as lines:

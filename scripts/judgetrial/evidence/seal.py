@@ -13,43 +13,51 @@ from judgetrial.evidence.lock import RESTORE
 
 
 class Seal(Record):
+    """The content of `seal.json`: the SHA-256 of each evidence file."""
+
     format: int
     files: dict[str, str]
 
 
 def evidence_files(layout: Layout) -> list[Path]:
-    """Everything that the seal covers. What a file manager drops into the folder is no part of it."""
-    found = [
+    """List the files that a seal covers. Stray files that a file manager drops into the folder are left out."""
+    paths = [
         layout.lock,
         layout.policy,
         layout.frozen_recorded_answers,
         *layout.journals.glob("*/[!.]*.jsonl"),
     ]
-    return sorted((path for path in found if path.is_file()), key=Path.as_posix)
+    return sorted((path for path in paths if path.is_file()), key=Path.as_posix)
 
 
 def checksums(layout: Layout) -> dict[str, str]:
+    """The SHA-256 of each evidence file as it is now, by its path in the evidence folder."""
     return {
         path.relative_to(layout.evidence).as_posix(): file_sha256(path) for path in evidence_files(layout)
     }
 
 
 def seal(layout: Layout) -> None:
+    """Mark a study as finished by writing the checksums of its evidence, unless it has a seal already."""
     if not layout.seal.exists():
         write_json(layout.seal, Seal(FORMAT, checksums(layout)), durable=True)
 
 
 def check_seal(layout: Layout) -> None:
+    """Refuse sealed evidence in which a file was added, removed or edited. An unsealed study passes."""
     if not layout.seal.exists():
         return
     try:
         sealed = msgspec.json.decode(layout.seal.read_bytes(), type=Seal).files
     except (msgspec.DecodeError, UnicodeDecodeError):
         raise UserError(f"{layout.shown(layout.seal)} is damaged. {RESTORE}") from None
-    found = checksums(layout)
-    problems = [
-        f"{name} {'was added' if name not in sealed else 'is missing' if name not in found else 'was edited'}"
-        for name in sealed | found
-        if sealed.get(name) != found.get(name)
-    ]
+    current = checksums(layout)
+    problems = []
+    for name in sealed | current:
+        if name not in sealed:
+            problems.append(f"{name} was added")
+        elif name not in current:
+            problems.append(f"{name} is missing")
+        elif sealed[name] != current[name]:
+            problems.append(f"{name} was edited")
     refuse(f"{layout.shown(layout.evidence)} has changed since it was sealed:", problems, RESTORE)

@@ -21,18 +21,21 @@ from judgetrial.study.schema import ESCALATE, Study
 
 
 class JudgeStatus(Record):
+    """One judge's progress: its evaluations counted by status, and its calls, tokens and spend."""
+
     statuses: dict[str, int] = {}
     """`skipped` counts the escalations that nothing has called for."""
     calls: int = 0
     input_tokens: int = 0
     output_tokens: int = 0
     spent_usd: float = 0.0
-    """As the ceiling counts it."""
+    """As the budget counts it."""
     blocked: list[tuple[str, str, str]] = []
     """Id, status and reason of what waits for the user's decision."""
 
     @property
     def unsettled(self) -> int:
+        """The number of evaluations that still wait for a call, a batch or a decision."""
         return sum(n for status, n in self.statuses.items() if status in OPEN)
 
 
@@ -40,6 +43,7 @@ StudyStatus = dict[str, JudgeStatus]
 
 
 def histories(layout: Layout, study: Study, manifest: Manifest) -> Iterator[History]:
+    """Read the journal into one `History` for each stage of each judge that makes calls."""
     groups = defaultdict(list)
     for evaluation in manifest.evaluations:
         if study.judges[evaluation.judge].makes_calls:
@@ -49,70 +53,87 @@ def histories(layout: Layout, study: Study, manifest: Manifest) -> Iterator[Hist
 
 
 def replayed(layout: Layout, study: Study, manifest: Manifest) -> Iterator[tuple[Evaluation, Response]]:
+    """Pair every evaluation that takes a call with its response, as the journal has it now."""
     for history in histories(layout, study, manifest):
-        for key, evaluation in history.evaluations.items():
-            yield evaluation, response(history, key)
+        for evaluation_id, evaluation in history.evaluations.items():
+            yield evaluation, response(history, evaluation_id)
 
 
 def count_status(study: Study, responses: Iterable[tuple[Evaluation, Response]]) -> StudyStatus:
-    survey = {
+    """Add responses up into the status of each judge that makes calls."""
+    study_status = {
         name: JudgeStatus(Counter(), blocked=[]) for name, judge in study.judges.items() if judge.makes_calls
     }
-    for evaluation, found in responses:
-        row, judge = survey[evaluation.judge], study.judges[evaluation.judge]
-        uncalled = evaluation.stage == ESCALATE and not found.calls and found.status == "pending"
-        row.statuses["skipped" if uncalled else found.status] += 1
-        if found.status in ("uncertain", "held"):
-            row.blocked.append((found.id, found.status, found.detail))
-        for call in found.calls:
-            row.calls += not call.reused_from
-            row.spent_usd += budget_charge(call, judge.price) if judge.paid else 0
+    for evaluation, result in responses:
+        judge_status, judge = study_status[evaluation.judge], study.judges[evaluation.judge]
+        uncalled = evaluation.stage == ESCALATE and not result.calls and result.status == "pending"
+        judge_status.statuses["skipped" if uncalled else result.status] += 1
+        if result.status in ("uncertain", "held"):
+            judge_status.blocked.append((result.id, result.status, result.detail))
+        for call in result.calls:
+            if not call.reused_from:
+                judge_status.calls += 1
+            judge_status.spent_usd += budget_charge(call, judge.price) if judge.paid else 0
             if call.usage:
-                row.input_tokens += call.usage.input
-                row.output_tokens += call.usage.output or 0
-    return survey
+                judge_status.input_tokens += call.usage.input
+                judge_status.output_tokens += call.usage.output or 0
+    return study_status
 
 
 def _fingerprint(layout: Layout, study: Study) -> bytes:
-    files = [
-        (path.name, (s := path.stat()).st_size, s.st_mtime_ns, s.st_ctime_ns)
-        for path in evidence_files(layout)
-    ]
+    """A hash that changes when the evidence files, the prices or the release change."""
+    files = []
+    for path in evidence_files(layout):
+        stat = path.stat()
+        files.append((path.name, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns))
     prices = {name: judge.model_dump(include={"price"}) for name, judge in study.judges.items()}
     return digest([__version__, files, prices]).encode()
 
 
-def cache_status(layout: Layout, study: Study, survey: StudyStatus, fingerprint: bytes | None = None) -> None:
+def cache_status(
+    layout: Layout, study: Study, study_status: StudyStatus, fingerprint: bytes | None = None
+) -> None:
+    """Save a study's status, so that `cached_status` need not read the journal again."""
     # The study may lie in a folder that is read-only.
     with suppress(OSError):
-        write_whole(layout.scratch / "survey", (fingerprint or _fingerprint(layout, study)) + encode(survey))
+        write_whole(
+            layout.scratch / "status", (fingerprint or _fingerprint(layout, study)) + encode(study_status)
+        )
 
 
 def cached_status(layout: Layout, study: Study) -> StudyStatus:
-    """For display: replays the journal only if it has changed. What guards spending always replays it."""
+    """A study's status for display, from the cache if the evidence has not changed.
+
+    Code that guards spending must read the journal instead.
+    """
     fingerprint = _fingerprint(layout, study)
     with suppress(OSError, msgspec.DecodeError):
-        kept = (layout.scratch / "survey").read_bytes()
-        if kept.startswith(fingerprint):
-            return msgspec.json.decode(kept.removeprefix(fingerprint), type=StudyStatus)
-    survey = count_status(study, replayed(layout, study, read_manifest(layout.lock, layout)))
-    cache_status(layout, study, survey, fingerprint)
-    return survey
+        cached = (layout.scratch / "status").read_bytes()
+        if cached.startswith(fingerprint):
+            return msgspec.json.decode(cached.removeprefix(fingerprint), type=StudyStatus)
+    study_status = count_status(study, replayed(layout, study, read_manifest(layout.lock, layout)))
+    cache_status(layout, study, study_status, fingerprint)
+    return study_status
 
 
-def describe(survey: StudyStatus, budget_usd: float | None) -> list[str]:
+def describe(study_status: StudyStatus, budget_usd: float | None) -> list[str]:
+    """Word a study's status for the terminal: a line for each judge, and one for the total spend."""
     lines = []
-    for name, row in survey.items():
-        counts = Counter(row.statuses)
+    for name, judge in study_status.items():
+        counts = Counter(judge.statuses)
         planned, answered = counts.total() - counts.pop("skipped", 0), counts.pop("ok", 0)
         others = "".join(f", {n:,} {status}" for status, n in sorted(counts.items()))
         lines.append(
-            f"  {name}: {answered:,} of {planned:,} answered{others}; {row.calls:,} calls, "
-            f"{row.input_tokens:,} tokens in, {row.output_tokens:,} out, {usd(row.spent_usd)}"
+            f"  {name}: {answered:,} of {planned:,} answered{others}; {judge.calls:,} calls, "
+            f"{judge.input_tokens:,} tokens in, {judge.output_tokens:,} out, {usd(judge.spent_usd)}"
         )
-    spent = usd(sum(row.spent_usd for row in survey.values()))
-    return [*lines, f"  spent {spent}" + ("" if budget_usd is None else f" of a budget of {usd(budget_usd)}")]
+    spent = usd(sum(judge.spent_usd for judge in study_status.values()))
+    budget = "" if budget_usd is None else f" of a budget of {usd(budget_usd)}"
+    return [*lines, f"  spent {spent}{budget}"]
 
 
 def usd(amount: float) -> str:
-    return f"${amount:,.2f}" if amount >= 1 or not amount else f"${amount:.6f}".rstrip("0").ljust(5, "0")
+    """Format dollars for the terminal, with up to six decimals for amounts under one."""
+    if amount >= 1 or not amount:
+        return f"${amount:,.2f}"
+    return f"${amount:.6f}".rstrip("0").ljust(len("$0.00"), "0")

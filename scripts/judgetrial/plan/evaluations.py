@@ -16,7 +16,7 @@ from judgetrial.study.schema import CASCADE, DEV, ESCALATE, Study, Task
 
 
 class Slot(NamedTuple):
-    """A prompt, and who is asked it when."""
+    """One prompt about one case, with the stage in which it is asked, of which judges and how often."""
 
     stage: str
     judges: list[str]
@@ -31,74 +31,99 @@ def failed_check(study: Study, case: CaseRecord) -> bool:
     """Whether a deterministic check settles the case, so that the cascade asks no judge."""
     assert study.cascade
     names = case.checks if study.cascade.checks is None else study.cascade.checks
-    return bool(study.defect_questions(study.all_tasks[case.task])) and "fail" in map(case.checks.get, names)
+    looks_for_defects = bool(study.defect_questions(study.all_tasks[case.task]))
+    return looks_for_defects and any(case.checks.get(name) == "fail" for name in names)
 
 
 def plan_evaluations(
     study: Study, tasks: dict[str, TaskCases], recorded: dict[str, RecordedTable]
 ) -> Iterator[tuple[Evaluation, bytes]]:
-    providers = {name: provider_of(judge) for name, judge in study.judges.items() if judge.makes_calls}
-    for stage, judges, case, condition, variant, repeats, prompt in _slots(study, tasks):
-        for judge in judges:
-            body = b""
-            for repeat in repeats:
-                if table := recorded.get(judge):
-                    row = "" if variant == CASCADE else variant
-                    if not table.covers(row, repeat):
-                        continue
-                    body = encode(table.answer(case.record, prompt.questions, condition, row, repeat))
-                elif not body:
-                    body = encode(providers[judge].request(*prompt))
-                key = evaluation_id(judge, case.record.id, condition, variant, repeat)
-                planned = Evaluation(
-                    key, judge, case.record.id, stage, sha256(body), len(body), condition, variant, repeat
-                )
-                yield planned, body
+    """Yield every evaluation of a study with its request or, for a recorded judge, its encoded answer."""
+    providers = {name: provider_of(judge) for name, judge in study.judges.items()}
+    for slot in _slots(study, tasks):
+        for judge in slot.judges:
+            if judge in recorded:
+                for repeat, answer in _recorded_answers(slot, recorded[judge]):
+                    yield _evaluation(slot, judge, repeat, answer), answer
+            else:
+                request = encode(providers[judge].request(slot.prompt.state, slot.prompt.questions))
+                for repeat in slot.repeats:
+                    yield _evaluation(slot, judge, repeat, request), request
+
+
+def _recorded_answers(slot: Slot, table: RecordedTable) -> Iterator[tuple[int, bytes]]:
+    """Each repeat of a slot that a recorded table can answer, with its encoded answer."""
+    # A cascade's step asks what the plain pass asks, so the same row answers it.
+    variant = "" if slot.variant == CASCADE else slot.variant
+    for repeat in slot.repeats:
+        if table.covers(variant, repeat):
+            answer = table.answer(slot.case.record, slot.prompt.questions, slot.condition, variant, repeat)
+            yield repeat, encode(answer)
+
+
+def _evaluation(slot: Slot, judge: str, repeat: int, body: bytes) -> Evaluation:
+    case_id = slot.case.record.id
+    return Evaluation(
+        id=evaluation_id(judge, case_id, slot.condition, slot.variant, repeat),
+        judge=judge,
+        case=case_id,
+        stage=slot.stage,
+        request=sha256(body),
+        bytes=len(body),
+        condition=slot.condition,
+        variant=slot.variant,
+        repeat=repeat,
+    )
 
 
 def _slots(study: Study, tasks: dict[str, TaskCases]) -> Iterator[Slot]:
+    """Everything that a study asks, in the manifest's order: each case, its variants and its cascade; then reruns."""
     for name, task in study.all_tasks.items():
         for condition, languages in study.conditions_of(task).items():
             prompter = Prompter(task, languages)
             routed = CASCADE in study.stage_judges and _cascades(study, task, condition)
             for case in tasks[name].cases:
-                prompt, develops = prompter.prompt(case), case.record.split == "dev"
-                stage = DEV if develops and DEV in study.stage_judges else str(task.stage)
+                is_dev = case.record.split == "dev"
+                stage = DEV if is_dev and DEV in study.stage_judges else str(task.stage)
                 slot = Slot(
-                    stage,
-                    study.stage_judges.get(stage, []),
-                    case,
-                    condition,
-                    "",
-                    range(study.repeats),
-                    prompt,
+                    stage=stage,
+                    judges=study.stage_judges.get(stage, []),
+                    case=case,
+                    condition=condition,
+                    variant="",
+                    repeats=range(study.repeats),
+                    prompt=prompter.prompt(case),
                 )
                 yield slot
-                yield from _variants(
-                    slot._replace(stage=str(task.stage), judges=study.baseline_judges), study.variants
-                )
-                if routed and not develops and not failed_check(study, case.record):
+                baseline = slot._replace(stage=str(task.stage), judges=study.baseline_judges)
+                yield from _variants(baseline, study.variants)
+                if routed and not is_dev and not failed_check(study, case.record):
                     for step in (CASCADE, ESCALATE):
-                        yield Slot(step, study.stage_judges[step], case, condition, CASCADE, range(1), prompt)
+                        judges = study.stage_judges[step]
+                        yield slot._replace(stage=step, judges=judges, variant=CASCADE, repeats=range(1))
     yield from _reruns(study, tasks)
 
 
 def _cascades(study: Study, task: Task, condition: str) -> bool:
+    """Whether the cascade routes this task's cases under this condition."""
     return bool(study.cascade_questions(task)) and condition == study.cascade_condition(task)
 
 
 def _variants(slot: Slot, variants: dict[str, Variant]) -> Iterator[Slot]:
+    """A copy of a slot for each variant that changes its prompt."""
     for name, variant in variants.items():
         if prompt := varied(slot.prompt, variant):
             yield slot._replace(variant=name, repeats=range(1), prompt=prompt)
 
 
 def _reruns(study: Study, tasks: dict[str, TaskCases]) -> Iterator[Slot]:
+    """The slots of the stages that ask a seeded sample of earlier cases again."""
     first_repeat = study.repeats
     for number, stage in sorted(study.stages.items()):
         if not (rerun := stage.rerun):
             continue
-        repeats = range(first_repeat, first_repeat := first_repeat + rerun.repeats)
+        repeats = range(first_repeat, first_repeat + rerun.repeats)
+        first_repeat += rerun.repeats
         for name in dict.fromkeys(rerun.tasks):
             task, cases = study.all_tasks[name], {case.record.id: case for case in tasks[name].cases}
             if rerun.n > len(cases):
@@ -106,9 +131,15 @@ def _reruns(study: Study, tasks: dict[str, TaskCases]) -> Iterator[Slot]:
             conditions = study.conditions_of(task)
             condition = rerun.condition or next(iter(conditions))
             prompter = Prompter(task, conditions[condition])
-            for case in map(cases.__getitem__, shuffled(cases, f"{study.seed} stage {number}")[: rerun.n]):
+            for case_id in shuffled(cases, f"{study.seed} stage {number}")[: rerun.n]:
                 slot = Slot(
-                    str(number), study.baseline_judges, case, condition, "", repeats, prompter.prompt(case)
+                    stage=str(number),
+                    judges=study.baseline_judges,
+                    case=cases[case_id],
+                    condition=condition,
+                    variant="",
+                    repeats=repeats,
+                    prompt=prompter.prompt(cases[case_id]),
                 )
                 yield slot
                 yield from _variants(slot, rerun.variants)

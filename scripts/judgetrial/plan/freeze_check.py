@@ -15,6 +15,7 @@ CASE_PARTS = {"gold": "label", "family": "family", "split": "split", "groups": "
 
 
 def _refuse(layout: Layout, changes: list[str]) -> None:
+    """Raise a UserError that lists these changes to a frozen study, if there are any."""
     remedy = (
         f"Undo this, or make a new study with `extends: {layout.name}`; with `reuse: true` it pays only for "
         "requests that differ, and for a cascade's own calls."
@@ -25,6 +26,7 @@ def _refuse(layout: Layout, changes: list[str]) -> None:
 
 
 def _differences(old: Any, new: Any, path: str) -> Iterator[str]:
+    """Describe each place where two nested settings differ. `path` is the dotted name of these two."""
     if isinstance(old, dict) and isinstance(new, dict):
         for key in old | new:
             yield from _differences(old.get(key), new.get(key), f"{path}.{key}" if path else key)
@@ -33,15 +35,18 @@ def _differences(old: Any, new: Any, path: str) -> Iterator[str]:
             yield f"{path} are in another order"
     elif old != new:
         was, now = ("(unset)" if value is None else brief(value) for value in (old, new))
-        yield f"{path} changed" + (f" from {was} to {now}" if was != now else "")
+        # Long values can look alike once they are shortened.
+        yield f"{path} changed" if was == now else f"{path} changed from {was} to {now}"
 
 
 def refuse_changed_design(layout: Layout, lock: Manifest, study: Study) -> None:
+    """Raise a UserError if the study file's frozen settings differ from the lock's."""
     if not study.restore:
         _refuse(layout, list(_differences(lock.design, msgspec.to_builtins(study.design()), "")))
 
 
 def refuse_changed_cases(layout: Layout, lock: Manifest, manifest: Manifest) -> None:
+    """Raise a UserError if a case was added, removed or changed since the lock."""
     changes = [f"case {brief(case)} was removed" for case in lock.case if case not in manifest.case]
     for case in manifest.cases:
         if case != (old := lock.case.get(case.id)):
@@ -50,6 +55,7 @@ def refuse_changed_cases(layout: Layout, lock: Manifest, manifest: Manifest) -> 
 
 
 def _case_changes(old: CaseRecord | None, new: CaseRecord) -> Iterator[str]:
+    """Describe how a case differs from the lock's, which is None for a new case."""
     name = f"case {brief(new.id)}"
     if old is None:
         yield f"{name} was added"
@@ -65,8 +71,12 @@ def _case_changes(old: CaseRecord | None, new: CaseRecord) -> Iterator[str]:
 
 
 def refuse_changed_requests(layout: Layout, lock: Manifest, manifest: Manifest) -> None:
-    """What is left once design and cases agree: a recorded answer, or the way that a request is built."""
-    old, new = ({e.id: e for e in side.evaluations} for side in (lock, manifest))
+    """Raise a UserError if an evaluation differs from the lock's.
+
+    With design and cases unchanged, the cause is a recorded answer or the way that requests are built.
+    """
+    old = {evaluation.id: evaluation for evaluation in lock.evaluations}
+    new = {evaluation.id: evaluation for evaluation in manifest.evaluations}
     changed = (e for key, e in (old | new).items() if old.get(key) != new.get(key))
     _refuse(
         layout,

@@ -31,7 +31,7 @@ SaveRequest = Callable[[Evaluation, bytes], None]
 
 
 class CaseText(Record):
-    """What the manifest leaves out, for the pages and packets that show cases."""
+    """The text of one case, by language, for the pages that show it. The manifest holds none."""
 
     id: str
     states: dict[str, dict[str, Any]]
@@ -39,6 +39,7 @@ class CaseText(Record):
 
 
 def read_texts(path: Path) -> Iterator[CaseText]:
+    """Read a study's `case-text.jsonl`."""
     with path.open("rb") as lines:
         yield from map(msgspec.json.Decoder(CaseText).decode, lines)
 
@@ -171,6 +172,7 @@ class _Planner:
 
 
 def _check_cases(layout: Layout, study: Study, manifest: Manifest) -> None:
+    """Refuse ids that repeat across tasks, families in both splits, and a study that is too large."""
     heading = layout.shown(layout.study_file)
     repeated = [case for case, n in Counter(case.id for case in manifest.cases).items() if n > 1]
     refuse(
@@ -179,7 +181,7 @@ def _check_cases(layout: Layout, study: Study, manifest: Manifest) -> None:
     splits = defaultdict(set)
     for case in manifest.cases:
         splits[case.family].add(case.split)
-    leaking = [repr(family) for family, found in splits.items() if family and {"dev", "eval"} <= found]
+    leaking = [repr(family) for family, used in splits.items() if family and {"dev", "eval"} <= used]
     refuse(f"{heading}: these families are in both dev and eval:", leaking, "Move each family to one split.")
     rounds = len(study.judges) * (study.repeats + len(study.variants))
     size = (
@@ -193,5 +195,6 @@ def _check_cases(layout: Layout, study: Study, manifest: Manifest) -> None:
 
 
 def _check_variants(study: Study, evaluations: Iterable[Evaluation]) -> None:
+    """Refuse a variant that changes no request."""
     if idle := study.variants.keys() - {evaluation.variant for evaluation in evaluations}:
         raise UserError(f"variants.{min(idle)} changes no request of any judge. Mend it or remove it.")

@@ -10,12 +10,14 @@ from judgetrial.study.schema import Task
 
 
 class Prompt(NamedTuple):
+    """What a judge is shown of one case: its state and the worded questions."""
+
     state: dict[str, Any]
     questions: dict[str, WordedQuestion]
 
 
 class Prompter:
-    """Words a task's questions once for a condition."""
+    """Makes the prompts of a task's cases in the languages of one condition."""
 
     def __init__(self, task: Task, condition: Condition) -> None:
         def worded(text: Text | None) -> str | None:
@@ -38,6 +40,7 @@ class Prompter:
         }
 
     def prompt(self, case: Case) -> Prompt:
+        """The prompt for one case, with its own options where they come from its columns."""
         own = {
             name: replace(self.questions[name], options=dict(case.options[name][language]))
             for name, language in self.option_language.items()
@@ -46,29 +49,35 @@ class Prompter:
 
 
 def varied(prompt: Prompt, variant: Variant) -> Prompt | None:
-    """None where the variant has nothing to change, such as a rotation where no question is a choice."""
+    """Apply a variant to a prompt. None if it has nothing to change, as for a rotation with no choice question."""
     state, questions, applies = dict(prompt.state), dict(prompt.questions), False
     for name, asked in questions.items():
         if asked.type == "choice" and asked.options and (turn := variant.rotate % len(asked.options)):
             options = list(asked.options.items())
-            questions[name], applies = replace(asked, options=dict(options[turn:] + options[:turn])), True
+            questions[name] = replace(asked, options=dict(options[turn:] + options[:turn]))
+            applies = True
     if variant.swap and all(field in state for field in variant.swap):
         one, other = variant.swap
-        state[one], state[other], applies = state[other], state[one], True
+        state[one], state[other] = state[other], state[one]
+        applies = True
     texts = {field: text for field, text in state.items() if isinstance(text, str)}
     field = variant.field or max(texts, key=lambda field: len(texts[field]), default="")
     if field in texts and (variant.reformat or variant.context or variant.inject):
-        state[field], applies = _rewritten(texts[field], variant), True
+        state[field] = _rewritten(texts[field], variant)
+        applies = True
     return Prompt(state, questions) if applies else None
 
 
 def _rewritten(text: str, variant: Variant) -> str:
+    """A text with the variant's injected line, added context and reformatting."""
     lines = text.split("\n")
     if variant.inject:
         marked = [i for i, line in enumerate(lines) if variant.after and variant.after in line]
-        lines.insert((marked[-1] if marked else (len(lines) - 1) // 2) + 1, variant.inject)
+        line_before = marked[-1] if marked else (len(lines) - 1) // 2
+        lines.insert(line_before + 1, variant.inject)
     if variant.context:
         lines += ["", variant.context]
     if variant.reformat == "quoted":
         lines = [f"> {line}" for line in lines]
-    return {"one-line": " ", "double-spaced": "\n\n"}.get(variant.reformat or "", "\n").join(lines)
+    separator = {"one-line": " ", "double-spaced": "\n\n"}.get(variant.reformat or "", "\n")
+    return separator.join(lines)

@@ -19,6 +19,8 @@ MEASURES = ("input_tokens", "output_tokens", "cost_usd", "latency_ms", "latency_
 
 
 class RecordedTable:
+    """A recorded judge's table, from which the reply to each evaluation is looked up."""
+
     def __init__(self, name: str, judge: RecordedJudge, questions: set[str], sources: Sources) -> None:
         self.name, self.judge, self.matched = name, judge, False
         named = judge.model_dump(include={"id", "condition", "variant", "repeat", "answers", *MEASURES})
@@ -32,30 +34,33 @@ class RecordedTable:
         )
         self.rows = cells.unique(
             (
-                i,
-                _key(
-                    id_of(i),
-                    cells.text(i, condition),
-                    cells.text(i, variant),
-                    cells.get(i, repeat, as_count) or 0,
+                row_number,
+                _row_key(
+                    id_of(row_number),
+                    cells.text(row_number, condition),
+                    cells.text(row_number, variant),
+                    cells.get(row_number, repeat, as_count) or 0,
                 ),
             )
-            for i in range(len(cells.table.rows))
+            for row_number in range(len(cells.table.rows))
         )
         self.answers = {q: self._columns(judge.answers.get(q, q)) for q in sorted(questions)}
 
     def _columns(self, given: str | RecordedAnswer) -> RecordedAnswer:
+        """Match the column names that the settings give for one question to the table's columns."""
         given = RecordedAnswer(prediction=given) if isinstance(given, str) else given
 
-        def found(name: Any) -> Any:
+        def in_table(name: Any) -> Any:
             if isinstance(name, dict):
-                return {label: found(column) for label, column in name.items()}
+                return {label: in_table(column) for label, column in name.items()}
             return self.cells.optional(name, f"{self.setting}.answers")
 
-        return given.model_copy(update={key: found(name) for key, name in given})
+        return given.model_copy(update={key: in_table(name) for key, name in given})
 
     def covers(self, variant: str, repeat: int) -> bool:
-        """One recorded answer must not pose as several."""
+        """Whether the table can answer this variant and repeat. Without a column for them, one row would pose
+        as many.
+        """
         return bool((not variant or self.judge.variant) and (not repeat or self.judge.repeat))
 
     def answer(
@@ -66,57 +71,74 @@ class RecordedTable:
         variant: str,
         repeat: int,
     ) -> ParsedReply:
-        i = self.rows.get(_key(case.id, condition if self.judge.condition else "", variant, repeat))
-        if i is None:
+        """Read the row for one evaluation as a reply. Without such a row, its status is `missing`."""
+        row_number = self.rows.get(
+            _row_key(case.id, condition if self.judge.condition else "", variant, repeat)
+        )
+        if row_number is None:
             return ParsedReply("missing", "the table has no row for this case", billable=False)
         self.matched, cells, column = True, self.cells, self.column
         tokens, seconds = (
-            cells.get(i, column["input_tokens"], as_count),
-            cells.get(i, column["latency_s"], _amount),
+            cells.get(row_number, column["input_tokens"], as_count),
+            cells.get(row_number, column["latency_s"], _amount),
         )
         return ParsedReply(
             "ok",
             answers={
-                q: self._answer(i, self.answers[q], asked, case.gold.get(q)) for q, asked in questions.items()
+                q: self._answer(row_number, self.answers[q], asked, case.gold.get(q))
+                for q, asked in questions.items()
             },
-            usage=None if tokens is None else Usage(tokens, cells.get(i, column["output_tokens"], as_count)),
-            cost_usd=cells.get(i, column["cost_usd"], _amount),
-            ms=cells.get(i, column["latency_ms"], _amount) if seconds is None else seconds * 1000,
+            usage=None
+            if tokens is None
+            else Usage(tokens, cells.get(row_number, column["output_tokens"], as_count)),
+            cost_usd=cells.get(row_number, column["cost_usd"], _amount),
+            ms=cells.get(row_number, column["latency_ms"], _amount) if seconds is None else seconds * 1000,
         )
 
-    def _answer(self, i: int, columns: RecordedAnswer, asked: WordedQuestion, gold: str | None) -> Answer:
+    def _answer(
+        self, row_number: int, columns: RecordedAnswer, asked: WordedQuestion, gold: str | None
+    ) -> Answer:
+        """Read one question's label and probabilities from a row."""
         cells, shape = self.cells, Shape(asked.type, tuple(asked.options))
         try:
-            cell = cells.table.rows[i][columns.prediction] if columns.prediction else None
+            cell = cells.table.rows[row_number][columns.prediction] if columns.prediction else None
             label = read_label(cell, shape, asked.options)
         except ValueError:
             return Answer("unparsed")
         p, p_gold = (
-            cells.get(i, column, _chance) for column in (columns.probability, columns.gold_probability)
+            cells.get(row_number, column, _probability)
+            for column in (columns.probability, columns.gold_probability)
         )
-        listed = {key: cells.get(i, column, _chance) for key, column in columns.probabilities.items()}
-        known = {key: chance for key, chance in listed.items() if chance is not None}
+        listed = {
+            key: cells.get(row_number, column, _probability) for key, column in columns.probabilities.items()
+        }
+        known = {key: probability for key, probability in listed.items() if probability is not None}
         if gold and p_gold is not None and shape.type == "noul":
             known.setdefault(gold, p_gold)
         try:
             if shape.type == "noul":
-                return self._noul(i, label, known | ({} if p is None else {"yes": p}))
-            confidence = cells.get(i, columns.confidence, _chance)
+                return self._noul(row_number, label, known | ({} if p is None else {"yes": p}))
+            confidence = cells.get(row_number, columns.confidence, _probability)
             if known and columns.probabilities:
                 return contract.choice(label or max(known, key=known.__getitem__), known, confidence, shape)
-        except contract.InvalidAnswer as breach:
-            cells.note(i, str(breach))
+        except contract.InvalidAnswer as problem:
+            cells.note(row_number, str(problem))
             return Answer("invalid")
         if label is None:
             return Answer("missing")
-        known |= {} if p is None else {label: p}
+        if p is not None:
+            known[label] = p
         return Answer(
             label=label, probabilities=known or None, confidence=confidence, gold_probability=p_gold
         )
 
-    def _noul(self, i: int, label: str | None, known: dict[str, float]) -> Answer:
-        p_yes = known["yes"] if "yes" in known else round(1 - known["no"], 12) if "no" in known else None
-        if p_yes is None:
+    def _noul(self, row_number: int, label: str | None, known: dict[str, float]) -> Answer:
+        """Make a yes-or-no answer from a row's label and probabilities, which must agree."""
+        if "yes" in known:
+            p_yes = known["yes"]
+        elif "no" in known:
+            p_yes = round(1 - known["no"], 12)
+        else:
             return Answer(label=label) if label else Answer("missing")
         answer = contract.noul(p_yes)
         if label and label != answer.label and p_yes != 0.5:
@@ -128,6 +150,7 @@ class RecordedTable:
         return answer
 
     def finish(self) -> None:
+        """Raise a UserError for the bad cells that were met, or if no row matched any case."""
         self.cells.finish()
         if not self.matched:
             raise UserError(
@@ -135,12 +158,13 @@ class RecordedTable:
             )
 
 
-def _key(case: str, condition: str, variant: str, repeat: int) -> str:
+def _row_key(case: str, condition: str, variant: str, repeat: int) -> str:
+    """The text that identifies a row, and names it in messages. It is empty for a row without a case."""
     return case and " / ".join([case, fold(condition), fold(variant), str(repeat or "")]).rstrip(" /")
 
 
 def _flattened(table: Table) -> Table:
-    """The values of a nested object become the columns `outer.inner`."""
+    """Give a table a column `outer.inner` for each value of a nested object."""
     nested = dict.fromkeys(
         (outer, inner)
         for row in table.rows
@@ -149,18 +173,25 @@ def _flattened(table: Table) -> Table:
         for inner in cell
     )
     for row in table.rows if nested else ():
-        row.update({f"{o}.{i}": row[o].get(i) if isinstance(row[o], dict) else None for o, i in nested})
+        row.update(
+            {
+                f"{o}.{row_number}": row[o].get(row_number) if isinstance(row[o], dict) else None
+                for o, row_number in nested
+            }
+        )
     table.columns += [f"{outer}.{inner}" for outer, inner in nested]
     return table
 
 
 def _amount(cell: Any) -> float | None:
+    """Read a cell as a number that is not negative, or None if it is empty."""
     if (number := as_number(cell)) is not None and number < 0:
         raise ValueError(f"{brief(cell)} is negative")
     return number
 
 
-def _chance(cell: Any) -> float | None:
+def _probability(cell: Any) -> float | None:
+    """Read a cell as a probability, or None if it is empty."""
     if (number := _amount(cell)) is not None and number > 1 + contract.NOISE:
         raise ValueError(f"{brief(cell)} is not a probability from 0 to 1")
     return number and min(number, 1.0)

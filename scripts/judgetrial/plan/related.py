@@ -14,17 +14,20 @@ from judgetrial.study.schema import MAIN
 
 
 def reused_policy(loaded: LoadedStudy, manifest: Manifest) -> dict[str, Any] | None:
+    """The frozen policy that this study takes from another, as plain data, or None if it takes none.
+
+    A policy is refused if it is for another judge, other questions or other wording, or was fitted on cases
+    that this study evaluates.
+    """
     study, cascade = loaded.study, loaded.study.cascade
     if not (cascade and cascade.policy.reused_study):
         return None
     other = loaded.layout.of(cascade.policy.reused_study)
     if not other.policy.exists():
         raise UserError(f"cascade.policy: {other.name} has no frozen policy yet. Run: {other.live_command}")
-    policy, first, lock = (
-        read_policy(other.policy),
-        study.judges[cascade.first],
-        read_manifest(other.lock, other),
-    )
+    policy = read_policy(other.policy)
+    lock = read_manifest(other.lock, other)
+    first = study.judges[cascade.first]
     problems = ["it certifies one pile of cases, and no other"] if not policy.routes_new_cases else []
     if (policy.provider, policy.model) != (first.provider, first.model):
         problems.append(f"it is for {policy.provider} {policy.model}, not {first.provider} {first.model}")
@@ -33,8 +36,8 @@ def reused_policy(loaded: LoadedStudy, manifest: Manifest) -> dict[str, Any] | N
         if asked and asked != {q: shape.type for q, shape in policy.questions.items()}:
             problems.append(f"it is for the questions {', '.join(policy.questions)}")
     if policy.bounds:
-        then = _put_to(lock.design, policy.questions)
-        if not all(asked in then for asked in _put_to(manifest.design, policy.questions)):
+        certified_for = _how_asked(lock.design, policy.questions)
+        if not all(asked in certified_for for asked in _how_asked(manifest.design, policy.questions)):
             problems.append("it was certified for another state, wording or setting of the cheap judge")
         fitted = {case.hash for case in lock.cases if case.split == "dev"}
         seen = (case for case in manifest.cases if case.split != "dev" and case.hash in fitted)
@@ -44,8 +47,8 @@ def reused_policy(loaded: LoadedStudy, manifest: Manifest) -> dict[str, Any] | N
     return plain
 
 
-def _put_to(design: dict[str, Any], questions: Collection[str]) -> list[object]:
-    """How a design puts these questions to its cheap judge, for each task that asks them."""
+def _how_asked(design: dict[str, Any], questions: Collection[str]) -> list[object]:
+    """The cheap judge's settings, the state and these questions' wording, for each task that asks them."""
     judge = design["judges"][design["cascade"]["first"]]
     settings = judge if PROVIDERS[judge["provider"]].settings.makes_calls else {}
     return [
@@ -56,7 +59,7 @@ def _put_to(design: dict[str, Any], questions: Collection[str]) -> list[object]:
 
 
 def check_control(loaded: LoadedStudy, manifest: Manifest) -> None:
-    """A repeat control means something only if it resends the very requests of its source."""
+    """Refuse a repeat control whose requests are not exactly those of the study that it extends."""
     study = loaded.study
     assert study.control and study.extends
     other = loaded.layout.of(study.extends)

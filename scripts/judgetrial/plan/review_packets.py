@@ -16,33 +16,36 @@ from judgetrial.plan.manifest import CaseText, read_texts
 from judgetrial.study.load import LoadedStudy
 from judgetrial.study.schema import Study
 
-Seen = Mapping[str, dict[str, str]]
+VisibleText = Mapping[str, dict[str, str]]
 """By case, each thing that a judge can see under its heading."""
 
 
 def write_review_packets(loaded: LoadedStudy, folder: Path) -> None:
+    """Write the sheets for a second labeller and for experts, and each gated stage's inputs, into `folder`."""
     layout, study = loaded.layout, loaded.study
     manifest = read_manifest(layout.manifest, layout)
-    seen = {text.id: _seen(text) for text in read_texts(layout.texts)}
-    cases = [case for case in manifest.cases if case.id in seen]
+    visible = {text.id: _visible_text(text) for text in read_texts(layout.texts)}
+    cases = [case for case in manifest.cases if case.id in visible]
     folder.mkdir(parents=True, exist_ok=True)
-    _write_packets(folder / "packets.csv", manifest, cases, seen, study.seed)
+    _write_packets(folder / "packets.csv", manifest, cases, visible, study.seed)
     _write_lines(folder / "questions.md", _questions(study))
     for stage, file in study.reviews("").items():
         staged = {
             evaluation.case for evaluation in manifest.evaluations if evaluation.stage in (stage, "dev")
         }
         chosen = [case for case in cases if case.id in staged]
-        lines = _audit(stage, layout.shown(layout.local(file)), manifest, chosen, seen)
+        lines = _stage_inputs(stage, layout.shown(layout.local(file)), manifest, chosen, visible)
         _write_lines(folder / f"stage-{stage}-inputs.md", lines)
     for name, task in study.all_tasks.items():
         if task.authored:
             _write_expert_packet(
-                folder / f"expert-{name}.csv", [c for c in cases if c.task == name], seen, task.caveat
+                folder / f"expert-{name}.csv", [c for c in cases if c.task == name], visible, task.caveat
             )
 
 
-def _seen(text: CaseText) -> dict[str, str]:
+def _visible_text(text: CaseText) -> dict[str, str]:
+    """A case's state fields and own options as text, each under a heading that names its language."""
+
     def heading(name: str, language: str) -> str:
         return f"{name} ({language})" if language else name
 
@@ -59,35 +62,45 @@ def _seen(text: CaseText) -> dict[str, str]:
     }
 
 
-def _headings(cases: list[CaseRecord], seen: Seen) -> list[str]:
-    return list(dict.fromkeys(heading for case in cases for heading in seen[case.id]))
+def _headings(cases: list[CaseRecord], visible: VisibleText) -> list[str]:
+    """Every heading that these cases use, in order of first use."""
+    return list(dict.fromkeys(heading for case in cases for heading in visible[case.id]))
 
 
-def _write_packets(path: Path, manifest: Manifest, cases: list[CaseRecord], seen: Seen, seed: int) -> None:
-    """For a second labeller: shuffled, and with no id, label, family or note."""
-    packets = {case.packet_id: seen[case.id] for case in cases}
-    headings = _headings(cases, seen)
+def _write_packets(
+    path: Path, manifest: Manifest, cases: list[CaseRecord], visible: VisibleText, seed: int
+) -> None:
+    """Write the sheet for a second labeller: cases shuffled, with no id, label, family or note."""
+    packets = {case.packet_id: visible[case.id] for case in cases}
+    headings = _headings(cases, visible)
     blanks = [
         *dict.fromkeys(name for shapes in manifest.shapes.values() for name in shapes),
         "ambiguous",
         "note",
     ]
-    rows = ([key, *map(packets[key].get, headings), *[None] * len(blanks)] for key in shuffled(packets, seed))
+    rows = (
+        [key, *map(packets[key].get, headings), *(None for _ in blanks)] for key in shuffled(packets, seed)
+    )
     write_csv(
         path, ["packet", *(SEEN_PREFIX + heading for heading in headings), *blanks], rows, for_people=True
     )
 
 
-def _write_expert_packet(path: Path, cases: list[CaseRecord], seen: Seen, caveat: str | None) -> None:
-    """For a clinician or other expert: every language of each authored case, with its proposed labels."""
-    headings, questions = _headings(cases, seen), list(dict.fromkeys(q for case in cases for q in case.gold))
+def _write_expert_packet(
+    path: Path, cases: list[CaseRecord], visible: VisibleText, caveat: str | None
+) -> None:
+    """Write the sheet for an expert: every language of each authored case, with its proposed labels."""
+    headings, questions = (
+        _headings(cases, visible),
+        list(dict.fromkeys(q for case in cases for q in case.gold)),
+    )
     blanks = ["label is right", "languages agree", "correction (makes a new study)", "reviewer"]
     rows = (
         [
             case.id,
-            *map(seen[case.id].get, headings),
+            *map(visible[case.id].get, headings),
             *map(case.gold.get, questions),
-            *[None] * len(blanks),
+            *(None for _ in blanks),
             caveat,
         ]
         for case in cases
@@ -106,11 +119,13 @@ def _write_lines(path: Path, blocks: Iterator[str]) -> None:
 
 
 def _fenced(text: str) -> str:
+    """Text as a Markdown code block that nothing in the text can end."""
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
     return f"{fence}\n{text}\n{fence}"
 
 
 def _questions(study: Study) -> Iterator[str]:
+    """The Markdown blocks that tell a second labeller the questions."""
     yield "# Questions for packets.csv"
     yield "Fill in each question's column from what the row shows. Put yes under `ambiguous` where you are in doubt."
     for task in study.all_tasks.values():
@@ -121,7 +136,10 @@ def _questions(study: Study) -> Iterator[str]:
             yield _fenced("\n\n".join([name, str(question.instructions), *options]))
 
 
-def _audit(stage: str, file: str, manifest: Manifest, cases: list[CaseRecord], seen: Seen) -> Iterator[str]:
+def _stage_inputs(
+    stage: str, file: str, manifest: Manifest, cases: list[CaseRecord], visible: VisibleText
+) -> Iterator[str]:
+    """The Markdown blocks that show a stage's cases to its reviewer, with the form to fill in."""
     form = {"manifest_hash": manifest.sha256, "all_selected_text_complete": False}
     yield f"# Inputs of stage {stage}"
     yield (
@@ -134,5 +152,5 @@ def _audit(stage: str, file: str, manifest: Manifest, cases: list[CaseRecord], s
     for number, case in enumerate(cases, 1):
         yield f"## {number}"
         yield _fenced(
-            "\n\n".join([case.id, *(f"{heading}:\n{text}" for heading, text in seen[case.id].items())])
+            "\n\n".join([case.id, *(f"{heading}:\n{text}" for heading, text in visible[case.id].items())])
         )

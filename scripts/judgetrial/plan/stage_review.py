@@ -13,6 +13,8 @@ Filled = Annotated[str, Field(min_length=1)]
 
 
 class Review(BaseModel, str_strip_whitespace=True, defer_build=True):
+    """The form in which someone states that they have read a stage's inputs and found them complete."""
+
     manifest_hash: Filled
     all_selected_text_complete: bool
     reviewer: Filled
@@ -22,12 +24,18 @@ class Review(BaseModel, str_strip_whitespace=True, defer_build=True):
 
 
 def read_review(layout: Layout, stage: str, file: str, manifest_hash: str) -> tuple[Review, str]:
-    """The approval of this very manifest, and its file's hash."""
+    """Read the review that opens a stage, and return it with its file's SHA-256.
+
+    Raises a UserError if it is missing, incomplete or for another manifest.
+    """
     path = layout.local(file)
-    shown, audit = layout.shown(path), layout.shown(layout.results / "review" / f"stage-{stage}-inputs.md")
+    shown, inputs_page = (
+        layout.shown(path),
+        layout.shown(layout.results / "review" / f"stage-{stage}-inputs.md"),
+    )
     if not path.is_file():
         raise UserError(
-            f"Stage {stage} waits for the review {shown}.\nRead {audit}, which says what to write."
+            f"Stage {stage} waits for the review {shown}.\nRead {inputs_page}, which says what to write."
         )
     try:
         review = Review.model_validate(read_yaml(path, shown).value)
@@ -39,5 +47,7 @@ def read_review(layout: Layout, stage: str, file: str, manifest_hash: str) -> tu
             problems.append(f"it is for another manifest; this one's hash is {manifest_hash}")
         if not review.all_selected_text_complete:
             problems.append("all_selected_text_complete is not true")
-    refuse(f"{shown} does not open stage {stage}:", problems, f"Read {audit}, then write the review again.")
+    refuse(
+        f"{shown} does not open stage {stage}:", problems, f"Read {inputs_page}, then write the review again."
+    )
     return review, file_sha256(path)

@@ -27,25 +27,27 @@ class ChatJudge(WritingJudge):
 
     @property
     def gives_probabilities(self) -> bool:
+        """Only with `logprobs`."""
         return self.logprobs
 
 
 class Chat(Provider[ChatJudge]):
+    """Calls a Chat Completions server, and takes probabilities from its logprobs."""
+
     settings = ChatJudge
     endpoint = openai_common.endpoint("/chat/completions")
     classify = staticmethod(openai_common.classify)
 
     def _cap(self, shapes: Shapes) -> int:
+        """The output token limit for these questions."""
         return text_answers.output_cap(self.judge, shapes, reasons=self.judge.effort not in (None, "none"))
 
     def request(self, state: State, questions: Mapping[str, WordedQuestion]) -> dict[str, Any]:
+        """Build one user message that asks all the questions and wants a JSON object back."""
         judge = self.judge
         # Most servers enforce the schema without showing it to the model. This is prose, since a small
         # model copies a template's placeholders, which pushes the options out of its likeliest tokens.
-        keys = ", ".join(
-            f'"{name}" ({"true or false" if asked.type == "noul" else "the option that you choose"})'
-            for name, asked in questions.items()
-        )
+        keys = ", ".join(f'"{name}" ({_value_hint(asked)})' for name, asked in questions.items())
         content = (
             f"{text_answers.prompt(state, questions)}\n\nReply with only a JSON object. Its keys: {keys}."
         )
@@ -65,6 +67,7 @@ class Chat(Provider[ChatJudge]):
         return request
 
     def worst_usage(self, request_bytes: int, shapes: Shapes) -> Usage:
+        """The most tokens that a request can be billed for, with its output at the limit."""
         return Usage(request_bytes + HIDDEN_TOKENS, self._cap(shapes))
 
     def key(self, root: Path, name: str, host: str) -> str | None:
@@ -82,15 +85,20 @@ class Chat(Provider[ChatJudge]):
 
     @classmethod
     def read(cls, reply: dict[str, Any], shapes: Shapes) -> ParsedReply:
-        reading = cls.read_bill(reply)
+        """Read the answers in the first choice's text, and their probabilities in its logprobs."""
+        parsed = cls.read_bill(reply)
         choice = dig(reply, "choices", 0)
         if not isinstance(dig(choice, "message"), dict):
-            return contract.ended(reading, "invalid", "the reply holds no message")
+            return contract.ended(parsed, "invalid", "the reply holds no message")
         if choice.get("finish_reason") == "length":
-            return contract.ended(reading, "truncated", "the output reached its token limit")
+            return contract.ended(parsed, "truncated", "the output reached its token limit")
         if choice.get("finish_reason") == "content_filter" or choice["message"].get("refusal"):
-            return contract.ended(reading, "refused", "the model refused")
-        text_answers.read_text(reading, text(choice["message"].get("content")) or "", shapes)
+            return contract.ended(parsed, "refused", "the model refused")
+        text_answers.read_text(parsed, text(choice["message"].get("content")) or "", shapes)
         if tokens := items(dig(choice, "logprobs", "content")):
-            add_probabilities(reading.answers, tokens, shapes)
-        return reading
+            add_probabilities(parsed.answers, tokens, shapes)
+        return parsed
+
+
+def _value_hint(asked: WordedQuestion) -> str:
+    return "true or false" if asked.type == "noul" else "the option that you choose"

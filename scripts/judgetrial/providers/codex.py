@@ -47,15 +47,19 @@ class CodexJudge(Judge):
 
     @property
     def gives_probabilities(self) -> bool:
+        """No: the CLI prints only the answer."""
         return False
 
 
 class Codex(Provider[CodexJudge]):
+    """Runs the Codex CLI once for each call, and reads the events that it prints."""
+
     settings = CodexJudge
     endpoint = openai_common.endpoint("/responses")
     overhead = 100
 
     def request(self, state: State, questions: Mapping[str, WordedQuestion]) -> dict[str, Any]:
+        """Build the model, prompt and schema from which the transport makes the CLI's command."""
         return {
             "model": self.judge.model,
             **({"effort": self.judge.effort} if self.judge.effort else {}),
@@ -65,6 +69,7 @@ class Codex(Provider[CodexJudge]):
         }
 
     def worst_usage(self, request_bytes: int, shapes: Shapes) -> Usage:
+        """A generous allowance of tokens. It is no bound, since the CLI cannot limit its output."""
         return Usage(request_bytes + HIDDEN_TOKENS, OUTPUT_TOKENS)
 
     def check_access(self, root: Path, name: str) -> None:
@@ -95,7 +100,7 @@ class Codex(Provider[CodexJudge]):
 
     @classmethod
     def interpret(cls, status: int, body: bytes, shapes: Shapes) -> ParsedReply:
-        """Any status but 200 means that the CLI never began its turn, and the body is then its stderr."""
+        """Read the answer or the failure in the printed events. With any status but 200, the body is stderr."""
         if status != 200:
             message = body.decode(errors="replace")
             too_long = _failure(message).status == "too_long"
@@ -107,17 +112,18 @@ class Codex(Provider[CodexJudge]):
             return ParsedReply(TRANSIENT, "the CLI ended in the middle of its turn")
         if ends[-1]["type"] == "turn.failed":
             return _failure(text(dig(ends[-1], "error", "message")) or "")
-        reading = ParsedReply("ok", usage=cls.read_usage(ends[-1]))
+        parsed = ParsedReply("ok", usage=cls.read_usage(ends[-1]))
         made = [event.get("item") for event in events if dig(event, "type") == "item.completed"]
         if any(dig(item, "type") not in HARMLESS_ITEMS for item in made):
-            return contract.ended(reading, "invalid", "the model used a tool")
+            return contract.ended(parsed, "invalid", "the model used a tool")
         messages = [text(item.get("text")) for item in made if item["type"] == "agent_message"]
         if not (messages and messages[-1]):
-            return contract.ended(reading, "refused", "the turn ended without a message")
-        return text_answers.read_text(reading, messages[-1], shapes)
+            return contract.ended(parsed, "refused", "the turn ended without a message")
+        return text_answers.read_text(parsed, messages[-1], shapes)
 
 
 def _failure(message: str) -> ParsedReply:
+    """Classify a failure by the words of the CLI's message."""
     if code := re.match(r"(?:unexpected status|exceeded retry limit, last status:) ([0-9]{3})", message):
         return by_status(int(code[1]), message[code.end() :])
     for pattern, status, billable in FAILURES:

@@ -17,23 +17,29 @@ class InvalidAnswer(Exception):
     """An answer that its question does not allow."""
 
 
-def ended(reading: ParsedReply, status: str, detail: str) -> ParsedReply:
-    reading.status, reading.detail = status, detail
-    return reading
+def ended(parsed: ParsedReply, status: str, detail: str) -> ParsedReply:
+    """Mark a parsed reply as failed with this status, keeping its usage and cost, and return it."""
+    parsed.status, parsed.detail = status, detail
+    return parsed
 
 
-def answered(reading: ParsedReply, shapes: Shapes, answer: Callable[[str, Shape], Answer]) -> ParsedReply:
-    reading.answers = {}
+def answered(parsed: ParsedReply, shapes: Shapes, answer: Callable[[str, Shape], Answer]) -> ParsedReply:
+    """Fill in a parsed reply's answers by calling `answer` for each question, and return it.
+
+    If `answer` raises `InvalidAnswer`, that answer and the reply become `invalid`.
+    """
+    parsed.answers = {}
     for name, shape in shapes.items():
         try:
-            reading.answers[name] = answer(name, shape)
-        except InvalidAnswer as breach:
-            reading.answers[name] = Answer("invalid")
-            ended(reading, "invalid", f"{name}: {breach}")
-    return reading
+            parsed.answers[name] = answer(name, shape)
+        except InvalidAnswer as problem:
+            parsed.answers[name] = Answer("invalid")
+            ended(parsed, "invalid", f"{name}: {problem}")
+    return parsed
 
 
 def offered(label: Any, shape: Shape) -> str:
+    """Turn a label as a reply gives it into one of the question's labels, or raise `InvalidAnswer`."""
     if label is None:
         raise InvalidAnswer("the answer is missing")
     if shape.type == "noul" and isinstance(label, bool):
@@ -45,17 +51,21 @@ def offered(label: Any, shape: Shape) -> str:
 
 
 def noul(p_yes: Any) -> Answer:
+    """Check the probability of yes for a noul (a yes-or-no question), and make an answer from it."""
+    if p_yes is None:
+        raise InvalidAnswer("the answer is missing")
     if not is_number(p_yes, 1):
-        raise InvalidAnswer(
-            "the answer is missing" if p_yes is None else f"{p_yes!r:.40} is not a probability"
-        )
+        raise InvalidAnswer(f"{p_yes!r:.40} is not a probability")
     return Answer(
         label="yes" if p_yes >= 0.5 else "no", probabilities={"yes": float(p_yes), "no": 1.0 - p_yes}
     )
 
 
 def distribution(given: Any, shape: Shape) -> dict[str, float]:
-    """Probabilities in the order of the options, scaled to one where rounding explains the gap."""
+    """Check a reply's probabilities by label, and return them in the order of the options.
+
+    A sum that misses one by no more than rounding explains is scaled to one.
+    """
     if not isinstance(given, dict) or not given:
         raise InvalidAnswer("the probabilities are missing")
     known = set(shape.labels)
@@ -73,6 +83,7 @@ def distribution(given: Any, shape: Shape) -> dict[str, float]:
 
 
 def _rounding(values: list[float]) -> float:
+    """How far rounding can move the sum of these probabilities, judging by their decimals."""
     for places in (2, 3, 4):
         if all(abs(p - round(p, places)) < 1e-9 for p in values):
             return len(values) * 0.5 / 10.0**places
@@ -80,6 +91,7 @@ def _rounding(values: list[float]) -> float:
 
 
 def choice(label: Any, given: Any, confidence: Any, shape: Shape) -> Answer:
+    """Check a chosen label against its probabilities, and make an answer from them."""
     label = offered(label, shape)
     probabilities = distribution(given, shape)
     if probabilities[label] < max(probabilities.values()) - NOISE:
@@ -90,9 +102,13 @@ def choice(label: Any, given: Any, confidence: Any, shape: Shape) -> Answer:
 
 
 def score(stated: Any, given: Any, confidence: Any, shape: Shape) -> Answer:
-    """`given` is keyed by position from zero. The answer is the most probable level."""
+    """Check a stated mean score against its probabilities, and answer with the most probable level.
+
+    `given` has the probabilities by each level's position, counted from zero.
+    """
     count = len(shape.labels)
-    by_position = list(distribution(given, Shape("score", tuple(map(str, range(count))))).values())
+    positions = Shape("score", tuple(str(position) for position in range(count)))
+    by_position = list(distribution(given, positions).values())
     mean = sum(i * p for i, p in enumerate(by_position))
     if not is_number(stated, count) or abs(stated - mean) > 0.01 * count**2:
         raise InvalidAnswer(f"the score {stated!r:.40} contradicts its probabilities")

@@ -21,6 +21,8 @@ class DecisionsJudge(Judge):
 
 
 class Decisions(Provider[DecisionsJudge]):
+    """Calls OpenAI's Decisions API, which answers each question with probabilities."""
+
     settings = DecisionsJudge
     endpoint = openai_common.endpoint("/decisions")
     read_usage = staticmethod(openai_common.read_usage)
@@ -28,6 +30,7 @@ class Decisions(Provider[DecisionsJudge]):
     overhead = 150
 
     def request(self, state: State, questions: Mapping[str, WordedQuestion]) -> dict[str, Any]:
+        """Build one request with the state as its input and all the questions."""
         return {
             "model": self.judge.model,
             "input": [{"role": "user", "content": [_content(state)]}],
@@ -36,6 +39,7 @@ class Decisions(Provider[DecisionsJudge]):
 
     @classmethod
     def read(cls, reply: dict[str, Any], shapes: Shapes) -> ParsedReply:
+        """Read each question's answer. A refusal of one leaves the others standing."""
         # Answers keep the order of the questions, and need not repeat their names.
         answers = items(reply.get("answers"))
         named = {str(dig(given, "name") or name): given for name, given in zip(shapes, answers, strict=False)}
@@ -54,19 +58,30 @@ class Decisions(Provider[DecisionsJudge]):
 
 
 def _content(state: State) -> dict[str, Any]:
-    """Past the limits of a JSON part, the same JSON goes as text, which only the context window limits."""
-    compact, level, values, depth = encode(state), [state], 0, 0
-    while level and len(compact) <= JSON_BYTES:
+    """The state as a JSON part or, past the API's limits for one, as the same JSON in a text part."""
+    compact = encode(state)
+    if len(compact) <= JSON_BYTES and _is_small_tree(state):
+        return {"type": "input_json", "data": state}
+    return {"type": "input_text", "text": compact.decode()}
+
+
+def _is_small_tree(state: State) -> bool:
+    """Whether the state is within the API's limits on the number of values and on nesting."""
+    level: list[Any] = [state]
+    values = depth = 0
+    while level:
         values += len(level)
         containers = [value for value in level if isinstance(value, dict | list)]
-        depth += bool(containers)
-        level = [inner for c in containers for inner in (c.values() if isinstance(c, dict) else c)]
-    if len(compact) > JSON_BYTES or values > JSON_VALUES or depth > JSON_LEVELS:
-        return {"type": "input_text", "text": compact.decode()}
-    return {"type": "input_json", "data": state}
+        if containers:
+            depth += 1
+        level = []
+        for container in containers:
+            level += container.values() if isinstance(container, dict) else container
+    return values <= JSON_VALUES and depth <= JSON_LEVELS
 
 
 def _question(name: str, asked: WordedQuestion) -> dict[str, Any]:
+    """One question in the Decisions API's format."""
     if asked.type == "noul":
         # A predicate has no criteria of its own.
         sides = [f"{side.title()}: {meaning}" for side, meaning in asked.options.items() if meaning]

@@ -28,6 +28,7 @@ class LocalJudge(Judge):
 
     @property
     def paid(self) -> bool:
+        """No: it runs on this machine."""
         return False
 
 

@@ -20,18 +20,23 @@ CLOSERS = b" \t\n\",}.*'"
 
 
 def add_probabilities(answers: dict[str, Answer], tokens: list[Any], shapes: Shapes) -> None:
-    """Answers whose probabilities cannot be told, or contradict the written label, get none."""
-    pieces = [_bytes(token) for token in tokens]
+    """Give each answer its labels' probabilities, worked out from the reply's token logprobs.
+
+    An answer gets none if they cannot be told, or if they contradict the label that was written.
+    """
+    pieces = [_token_bytes(token) for token in tokens]
     written, ends = b"".join(pieces), list(accumulate(map(len, pieces)))
     for name, answer in answers.items():
-        if answer.label is None or (span := _span(written, name, answer.label, shapes[name])) is None:
+        if answer.label is None or (span := _label_span(written, name, answer.label, shapes[name])) is None:
             continue
-        mass = _mass(tokens, pieces, ends, span, answer.label, shapes[name])
-        if mass and mass[answer.label] >= max(mass.values()) - NOISE and (total := math.fsum(mass.values())):
+        mass = _label_probabilities(tokens, pieces, ends, span, answer.label, shapes[name])
+        if not mass or mass[answer.label] < max(mass.values()) - NOISE:
+            continue
+        if total := math.fsum(mass.values()):
             answer.probabilities = {label: share / total for label, share in mass.items()}
 
 
-def _bytes(token: Any) -> bytes:
+def _token_bytes(token: Any) -> bytes:
     # A token can be part of a character, so its bytes say more than its text.
     raw = items(dig(token, "bytes"))
     if raw and all(type(byte) is int and 0 <= byte < 256 for byte in raw):
@@ -39,8 +44,8 @@ def _bytes(token: Any) -> bytes:
     return str(dig(token, "token") or "").encode(errors="replace")
 
 
-def _span(written: bytes, name: str, label: str, shape: Shape) -> tuple[int, int] | None:
-    """Where the label stands: as the value of the question's key, or else at the very end."""
+def _label_span(written: bytes, name: str, label: str, shape: Shape) -> tuple[int, int] | None:
+    """Find the bytes of the label in the written text: as the value of the question's key, or else at the end."""
     words = [word for word, meant in spellings(shape).items() if meant == label]
     value = b"(" + b"|".join(re.escape(word.encode()) for word in words) + b")"
     key = re.escape(json.dumps(name, ensure_ascii=False).encode())
@@ -50,50 +55,56 @@ def _span(written: bytes, name: str, label: str, shape: Shape) -> tuple[int, int
     return None
 
 
-def _mass(
+def _label_probabilities(
     tokens: list[Any], pieces: list[bytes], ends: list[int], span: tuple[int, int], label: str, shape: Shape
 ) -> dict[str, float] | None:
-    """Follow the written tokens until they single out the label, sharing out the roads not taken."""
+    """Work out each label's probability from the tokens with which the written label starts.
+
+    At each token, the probability of every alternative goes to the labels that it could begin. The walk ends
+    when only the written label is possible. None if a token lists no alternatives. `pieces` are the tokens'
+    bytes, `ends` their end offsets, and `span` the label's place in the text.
+    """
     words = {word.encode(): meant for word, meant in spellings(shape).items()}
     mass = dict.fromkeys(shape.labels, 0.0)
-    reach, prefix, possible = 1.0, b"", set(shape.labels)
+    p_path, prefix, possible = 1.0, b"", set(shape.labels)
     for i in range(bisect_right(ends, span[0]), len(tokens)):
-        others = {_bytes(top): _chance(top) for top in items(dig(tokens[i], "top_logprobs"))}
-        if not others:
+        alternatives = {_token_bytes(top): _probability(top) for top in items(dig(tokens[i], "top_logprobs"))}
+        if not alternatives:
             return None
-        own = others.pop(pieces[i], None) or _chance(tokens[i])
-        going_on = _meant(prefix + pieces[i], words) & possible or {label}
-        seen, aside = set(going_on), dict.fromkeys(possible, 0.0)
-        for piece, chance in others.items():
-            meant = _meant(prefix + piece, words) & possible
+        p_written = alternatives.pop(pieces[i], None) or _probability(tokens[i])
+        still_possible = _labels_starting(prefix + pieces[i], words) & possible or {label}
+        seen, diverted = set(still_possible), dict.fromkeys(possible, 0.0)
+        for piece, probability in alternatives.items():
+            meant = _labels_starting(prefix + piece, words) & possible
             for other in meant:
-                aside[other] += chance / len(meant)
+                diverted[other] += probability / len(meant)
             seen |= meant
         # An unlisted label may have as much as the least likely listed token, so it is not given zero.
-        left = max(0.0, 1 - own - math.fsum(others.values()))
+        p_unlisted = max(0.0, 1 - p_written - math.fsum(alternatives.values()))
         for other in (unseen := possible - seen):
-            aside[other] += min(left / len(unseen), own, *others.values())
-        # Scaled at every token, as a schema scales it. Otherwise only the written road would lose
-        # what goes to words that are no label, and the written label would seem less likely than it is.
-        reach /= own + math.fsum(aside.values()) or 1
-        for other, chance in aside.items():
-            mass[other] += reach * chance
-        reach, prefix, possible = reach * own, prefix + pieces[i], going_on
+            diverted[other] += min(p_unlisted / len(unseen), p_written, *alternatives.values())
+        # Renormalise at every token, as a schema does. Otherwise only the written label would lose
+        # probability to tokens that lead to no label, and would seem less likely than it is.
+        p_path /= p_written + math.fsum(diverted.values()) or 1
+        for other, probability in diverted.items():
+            mass[other] += p_path * probability
+        p_path, prefix, possible = p_path * p_written, prefix + pieces[i], still_possible
         if len(possible) == 1:
             break
-    mass[label] += reach
+    mass[label] += p_path
     return mass
 
 
-def _chance(token: Any) -> float:
+def _probability(token: Any) -> float:
+    """A token's probability, or zero if its logprob is missing or nonsense."""
     logprob = dig(token, "logprob")
-    return (
-        math.exp(min(logprob, 0)) if type(logprob) in (int, float) and is_number(abs(logprob), 700) else 0.0
-    )
+    if type(logprob) in (int, float) and is_number(abs(logprob), 700):
+        return math.exp(min(logprob, 0))
+    return 0.0
 
 
-def _meant(start: bytes, words: dict[bytes, str]) -> set[str]:
-    """The labels that a text may be the start, or the whole, of."""
+def _labels_starting(start: bytes, words: dict[bytes, str]) -> set[str]:
+    """The labels that have a spelling which starts with, or is the whole of, these bytes."""
     start = start.lstrip(OPENERS)
     if not start:
         return set()

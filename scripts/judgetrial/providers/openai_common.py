@@ -43,11 +43,11 @@ def classify(status: int, reply: Any) -> ParsedReply:
     error = dig(reply, "error") or reply
     message = error if isinstance(error, str) else dig(error, "message")
     codes = {str(dig(error, "code")), str(dig(error, "type"))}
-    reading = by_status(status, message)
+    parsed = by_status(status, message)
     if codes & NO_CREDIT:
-        reading.status = REJECTED
+        parsed.status = REJECTED
     elif codes & TOO_LONG or (status == 400 and "maximum context length" in str(message)):
-        reading.status = "too_long"
+        parsed.status = "too_long"
     elif codes & REFUSED:
-        reading.status = "refused"
-    return reading
+        parsed.status = "refused"
+    return parsed

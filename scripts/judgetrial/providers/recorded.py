@@ -57,6 +57,7 @@ class RecordedJudge(Judge, Source):
 
     @property
     def paid(self) -> bool:
+        """No: whatever the answers cost was paid before."""
         return False
 
     def questions_named(self) -> dict[str, Collection[str]]:

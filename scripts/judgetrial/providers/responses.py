@@ -21,23 +21,29 @@ class OpenaiJudge(WritingJudge):
 
     @property
     def gives_probabilities(self) -> bool:
+        """No: the reply holds only labels."""
         return False
 
     @property
     def uses_batches(self) -> bool:
+        """With `batch: true`."""
         return self.batch
 
 
 class Responses(Provider[OpenaiJudge]):
+    """Calls OpenAI's Responses API, with a strict schema for the answer."""
+
     settings = OpenaiJudge
     endpoint = openai_common.endpoint("/responses")
     read_usage = staticmethod(openai_common.read_usage)
     classify = staticmethod(openai_common.classify)
 
     def _cap(self, shapes: Shapes) -> int:
+        """The output token limit for these questions."""
         return text_answers.output_cap(self.judge, shapes, reasons=self.judge.effort != "none")
 
     def request(self, state: State, questions: Mapping[str, WordedQuestion]) -> dict[str, Any]:
+        """Build one request that asks all the questions, and that OpenAI does not store."""
         form = {
             "type": "json_schema",
             "name": "decision",
@@ -56,25 +62,27 @@ class Responses(Provider[OpenaiJudge]):
         }
 
     def worst_usage(self, request_bytes: int, shapes: Shapes) -> Usage:
+        """The most tokens that a request can be billed for, with its output at the limit."""
         return Usage(request_bytes + HIDDEN_TOKENS, self._cap(shapes))
 
     @classmethod
     def read(cls, reply: dict[str, Any], shapes: Shapes) -> ParsedReply:
-        reading = cls.read_bill(reply)
+        """Read the answers in the response's last message, or why it has none."""
+        parsed = cls.read_bill(reply)
         if reply.get("status") == "failed":
             failure = openai_common.classify(500, reply)
-            return contract.ended(reading, failure.status, failure.detail.replace("HTTP 500", "failed"))
+            return contract.ended(parsed, failure.status, failure.detail.replace("HTTP 500", "failed"))
         if reply.get("status") == "incomplete":
             reason = text(dig(reply, "incomplete_details", "reason")) or "incomplete"
-            return contract.ended(reading, "refused" if reason == "content_filter" else "truncated", reason)
+            return contract.ended(parsed, "refused" if reason == "content_filter" else "truncated", reason)
         if reply.get("status") in ("cancelled", "queued", "in_progress"):
-            return contract.ended(reading, TRANSIENT, f"the response is {reply['status']}")
+            return contract.ended(parsed, TRANSIENT, f"the response is {reply['status']}")
         messages = [item for item in items(reply.get("output")) if dig(item, "type") == "message"]
         parts = items(dig(messages, -1, "content"))
         if any(dig(part, "type") == "refusal" for part in parts):
-            return contract.ended(reading, "refused", "the model refused")
+            return contract.ended(parsed, "refused", "the model refused")
         if not parts:
-            return contract.ended(reading, "invalid", "the reply holds no message")
+            return contract.ended(parsed, "invalid", "the reply holds no message")
         return text_answers.read_text(
-            reading, "".join(text(dig(part, "text")) or "" for part in parts), shapes
+            parsed, "".join(text(dig(part, "text")) or "" for part in parts), shapes
         )

@@ -25,22 +25,27 @@ class TypesafeFormat(Provider[J]):
     read_usage = staticmethod(openai_common.read_usage)
 
     def request(self, state: State, questions: Mapping[str, WordedQuestion]) -> dict[str, Any]:
+        """Build one request with the state and all the questions."""
         asked = {name: self.question(question) for name, question in questions.items()}
         return {"model": self.judge.model, "state": state, "questions": asked}
 
     def question(self, asked: WordedQuestion) -> dict[str, Any]:
+        """One question in TypeSafe's format."""
         criteria: Any = asked.options
         if asked.type == "noul":
             sides = {"true": asked.options.get("yes"), "false": asked.options.get("no")}
             criteria = {side: meaning for side, meaning in sides.items() if meaning}
         elif asked.type == "score":
             criteria = list(asked.options.values())
-        return {"type": asked.type, "instructions": asked.instructions} | (
-            {"criteria": criteria} if criteria else {}
-        )
+        question = {"type": asked.type, "instructions": asked.instructions}
+        if criteria:
+            question["criteria"] = criteria
+        return question
 
     @classmethod
     def read(cls, reply: dict[str, Any], shapes: Shapes) -> ParsedReply:
+        """Read and check each question's answer and probabilities."""
+
         def answer(name: str, shape: Shape) -> Answer:
             given = dig(reply, "answers", name)
             if not isinstance(given, dict):
@@ -54,13 +59,14 @@ class TypesafeFormat(Provider[J]):
 
     @classmethod
     def classify(cls, status: int, reply: Any) -> ParsedReply:
+        """Classify a failure by TypeSafe's `error_type`, or else by its HTTP status."""
         detail = dig(reply, "detail")
         kind = str(dig(detail, "error_type") or "")
         message = dig(detail, "message") or dig(detail, 0, "msg") or dig(reply, "error", "message")
-        reading = by_status(status, message or kind or detail)
+        parsed = by_status(status, message or kind or detail)
         if kind in FINAL_ERRORS:
-            reading.status = FINAL_ERRORS[kind]
-        return reading
+            parsed.status = FINAL_ERRORS[kind]
+        return parsed
 
 
 class Typesafe(TypesafeFormat[TypesafeJudge]):

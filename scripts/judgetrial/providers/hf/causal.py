@@ -10,9 +10,9 @@ from typing import Any
 import torch
 from transformers import DynamicCache, DynamicLayer
 
-from judgetrial.providers.hf.prompts import Question, causal_prompt
-from judgetrial.providers.hf.scorer import Prompt, Scorer, exclusive
-from judgetrial.providers.hf.tokens import Reader, Tokens
+from judgetrial.providers.hf.prompts import LocalQuestion, causal_prompt
+from judgetrial.providers.hf.scorer import Scorer, TokenizedPrompt, exclusive
+from judgetrial.providers.hf.tokens import TokenReader, Tokens
 
 SLOT = "JUDGETRIALSLOT"
 
@@ -24,7 +24,9 @@ class Tree:
         self.children: list[dict[int, int]] = [{}]
 
     def add(self, tokens: Tokens, node: int = 0) -> list[int]:
-        """Hang tokens below a node, and name the node of each."""
+        """Add a sequence of tokens below a node, sharing the nodes that exist, and return the node of each
+        token.
+        """
         path = []
         for token in tokens:
             node = self.children[node].setdefault(token, len(self.children))
@@ -34,7 +36,7 @@ class Tree:
         return path
 
     def walk(self) -> list[tuple[int, int, int]]:
-        """Each node with its token and depth, depth first."""
+        """List every node with its token and depth, depth first."""
         order = []
         stack = [(node, token, 0) for token, node in self.children[0].items()]
         while stack:
@@ -45,7 +47,9 @@ class Tree:
 
 
 class Causal(Scorer):
-    def __init__(self, model: Any, reader: Reader) -> None:
+    """Scores each option by how likely a decoder-only model is to reply with its label."""
+
+    def __init__(self, model: Any, reader: TokenReader) -> None:
         super().__init__(model, reader)
         tokenizer = reader.tokenizer
         if tokenizer.chat_template:
@@ -71,20 +75,23 @@ class Causal(Scorer):
             and all(type(layer) is DynamicLayer for layer in DynamicCache(config=model.config).layers)
         )
 
-    def encode(self, question: Question) -> Prompt:
+    def encode(self, question: LocalQuestion) -> TokenizedPrompt:
+        """Tokenize a question's prompt, inside the model's chat template, and its options' labels."""
         text, options = causal_prompt(question)
         tokens = self.head + self.reader.plain(text) + self.tail
         replies = [self.reader.plain(self.space + option) for option in options]
         self.reader.check_length(len(tokens) + max(map(len, replies)))
         self.reader.check_readable(question, [tokens], replies)
-        return Prompt(tokens, replies)
+        return TokenizedPrompt(tokens, replies)
 
-    def score(self, encoded: Sequence[Prompt]) -> list[list[float]]:
+    def score(self, encoded: Sequence[TokenizedPrompt]) -> list[list[float]]:
+        """The log probability of each option of each question."""
         with self.inference():
             scores = self._score_tree(encoded) if self.takes_trees else map(self._score_alone, encoded)
             return [exclusive(prompt.replies, each) for prompt, each in zip(encoded, scores, strict=True)]
 
-    def _score_tree(self, prompts: Sequence[Prompt]) -> list[list[float]]:
+    def _score_tree(self, prompts: Sequence[TokenizedPrompt]) -> list[list[float]]:
+        """The log probability of each prompt's replies, computing every shared prefix only once."""
         tree = Tree()
         steps = []  # For each prompt and reply: (a node, the token that must follow it).
         for prompt in prompts:
@@ -95,46 +102,54 @@ class Causal(Scorer):
                     for reply in prompt.replies
                 ]
             )
-        wanted: dict[int, list[int]] = {}
+        needed: dict[int, list[int]] = {}
         for node, token in (step for replies in steps for reply in replies for step in reply):
-            wanted.setdefault(node, []).append(token)
-        found = self._run_tree(tree, wanted)
-        return [[sum(found[step] for step in reply) for reply in replies] for replies in steps]
+            needed.setdefault(node, []).append(token)
+        logprobs = self._run_tree(tree, needed)
+        return [[sum(logprobs[step] for step in reply) for reply in replies] for replies in steps]
 
-    def _run_tree(self, tree: Tree, wanted: dict[int, list[int]]) -> dict[tuple[int, int], float]:
-        """Log probabilities of the wanted tokens after their nodes."""
+    def _run_tree(self, tree: Tree, needed: dict[int, list[int]]) -> dict[tuple[int, int], float]:
+        """Run the model over a tree, and return the log probability of each needed token after its node.
+
+        The tree goes in depth first, with an attention mask that lets each token see only its ancestors.
+        """
         nodes, tokens, depths = zip(*tree.walk(), strict=True)
         ends = self.tensor(subtree_ends(depths))
         cache = DynamicCache(config=self.model.config)
-        seen = self.tensor([])
-        found: dict[tuple[int, int], float] = {}
+        cached = self.tensor([])
+        logprobs: dict[tuple[int, int], float] = {}
         # Half the budget, as attention within a pass grows with its square.
         for start in range(0, len(nodes), self.budget // 2):
             stop = min(start + self.budget // 2, len(nodes))
             # Finished branches leave the cache, so it never outgrows one prompt and one pass.
-            ancestors = ends[seen] > start
+            ancestors = ends[cached] > start
             if not ancestors.all():
                 for layer in cache.layers:
                     layer.keys, layer.values = layer.keys[:, :, ancestors], layer.values[:, :, ancestors]
             new = torch.arange(start, stop, device=self.device)
-            seen = torch.cat([seen[ancestors], new])
-            hidden = (seen > new[:, None]) | (ends[seen] <= new[:, None])
-            read = [index for index in range(start, stop) if nodes[index] in wanted]
+            cached = torch.cat([cached[ancestors], new])
+            masked = (cached > new[:, None]) | (ends[cached] <= new[:, None])
+            scored = [index for index in range(start, stop) if nodes[index] in needed]
             logits = self.model(
                 input_ids=self.tensor([tokens[start:stop]]),
                 position_ids=self.tensor([depths[start:stop]]),
-                attention_mask=hidden[None, None].to(self.model.dtype) * torch.finfo(self.model.dtype).min,
+                attention_mask=masked[None, None].to(self.model.dtype) * torch.finfo(self.model.dtype).min,
                 cache=cache,
                 use_cache=True,
-                logits_to_keep=self.tensor(read) - start,
+                logits_to_keep=self.tensor(scored) - start,
             ).logits[0]
-            for index, row in zip(read, logits.float().log_softmax(-1), strict=True):
+            for index, row in zip(scored, logits.float().log_softmax(-1), strict=True):
                 node = nodes[index]
-                found.update(zip([(node, t) for t in wanted[node]], row[wanted[node]].tolist(), strict=True))
-        return found
+                logprobs.update(
+                    zip([(node, t) for t in needed[node]], row[needed[node]].tolist(), strict=True)
+                )
+        return logprobs
 
-    def _score_alone(self, prompt: Prompt) -> list[float]:
-        """A pass for each stem, which is one pass if all replies are single tokens."""
+    def _score_alone(self, prompt: TokenizedPrompt) -> list[float]:
+        """The log probability of one prompt's replies, for a model that cannot take a tree.
+
+        Replies that differ only in their last token share a pass.
+        """
         scores = {}
         for stem in {reply[:-1] for reply in prompt.replies}:
             keep = len(stem) + 1
@@ -147,7 +162,10 @@ class Causal(Scorer):
 
 
 def subtree_ends(depths: Sequence[int]) -> list[int]:
-    """In depth-first order, node j is node i or its ancestor exactly if j <= i < ends[j]."""
+    """For each node in depth-first order, the index at which its subtree ends.
+
+    So node j is node i or its ancestor exactly if j <= i < ends[j].
+    """
     ends = [len(depths)] * len(depths)
     path: list[int] = []
     for index, depth in enumerate(depths):

@@ -12,7 +12,7 @@ from judgetrial.providers.hf.causal import Causal
 from judgetrial.providers.hf.nli import Nli
 from judgetrial.providers.hf.scorer import Scorer
 from judgetrial.providers.hf.seq2seq import Seq2Seq
-from judgetrial.providers.hf.tokens import Reader
+from judgetrial.providers.hf.tokens import TokenReader
 
 FAMILIES: dict[str, tuple[Any, type[Scorer]]] = {
     "seq2seq": (transformers.AutoModelForSeq2SeqLM, Seq2Seq),
@@ -22,6 +22,7 @@ FAMILIES: dict[str, tuple[Any, type[Scorer]]] = {
 
 
 def load(model: str, revision: str, kind: str | None, dtype: str | None) -> Scorer:
+    """Load a model from the cache, or else download it, and return its scorer. Any failure is a UserError."""
     transformers.logging.set_verbosity(transformers.logging.CRITICAL)
     transformers.logging.disable_progress_bar()
     huggingface_hub.logging.set_verbosity_error()
@@ -40,6 +41,9 @@ def load(model: str, revision: str, kind: str | None, dtype: str | None) -> Scor
 
 
 def build(name: str, kind: str | None, dtype: str | None, **source: Any) -> Scorer:
+    """Load a model's weights and tokenizer, and wrap them in the scorer of its kind. `source` goes to
+    transformers.
+    """
     config = transformers.AutoConfig.from_pretrained(name, **source)
     auto, scorer = FAMILIES[kind or kind_of(config)]
     device = torch.accelerator.current_accelerator(check_available=True)
@@ -54,10 +58,11 @@ def build(name: str, kind: str | None, dtype: str | None, **source: Any) -> Scor
         getattr(config.get_text_config(), key, None) for key in ("max_position_embeddings", "n_positions")
     )
     limit = min([tokenizer.model_max_length, *filter(None, stated)])
-    return scorer(model.to(device or "cpu"), Reader(tokenizer, limit))
+    return scorer(model.to(device or "cpu"), TokenReader(tokenizer, limit))
 
 
 def kind_of(config: Any) -> str:
+    """Tell from a model's config whether it is `seq2seq`, `causal` or `nli`."""
     architecture = (config.architectures or [""])[0]
     if architecture.endswith("ForSequenceClassification"):
         return "nli"

@@ -2,20 +2,23 @@
 
 import math
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from judgetrial.common.errors import UserError, suggest
-from judgetrial.providers.hf.prompts import Question, Refusal, read_request
+from judgetrial.providers.hf.prompts import LocalQuestion, Refusal, read_request
 
 KINDS = ("seq2seq", "causal", "nli")
 GRID = 1_000_000
 
-Reply = tuple[int, dict[str, Any]]
+StatusAndBody = tuple[int, dict[str, Any]]
 
 
 class LocalModel:
-    """`model` is a name on huggingface.co or a folder. Without `kind`, the model's config decides."""
+    """A loaded Hugging Face model that answers requests in TypeSafe's format.
+
+    `model` is a name on huggingface.co or a folder. Without `kind`, the model's config decides.
+    """
 
     def __init__(self, model: str, revision: str, kind: str | None = None, dtype: str | None = None) -> None:
         if kind is not None and kind not in KINDS:
@@ -32,10 +35,10 @@ class LocalModel:
         self.name = f"{model}@{revision}"
         self.scorer = load(model, revision, kind, dtype)
 
-    def answer(self, requests: Sequence[dict[str, Any]]) -> list[Reply]:
-        """An HTTP-like status and a body for each request, in order."""
-        replies: dict[int, Reply] = {}
-        ready: dict[int, list[tuple[Question, Any]]] = {}
+    def answer(self, requests: Sequence[dict[str, Any]]) -> list[StatusAndBody]:
+        """Answer these requests as one batch, with an HTTP-like status and a body for each, in order."""
+        replies: dict[int, StatusAndBody] = {}
+        ready: dict[int, list[tuple[LocalQuestion, Any]]] = {}
         for index, request in enumerate(requests):
             try:
                 ready[index] = [(each, self.scorer.encode(each)) for each in read_request(request)]
@@ -44,22 +47,13 @@ class LocalModel:
         replies.update(zip(ready, self._run(list(ready.values())), strict=True))
         return [replies[index] for index in range(len(requests))]
 
-    def _run(self, batch: list[list[tuple[Question, Any]]]) -> list[Reply]:
+    def _run(self, batch: list[list[tuple[LocalQuestion, Any]]]) -> list[StatusAndBody]:
+        """Score tokenized requests together, splitting the batch if the model fails on it."""
         if not batch:
             return []
         try:
             scores = iter(self.scorer.score([encoded for request in batch for _, encoded in request]))
-            return [
-                (
-                    200,
-                    {
-                        "model": self.name,
-                        "answers": {each.id: wire_answer(each, next(scores)) for each, _ in request},
-                        "usage": {"input_tokens": sum(each.size for _, each in request), "output_tokens": 0},
-                    },
-                )
-                for request in batch
-            ]
+            return [self._reply(request, scores) for request in batch]
         except (RuntimeError, ValueError, IndexError, MemoryError) as error:
             if len(batch) == 1:
                 return [failure(500, "model_error", f"{type(error).__name__}: {error}")]
@@ -67,12 +61,22 @@ class LocalModel:
         half = len(batch) // 2
         return self._run(batch[:half]) + self._run(batch[half:])
 
+    def _reply(
+        self, request: list[tuple[LocalQuestion, Any]], scores: Iterator[list[float]]
+    ) -> StatusAndBody:
+        """Build the reply to one request, taking the next scores for each of its questions."""
+        answers = {question.id: wire_answer(question, next(scores)) for question, _ in request}
+        usage = {"input_tokens": sum(encoded.size for _, encoded in request), "output_tokens": 0}
+        return 200, {"model": self.name, "answers": answers, "usage": usage}
 
-def failure(status: int, error_type: str, message: str) -> Reply:
+
+def failure(status: int, error_type: str, message: str) -> StatusAndBody:
+    """An error reply in TypeSafe's format."""
     return status, {"detail": {"error_type": error_type, "message": message}}
 
 
-def wire_answer(question: Question, scores: Sequence[float]) -> dict[str, Any]:
+def wire_answer(question: LocalQuestion, scores: Sequence[float]) -> dict[str, Any]:
+    """One answer in TypeSafe's format, from its options' log probabilities."""
     shares = probabilities(scores)
     if question.type == "noul":
         return {"type": "noul", "noul": shares[0]}
@@ -88,7 +92,7 @@ def wire_answer(question: Question, scores: Sequence[float]) -> dict[str, Any]:
 
 
 def probabilities(scores: Sequence[float]) -> list[float]:
-    """Softmax to six decimals. The largest remainders round up, so that the sum stays one."""
+    """Turn log scores into probabilities of six decimals that sum to exactly one."""
     top = max(scores)
     weights = [math.exp(score - top) for score in scores]
     total = sum(weights)

@@ -6,22 +6,27 @@ from typing import Any
 
 import torch
 
-from judgetrial.providers.hf.prompts import Question, nli_prompt
+from judgetrial.providers.hf.prompts import LocalQuestion, nli_prompt
 from judgetrial.providers.hf.scorer import Scorer
-from judgetrial.providers.hf.tokens import Reader, Tokens
+from judgetrial.providers.hf.tokens import TokenReader, Tokens
 
 
 @dataclass(frozen=True)
 class Pairs:
+    """One question as tokenized pairs of premise and hypothesis."""
+
     inputs: list[dict[str, Tokens]]
 
     @property
     def size(self) -> int:
+        """The number of input tokens."""
         return sum(len(pair["input_ids"]) for pair in self.inputs)
 
 
 class Nli(Scorer):
-    def __init__(self, model: Any, reader: Reader) -> None:
+    """Scores each option by how strongly a classifier finds that the state entails its hypothesis."""
+
+    def __init__(self, model: Any, reader: TokenReader) -> None:
         super().__init__(model, reader)
         classes = [
             index for index, name in model.config.id2label.items() if name.lower().startswith("entail")
@@ -30,7 +35,8 @@ class Nli(Scorer):
             raise ValueError("it is a classifier without an 'entailment' class")
         self.entailment = classes[0]
 
-    def encode(self, question: Question) -> Pairs:
+    def encode(self, question: LocalQuestion) -> Pairs:
+        """Tokenize the state together with each of the question's hypotheses."""
         premise, hypotheses = nli_prompt(question)
         inputs = []
         for hypothesis in hypotheses:
@@ -41,17 +47,19 @@ class Nli(Scorer):
         return Pairs(inputs)
 
     def score(self, encoded: Sequence[Pairs]) -> list[list[float]]:
+        """The log probability of entailment for each option of each question."""
         pairs = [pair for each in encoded for pair in each.inputs]
-        found: dict[int, list[float]] = {}
+        logprobs: dict[int, list[float]] = {}
         with self.inference():
             for batch in self.batches([pair["input_ids"] for pair in pairs]):
-                found.update(zip(batch, self._entailed_or_not([pairs[i] for i in batch]), strict=True))
-        ordered = (found[index] for index in range(len(pairs)))
+                logprobs.update(zip(batch, self._entailed_or_not([pairs[i] for i in batch]), strict=True))
+        ordered = (logprobs[index] for index in range(len(pairs)))
         results = [[next(ordered) for _ in each.inputs] for each in encoded]
         # A lone hypothesis is a noul's, and "neutral" counts as no. Options compete on entailment.
         return [rows[0] if len(rows) == 1 else [entailed for entailed, _ in rows] for rows in results]
 
     def _entailed_or_not(self, pairs: list[dict[str, Tokens]]) -> Any:
+        """Run one batch, giving each pair the log probabilities of entailment and of anything else."""
         fillers = {"input_ids": self.reader.tokenizer.pad_token_id}
         inputs = {name: self.pad([pair[name] for pair in pairs], fillers.get(name, 0)) for name in pairs[0]}
         mask = self.mask([pair["input_ids"] for pair in pairs])

@@ -9,8 +9,8 @@ from typing import Any
 
 import torch
 
-from judgetrial.providers.hf.prompts import Question
-from judgetrial.providers.hf.tokens import Reader, Tokens
+from judgetrial.providers.hf.prompts import LocalQuestion
+from judgetrial.providers.hf.tokens import TokenReader, Tokens
 
 # Tokens in one forward pass. A CPU gains nothing from more, as they no longer fit its caches.
 CPU_TOKENS = 1024
@@ -20,7 +20,7 @@ PADDING = 0.2
 
 
 @dataclass(frozen=True)
-class Prompt:
+class TokenizedPrompt:
     """A question for a model that writes, with the reply that stands for each option."""
 
     tokens: Tokens
@@ -28,6 +28,7 @@ class Prompt:
 
     @property
     def size(self) -> int:
+        """The number of input tokens."""
         return len(self.tokens)
 
 
@@ -41,15 +42,17 @@ class OneDnnLinear(torch.overrides.TorchFunctionMode):  # type: ignore[misc]
 
 
 class Scorer(ABC):
-    def __init__(self, model: Any, reader: Reader) -> None:
+    """Gives the options of questions their log probabilities under one model. Each family has a subclass."""
+
+    def __init__(self, model: Any, reader: TokenReader) -> None:
         self.model = model
         self.reader = reader
         self.device = model.device
         self.budget = CPU_TOKENS if self.device.type == "cpu" else GPU_TOKENS
 
     @abstractmethod
-    def encode(self, question: Question) -> Any:
-        """The question as tokens, counted in `size`; or a Refusal."""
+    def encode(self, question: LocalQuestion) -> Any:
+        """Tokenize a question, or raise a `Refusal`. The result has its number of tokens as `size`."""
 
     @abstractmethod
     def score(self, encoded: Sequence[Any]) -> list[list[float]]:
@@ -57,13 +60,14 @@ class Scorer(ABC):
 
     @contextmanager
     def inference(self) -> Iterator[None]:
+        """Run the block without gradients, and with the faster linear layers where the CPU has them."""
         x86 = self.device.type == "cpu" and torch.backends.cpu.get_cpu_capability().startswith("AVX")
         one_dnn = x86 and torch.backends.mkldnn.is_available()
         with torch.inference_mode(), OneDnnLinear() if one_dnn else nullcontext():
             yield
 
     def batches(self, rows: Sequence[Tokens]) -> Iterator[list[int]]:
-        """Indices of rows of like length, longest first, within the token budget."""
+        """Group rows of similar length into batches that fit the token budget, giving their indices."""
         batch: list[int] = []
         used = 0
         for index in sorted(range(len(rows)), key=lambda i: -len(rows[i])):
@@ -78,18 +82,21 @@ class Scorer(ABC):
             yield batch
 
     def tensor(self, values: Any) -> Any:
+        """Integers as a tensor on the model's device."""
         return torch.tensor(values, dtype=torch.long, device=self.device)
 
     def pad(self, rows: Sequence[Tokens], filler: int = 0) -> Any:
+        """Rows of tokens as one tensor, with the shorter ones filled up on the right."""
         width = max(map(len, rows))
         return self.tensor([row + (filler,) * (width - len(row)) for row in rows])
 
     def mask(self, rows: Sequence[Tokens]) -> Any:
+        """The attention mask that goes with `pad`: one for each real token."""
         return self.pad([(1,) * len(row) for row in rows])
 
 
 def exclusive(replies: Sequence[Tokens], scores: Sequence[float]) -> list[float]:
-    """From "the reply starts with this option" to "and does not go on into a longer one".
+    """Correct the log probability of each reply that is a prefix of another, by taking the longer one's away.
 
     Otherwise "1" would collect the probability of "10" to "19" as well as its own.
     """

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from judgetrial.common.errors import brief
-from judgetrial.providers.hf.prompts import Question, Refusal, option_lines
+from judgetrial.providers.hf.prompts import LocalQuestion, Refusal, option_lines
 
 Tokens = tuple[int, ...]
 
@@ -14,7 +14,9 @@ LOST_SHARE = 0.1
 LOST_LETTERS = 20
 
 
-class Reader:
+class TokenReader:
+    """Tokenizes users' text for one model, and refuses text that is too long or that the model cannot read."""
+
     def __init__(self, tokenizer: Any, limit: int) -> None:
         self.tokenizer = tokenizer
         self.limit = limit
@@ -27,7 +29,7 @@ class Reader:
         }
 
     def inputs(self, text: str, pair: str | None = None, *, framed: bool = True) -> dict[str, Tokens]:
-        """The model's inputs. `framed` adds the tokens that the model expects around a text."""
+        """Tokenize a text, or a pair, into the model's inputs. `framed` adds the special tokens around it."""
         encoded = self.tokenizer(
             text,
             pair,
@@ -48,16 +50,21 @@ class Reader:
         return {"input_ids": tuple(token for piece in pieces for token in piece), **inputs}
 
     def plain(self, text: str) -> Tokens:
+        """A text's tokens, with no special tokens around them."""
         return self.inputs(text, framed=False)["input_ids"]
 
     def check_length(self, length: int) -> None:
+        """Raise a `Refusal` if so many tokens are past the model's limit."""
         if length > self.limit:
             raise Refusal("max_tokens_exceeded", f"{length} tokens; the model takes {self.limit}")
 
     def check_readable(
-        self, question: Question, prompts: Sequence[Tokens], options: Sequence[Tokens]
+        self, question: LocalQuestion, prompts: Sequence[Tokens], options: Sequence[Tokens]
     ) -> None:
-        """Each part is weighed alone, or long English instructions would hide the loss of a short note."""
+        """Raise a `Refusal` if the tokenizer loses too many letters, or makes two options alike.
+
+        Each part is checked alone, or long English instructions would hide the loss of a short note.
+        """
         if any(self.unknown in prompt for prompt in prompts):
             parts = {f"field {brief(name)}": f"{name} {text}" for name, text in question.state.items()}
             parts["the instructions"] = f"{question.instructions} {question.hypothesis}"
@@ -72,6 +79,7 @@ class Reader:
             raise Refusal("unreadable_text", message)
 
     def _lost_letters(self, text: str) -> int:
+        """Count the letters and digits of a text that become the unknown token."""
         encoded = self.tokenizer(text, add_special_tokens=False, return_offsets_mapping=True)
         spans = zip(encoded["input_ids"], encoded["offset_mapping"], strict=True)
         lost = "".join(text[start:end] for token, (start, end) in spans if token == self.unknown)

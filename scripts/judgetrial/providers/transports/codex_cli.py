@@ -163,12 +163,12 @@ class CodexCli(Transport):
 
     async def send(self, request: bytes) -> RawReply:
         """Run one turn. The status is 200 with the printed events, or 400 with stderr if the turn never began."""
-        asked = json.loads(request)
+        fields = json.loads(request)
         with TemporaryDirectory(prefix="judgetrial-", ignore_cleanup_errors=True) as folder:
             scratch = Path(folder)
             try:
                 process = await asyncio.create_subprocess_exec(
-                    *self._command(asked, scratch),
+                    *self._command(fields, scratch),
                     cwd=scratch / "empty",
                     env=self.env | {"CODEX_HOME": str(self.home or scratch / "home")},
                     stdin=subprocess.PIPE,
@@ -178,7 +178,7 @@ class CodexCli(Transport):
                 )
             except OSError as error:
                 return RawReply(error=type(error).__name__, sent=False)
-            finished = asyncio.create_task(process.communicate(asked["prompt"].encode()))
+            finished = asyncio.create_task(process.communicate(fields["prompt"].encode()))
             on_time, _ = await asyncio.wait([finished], timeout=self.timeout)
             if not on_time:
                 _kill(process)
