@@ -14,10 +14,6 @@ from judgetrial.providers.hf.prompts import causal_prompt, read_request, seq2seq
 
 pytestmark = pytest.mark.slow
 
-REASON = "needs the extra `local`"
-torch = pytest.importorskip("torch", reason=REASON)
-transformers = pytest.importorskip("transformers", reason=REASON)
-
 T5 = ("google/flan-t5-small", "0fc9ddf78a1e988dac52e2dac162b0ede4fd74ab")
 SMOL = ("HuggingFaceTB/SmolLM2-135M-Instruct", "12fd25f77366fa6b3b4b768ec3050bf629380bac")
 TINY = {
@@ -55,11 +51,15 @@ def cached(model, revision):
 
 
 def tokenizer_of(source):
+    import transformers
+
     model, revision = cached(*source)
     return transformers.AutoTokenizer.from_pretrained(model, revision=revision, local_files_only=True)
 
 
 def random_model(folder, auto, config, tokenizer):
+    import torch
+
     torch.manual_seed(0)
     auto.from_config(config).save_pretrained(folder)
     tokenizer.save_pretrained(folder)
@@ -67,6 +67,8 @@ def random_model(folder, auto, config, tokenizer):
 
 
 def random_causal(folder, config, chat=True, **settings):
+    import transformers
+
     tokenizer = tokenizer_of(SMOL)
     if not chat:
         tokenizer.chat_template = None
@@ -75,9 +77,11 @@ def random_causal(folder, config, chat=True, **settings):
 
 
 @pytest.fixture(scope="module", autouse=True)
-def one_thread():
-    """Threads that wait for each other crawl when tests run in parallel."""
-    torch.set_num_threads(1)
+def local_extra():
+    """Skips without the extra. Nothing imports it at the top, which would cost seconds even when deselected."""
+    pytest.importorskip("transformers", reason="needs the extra `local`")
+    # Threads that wait for each other crawl when tests run in parallel.
+    pytest.importorskip("torch", reason="needs the extra `local`").set_num_threads(1)
 
 
 @pytest.fixture(scope="module")
@@ -87,11 +91,15 @@ def t5():
 
 @pytest.fixture(scope="module")
 def llama(tmp_path_factory):
+    import transformers
+
     return random_causal(tmp_path_factory.mktemp("llama"), transformers.LlamaConfig)
 
 
 @pytest.fixture(scope="module")
 def nli(tmp_path_factory):
+    import transformers
+
     words = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *map(chr, range(33, 127))]
     words += [f"##{letter}" for letter in words[5:]]
     tokenizer = transformers.BertTokenizer(vocab={word: index for index, word in enumerate(words)})
@@ -113,6 +121,8 @@ def shares(answer):
 
 
 def plain_shares(local, question):
+    import torch
+
     model, tokenizer = local.scorer.model, local.scorer.reader.tokenizer
     space = ""
     if model.config.is_encoder_decoder:
@@ -168,6 +178,8 @@ def test_trained_causal_model_matches_plain_passes():
 
 
 def test_sliding_window_model_without_chat_template_matches_plain_passes(tmp_path):
+    import transformers
+
     assert_matches_plain(random_causal(tmp_path, transformers.MistralConfig, False, sliding_window=8), MIXED)
 
 
