@@ -7,26 +7,15 @@ include: "rules/common.smk"
 include: "rules/manifest.smk"
 include: "rules/calls.smk"
 include: "rules/scores.smk"
-include: "rules/review.smk"
-include: "rules/published.smk"
 include: "rules/report.smk"
-include: "rules/browser.smk"
-
-
-onstart:
-    hold_studies(PROJECT.options.studies)
-    logger.addFilter(is_news)
 
 
 onsuccess:
-    end_promptly()
-    point_to_reports(PROJECT.options.studies)
+    point_to_reports(STUDY_NAMES)
 
 
 onerror:
-    end_promptly()
-    if workflow.non_local_exec:
-        explain_stop(PROJECT.options.live)
+    LOCKS.repeat_errors()
 
 
 rule all:
@@ -34,12 +23,14 @@ rule all:
     default_target: True
     input:
         all_targets,
+        "results/index.html",
 
 
 rule report:
     """Tables, figures and reports, offline and from evidence alone."""
     input:
         report_targets,
+        "results/index.html",
 
 
 rule plan:

@@ -1,38 +1,38 @@
-# Evidence is never an output, because Snakemake deletes outputs before a rerun and after a failure.
-
-
 rule open_run:
+    """The checks that come before a live run's first call."""
     input:
-        "results/{study}/manifest.json",
+        inputs_of("open_run"),
+        build_started,
     output:
-        "logs/{study}/run",
+        **outputs_of("open_run"),
     log:
         "logs/{study}/open.log",
     localrule: True
     conda:
         "../envs/judgetrial.yaml"
     params:
-        run=of_study(lambda study: study.run),
-        limit=PROJECT.options.limit,
+        job=params_of("open_run"),
+        run=run_token,
     script:
-        "../scripts/open_run.py"
+        "../scripts/step.py"
 
 
 rule respond:
     """Sends what the journal lacks, if this run may, then writes the responses from the journal."""
     input:
-        unpack(call_inputs),
+        inputs_of("respond"),
     output:
-        "results/{study}/responses/{judge}/{stage}-{shard}.jsonl",
+        **outputs_of("respond"),
     log:
         "logs/{study}/respond/{judge}.{stage}-{shard}.log",
     conda:
         "../envs/judgetrial.yaml"
-    threads: call_threads
+    threads: respond_threads
     params:
-        code=code_digest("cascade"),
-        evidence=call_evidence,
-        settings=of_study(lambda study: study.sources_digest),
+        job=params_of("respond"),
+        run=run_token,
+        sources=sources_digest,
+        evidence=evidence_digest,
     script:
         "../scripts/respond.py"
 
@@ -40,28 +40,28 @@ rule respond:
 rule policy:
     """Sees development answers and no others. Every later stage's calls wait for it."""
     input:
-        plan=of_study(lambda study: study.plan),
-        dev=of_study(lambda study: study.fitting_responses),
+        inputs_of("policy"),
     output:
-        "results/{study}/policy.json",
+        **outputs_of("policy"),
     log:
         "logs/{study}/policy.log",
     localrule: True
     conda:
         "../envs/judgetrial.yaml"
     params:
-        code=code_digest("cascade"),
-        settings=settings,
-        mirror=MIRROR,
+        job=params_of("policy"),
+        sources=sources_digest,
+        evidence=evidence_digest,
     script:
-        "../scripts/policy.py"
+        "../scripts/step.py"
 
 
 rule close_run:
+    """Seals a finished study."""
     input:
-        unpack(answers),
+        inputs_of("close_run"),
     output:
-        "logs/{study}/closed",
+        touch(outputs_of("close_run")["done"]),
     log:
         "logs/{study}/close.log",
     localrule: True
@@ -69,7 +69,8 @@ rule close_run:
         "../envs/judgetrial.yaml"
     threads: whole_study_threads
     params:
-        live=of_study(lambda study: study.live),
-        settings=settings,
+        job=params_of("close_run"),
+        sources=sources_digest,
+        evidence=evidence_digest,
     script:
-        "../scripts/close_run.py"
+        "../scripts/step.py"

@@ -1,15 +1,22 @@
-from judgetrial.workflow.hooks import (
-    briefly,
-    explain_stop,
-    hold_studies,
-    is_news,
-    point_to_reports,
-    end_promptly,
-)
-from judgetrial.workflow.project import Project, code_digest, files_digest
+# Each step's outputs, prerequisites and work are declared in judgetrial.steps. The rules only wire them.
+from functools import partial
 
-PROJECT = briefly(Project)(config, enforce="enforce" in workflow.resource_settings.resources.keys())
-MIRROR = PROJECT.options.mirror
+from judgetrial.steps import goals
+from judgetrial.steps.goals import STEPS
+from judgetrial.steps.step import Job
+from judgetrial.workflow.digests import FileDigests, code_digest
+from judgetrial.workflow.hooks import BuildLocks, point_to_reports, without_traceback
+from judgetrial.workflow.job import shard_of
+from judgetrial.workflow.options import read_options
+from judgetrial.workflow.project import Project, call_threads, file_names, is_large
+
+STUDY_NAMES, OPTIONS = without_traceback(read_options)(
+    config, workflow.config_settings.config, as_module=not workflow.modifier.is_main_snakefile()
+)
+PROJECT = Project(STUDY_NAMES, OPTIONS)
+ENFORCE = "enforce" in workflow.resource_settings.resources.keys()
+DIGESTS = FileDigests()
+LOCKS = BuildLocks()
 
 
 wildcard_constraints:
@@ -19,48 +26,96 @@ wildcard_constraints:
     shard="[0-9]+",
 
 
-def files_of(wildcards):
-    return briefly(PROJECT.__getitem__)(wildcards.study)
+def hold_lock(name):
+    """Take a chosen study's build lock, if this is the process that starts jobs and it will start some."""
+    starts_jobs = workflow.is_main_process and workflow.executor_plugin and not workflow.dryrun
+    if starts_jobs and name in STUDY_NAMES:
+        without_traceback(LOCKS.hold)(name)
+        if name == OPTIONS.live:
+            LOCKS.release_on_signal(name)
 
 
-def of_study(get):
-    """An input or parameter that depends on the study alone."""
-    return lambda wildcards: get(files_of(wildcards))
+def build_of(wildcards):
+    """The study that a job belongs to."""
+    return without_traceback(PROJECT.__getitem__)(wildcards.study)
 
 
-def of_chosen(get, *shared):
-    @briefly
-    def files():
-        return [*shared, *(get(study) for study in PROJECT.chosen), *PROJECT.refusals]
+def inputs_of(step):
+    """An input function that gives the files which a step's job waits for."""
 
-    return lambda wildcards: list(flatten(files()))
+    @without_traceback
+    def inputs(wildcards):
+        hold_lock(wildcards.study)
+        # The job of a broken study has nothing to wait for, and fails with the study's mistakes.
+        if step == "refuse" and not PROJECT.is_valid(wildcards.study):
+            return []
+        shard = shard_of(wildcards) if step == "respond" else None
+        return file_names(Job(STEPS[step], build_of(wildcards), shard).inputs())
 
-
-all_targets = of_chosen(lambda study: study.all_targets(), "results/index.html")
-report_targets = of_chosen(lambda study: study.report_targets(), "results/index.html")
-plan_targets = of_chosen(lambda study: study.plan_targets())
-answers = of_study(lambda study: study.answers)
-settings = of_study(lambda study: [study.sources_digest, study.evidence_digest()])
-
-
-def call_inputs(wildcards):
-    return files_of(wildcards).call_inputs(wildcards.judge, wildcards.stage)
+    return inputs
 
 
-def call_evidence(wildcards):
-    study = files_of(wildcards)
-    return [study.run, study.evidence_digest(wildcards.judge, wildcards.stage)]
+def outputs_of(step):
+    """A step's outputs by name, with folders marked as such."""
+    return {
+        name: directory(path.removesuffix("/")) if path.endswith("/") else path
+        for name, path in STEPS[step].outputs.items()
+    }
 
 
-def call_threads(wildcards):
-    return files_of(wildcards).call_threads(wildcards.judge, workflow.cores)
+def params_of(step):
+    """A parameter function that tells a job's script which step to run, and with which options."""
+
+    def params(wildcards):
+        # Snakemake sets its own signal handler once the graph is built, and asks for this again afterwards.
+        hold_lock(wildcards.study)
+        return PROJECT.job_params(STEPS[step], wildcards.study)
+
+    return params
+
+
+def targets_of(jobs):
+    """An input function that gives the outputs of these jobs, for every chosen study."""
+    return lambda wildcards: without_traceback(PROJECT.targets)(jobs)
+
+
+all_targets = targets_of(partial(goals.all_jobs, enforce=ENFORCE))
+report_targets = targets_of(partial(goals.report_jobs, enforce=ENFORCE))
+plan_targets = targets_of(goals.plan_jobs)
+
+
+def chosen_articles(wildcards):
+    return without_traceback(PROJECT.articles)()
+
+
+def build_started(wildcards):
+    """A file that is newer than every output. It starts a live run where Snakemake has no record of the last."""
+    hold_lock(wildcards.study)
+    path = build_of(wildcards).layout.build_started
+    return file_names([path]) if path.exists() else []
+
+
+def run_token(wildcards):
+    return PROJECT.run_token(build_of(wildcards))
+
+
+def sources_digest(wildcards):
+    return DIGESTS.sources(build_of(wildcards))
+
+
+def locks_digest(wildcards):
+    return DIGESTS.locks(build_of(wildcards))
+
+
+def evidence_digest(wildcards):
+    """Of the whole study's evidence or, for a calling job, of its own judge's and stage's."""
+    return DIGESTS.evidence(build_of(wildcards), wildcards.get("judge", "*"), wildcards.get("stage", "*"))
+
+
+def respond_threads(wildcards):
+    return call_threads(build_of(wildcards), wildcards.judge, workflow.cores)
 
 
 def whole_study_threads(wildcards):
     """On one machine, the jobs that hold all of a large study's answers take turns, to save memory."""
-    return workflow.cores if workflow.local_exec and files_of(wildcards).is_large() else 1
-
-
-def refusal_inputs(wildcards):
-    """Mistakes in the cases come before the advice to go live."""
-    return [f"results/{wildcards.study}/manifest.json"] if PROJECT.works(wildcards.study) else []
+    return workflow.cores if workflow.local_exec and is_large(build_of(wildcards)) else 1

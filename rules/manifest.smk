@@ -1,50 +1,68 @@
 rule manifest:
+    """The cases, the planned evaluations and their requests."""
     input:
-        of_study(lambda study: study.sources),
+        inputs_of("manifest"),
     output:
-        manifest="results/{study}/manifest.json",
-        requests=directory("results/{study}/requests"),
-        texts="results/{study}/case-text.jsonl",
-        recorded="results/{study}/recorded-answers.jsonl",
+        **outputs_of("manifest"),
     log:
         "logs/{study}/manifest.log",
     localrule: True
     conda:
         "../envs/judgetrial.yaml"
     params:
-        code=code_digest("importers"),
-        sources=of_study(lambda study: [study.sources_digest, files_digest(study.frozen_files)]),
-        mirror=MIRROR,
+        job=params_of("manifest"),
+        sources=sources_digest,
+        locks=locks_digest,
     script:
-        "../scripts/manifest.py"
+        "../scripts/step.py"
+
+
+rule review_packets:
+    """What a second labeller, a stage's reviewer and an expert are given."""
+    input:
+        inputs_of("review_packets"),
+    output:
+        **outputs_of("review_packets"),
+    log:
+        "logs/{study}/review.log",
+    localrule: True
+    conda:
+        "../envs/judgetrial.yaml"
+    params:
+        job=params_of("review_packets"),
+    script:
+        "../scripts/step.py"
 
 
 rule show_plan:
+    """The calls that are left, and their likely cost."""
     input:
-        "results/{study}/manifest.json",
+        inputs_of("show_plan"),
     output:
-        temp(touch("logs/{study}/planned")),
+        temp(touch(outputs_of("show_plan")["done"])),
     log:
         "logs/{study}/plan.log",
     localrule: True
     conda:
         "../envs/judgetrial.yaml"
+    params:
+        job=params_of("show_plan"),
     script:
-        "../scripts/plan.py"
+        "../scripts/step.py"
 
 
 rule refuse:
     """Fails for one study, so that the others go on."""
     input:
-        refusal_inputs,
+        inputs_of("refuse"),
     output:
-        "logs/{study}/refused",
+        **outputs_of("refuse"),
     log:
         "logs/{study}/refused.log",
     localrule: True
     conda:
         "../envs/judgetrial.yaml"
     params:
-        message=lambda wildcards: PROJECT.refusal(wildcards.study),
+        job=params_of("refuse"),
     script:
-        "../scripts/refuse.py"
+        "../scripts/step.py"

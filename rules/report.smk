@@ -1,40 +1,58 @@
 rule draw:
+    """The figures and the report."""
     input:
-        "results/{study}/article.json",
+        inputs_of("draw"),
     output:
         html=report(
-            "results/{study}/report.html",
+            outputs_of("draw")["html"],
             caption="captions/report.rst",
             category="{study}",
             subcategory="Report",
             labels={"page": "report"},
         ),
-        markdown="results/{study}/report.md",
-        # Which figures and stages there are depends on the results, so these are folders.
+        markdown=outputs_of("draw")["markdown"],
         figures=report(
-            directory("results/{study}/figures"),
+            outputs_of("draw")["figures"],
             patterns=["{figure}.png"],
             caption="captions/figure.rst",
             category="{study}",
             subcategory="Figures",
             labels={"figure": "{figure}"},
         ),
-        stages=directory("results/{study}/stages"),
+        stages=outputs_of("draw")["stages"],
     log:
         "logs/{study}/draw.log",
     conda:
         "../envs/judgetrial.yaml"
     params:
-        code=code_digest("report"),
+        job=params_of("draw"),
     script:
-        "../scripts/report.py"
+        "../scripts/step.py"
+
+
+rule browse:
+    """The case browser."""
+    input:
+        inputs_of("browse"),
+    output:
+        **outputs_of("browse"),
+    log:
+        "logs/{study}/browse.log",
+    conda:
+        "../envs/judgetrial.yaml"
+    threads: whole_study_threads
+    params:
+        job=params_of("browse"),
+        sources=sources_digest,
+        evidence=evidence_digest,
+    script:
+        "../scripts/step.py"
 
 
 rule index:
+    """The page that leads to every chosen study, and their joint ledger."""
     input:
-        lambda wildcards: [
-            f"results/{study.name}/article.json" for study in PROJECT.chosen if study.answerable
-        ],
+        chosen_articles,
     output:
         html="results/index.html",
         ledger="results/ledger.json",

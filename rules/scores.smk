@@ -1,69 +1,70 @@
 rule score:
+    """The scored tables."""
     input:
-        unpack(answers),
+        inputs_of("score"),
     output:
-        "results/{study}/scores.csv",
+        **outputs_of("score"),
     log:
         "logs/{study}/score.log",
     conda:
         "../envs/judgetrial.yaml"
     threads: whole_study_threads
     params:
-        code=code_digest("scoring"),
-        settings=settings,
-        mirror=MIRROR,
+        job=params_of("score"),
+        sources=sources_digest,
+        evidence=evidence_digest,
     script:
-        "../scripts/score.py"
-
-
-rule route:
-    input:
-        unpack(answers),
-    output:
-        multiext("results/{study}/routing", ".csv", ".parquet"),
-    log:
-        "logs/{study}/route.log",
-    conda:
-        "../envs/judgetrial.yaml"
-    threads: whole_study_threads
-    params:
-        code=code_digest("scoring"),
-        settings=settings,
-        mirror=MIRROR,
-    script:
-        "../scripts/route.py"
+        "../scripts/step.py"
 
 
 rule article:
+    """The metrics and the verdict."""
     input:
-        unpack(answers),
-        unpack(lambda wildcards: PROJECT.extended(wildcards.study)),
+        inputs_of("article"),
     output:
-        "results/{study}/article.json",
-        "results/{study}/scores.parquet",
-        multiext("results/{study}/usage", ".csv", ".parquet"),
+        **outputs_of("article"),
     log:
         "logs/{study}/article.log",
     conda:
         "../envs/judgetrial.yaml"
     threads: whole_study_threads
     params:
-        code=code_digest("analysis"),
-        settings=settings,
-        mirror=MIRROR,
+        job=params_of("article"),
+        sources=sources_digest,
     script:
-        "../scripts/article.py"
+        "../scripts/step.py"
+
+
+rule published:
+    """Fails where a study's results are not the published ones."""
+    input:
+        inputs_of("published"),
+    output:
+        **outputs_of("published"),
+    log:
+        "logs/{study}/published.log",
+    localrule: True
+    conda:
+        "../envs/judgetrial.yaml"
+    params:
+        job=params_of("published"),
+        sources=sources_digest,
+    script:
+        "../scripts/step.py"
 
 
 rule enforce:
+    """Fails where a study does not meet its `require` thresholds."""
     input:
-        "results/{study}/article.json",
+        inputs_of("enforce"),
     output:
-        "logs/{study}/required",
+        touch(outputs_of("enforce")["done"]),
     log:
         "logs/{study}/enforce.log",
     localrule: True
     conda:
         "../envs/judgetrial.yaml"
+    params:
+        job=params_of("enforce"),
     script:
-        "../scripts/enforce.py"
+        "../scripts/step.py"

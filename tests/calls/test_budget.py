@@ -10,7 +10,6 @@ from judgetrial.calls.run_budget import RunBudget
 from judgetrial.common.errors import UserError
 from judgetrial.plan.manifest import write_plan
 from judgetrial.study.load import load_study
-from judgetrial.workflow.calling import show_plan
 from support.calls import billed_usd, entries, failing, number, statuses, study, tally
 from support.project import JEV, LUNA, cases, settings
 
@@ -165,7 +164,7 @@ def test_plan_shows_the_calls_and_a_worst_case_that_bounds_the_bill(project, ser
     project.write(settings(judges={"jev": JEV, "luna": LUNA}, repeats=2), cases(5))
     loaded = load_study(project.layout())
     write_plan(loaded, None)
-    show_plan(loaded)
+    project.step("show_plan")
     assert "luna: 10 calls to make; projected cost $" in caplog.text and "within the budget" in caplog.text
     assert not server.calls and not project.layout().evidence.exists()
     planned = json.loads((project.layout().results / "plan.json").read_bytes())["judges"]

@@ -127,7 +127,8 @@ def test_shards_that_run_at_once_share_the_ceiling_and_the_places_in_flight(proj
     study(project, 300, shards=3, concurrency=4, price={"input": 1}, study={"budget_usd": 0.2})
     server.latency, server.tokens = 0.05, lambda call: 2000
     with Run(project) as run:
-        assert run.finish().count("The budget of $0.20 is reached") == 1
+        during, ending = run.finish().split("Why the run failed:")
+    assert [part.count("The budget of $0.20 is reached") for part in (during, ending)] == [1, 1]
     # $0.002 a call, and the last would have needed its worst case.
     assert (len(server.calls), server.most_in_flight <= 4) == (99, True)
 

@@ -8,7 +8,10 @@ import pytest
 
 from judgetrial.common.errors import UserError
 from judgetrial.policy import load_policy
-from judgetrial.workflow.project import Project as Graph
+from judgetrial.steps.build import Build, Options
+from judgetrial.steps.calling import POLICY, RESPOND
+from judgetrial.steps.planning import MANIFEST
+from judgetrial.steps.step import Job, Shard
 from support import shared
 from support.project import JEV, LUNA, settings
 from support.server import error
@@ -124,13 +127,13 @@ def test_thresholds_come_from_development_cases_alone_and_freeze_first(project, 
     assert frozen and all(frozen)
 
 
-def test_the_graph_gives_the_policy_no_evaluation_answer_and_the_cascade_its_policy(project, monkeypatch):
+def test_the_graph_gives_the_policy_no_evaluation_answer_and_the_cascade_its_policy(project):
     project.write(study(CERTIFIED, cases=SPEC | {"split": "split"}))
-    monkeypatch.chdir(project.root)
-    files = Graph({"live": "s"})["s"]
-    assert files.fitting_responses == ["results/s/responses/jev/dev-0.jsonl"]
+    layout = project.layout()
+    build = Build(layout, Options(live="s"))
+    assert Job(POLICY, build).inputs() == [*Job(MANIFEST, build).outputs(), layout.responses("jev", "dev", 0)]
     for judge, stage in [("jev", "0"), ("luna", "0"), ("jev", "cascade"), ("luna", "escalate")]:
-        assert files.call_inputs(judge, stage)["policy"] == ["results/s/policy.json"]
+        assert layout.fitted_policy in Job(RESPOND, build, Shard(judge, stage, 0)).inputs()
 
 
 def test_eight_development_cases_certify_nothing(project, server):

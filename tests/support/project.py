@@ -5,21 +5,15 @@ import json
 import os
 import subprocess
 import sys
-from contextlib import chdir
 from pathlib import Path
 
 import yaml
 
-from judgetrial.analysis.build import build_article, write_article
-from judgetrial.calls.preflight import open_run
 from judgetrial.common.layout import Layout
-from judgetrial.evidence.lock import policy_in
-from judgetrial.importers.korean.importer import plan_or_restore
-from judgetrial.scoring.results import load_results
-from judgetrial.scoring.score import score_study
-from judgetrial.scoring.tables import write_tables
-from judgetrial.workflow import calling
-from judgetrial.workflow.project import Project as Graph
+from judgetrial.steps.build import Build, Options
+from judgetrial.steps.goals import STEPS, article_jobs
+from judgetrial.steps.runner import in_order, run_in_turn
+from judgetrial.steps.step import Job
 from support import CHECKOUT
 
 KEY = "sk-test-0123456789abcdef"
@@ -118,39 +112,14 @@ class Project:
     def live(self, name="s", **config):
         return self.build(name, live=name, **config)
 
-    def build(self, name="s", **config):
+    def build(self, name="s", stage=None, mirror=None, **options):
         """The jobs up to the article data, one after another. Returns it; a user's mistake raises UserError."""
-        with chdir(self.root):
-            graph = Graph({"studies": name, **config})
-            parent = graph[name].study.extends
-            has_parent = graph.extended(name)["extended_plan"]
-            extended = _answer(graph[parent]) if has_parent else None
-            files = graph[name]
-            plan_or_restore(files.loaded, graph.options.mirror)
-            results, policy = _answer(files), policy_in(files.policy)
-            write_tables(tables := score_study(results, policy), files.layout.results)
-            calling.close(files.loaded, files.plan, files.responses(), f"logs/{name}/closed", live=files.live)
-            extended = extended and score_study(extended, policy_in(graph[parent].policy))
-            write_article(build_article(files.loaded, tables, policy, extended), files.layout.results)
+        options = Options(
+            stage=None if stage is None else str(stage), mirror=mirror and Path(mirror), **options
+        )
+        run_in_turn(in_order(article_jobs(Build(self.layout(name), options))))
         return self.article(name)
 
-
-def _answer(files):
-    loaded = files.loaded
-    if not Path(files.plan).exists():
-        plan_or_restore(loaded, files.options.mirror)
-    if files.run:
-        (token := Path("logs", files.name, "run")).parent.mkdir(parents=True, exist_ok=True)
-        token.write_text(open_run(loaded, files.options.limit))
-    unfitted = list(files.policy)
-    for stage, judges in files.study.stage_judges.items():
-        if unfitted and stage != "dev":
-            calling.write_policy(loaded, files.plan, files.fitting_responses, unfitted.pop())
-        for judge in judges:
-            inputs = files.call_inputs(judge, stage)
-            for shard, output in enumerate(files.responses(stage, judge)):
-                given = (inputs[key] for key in ("run", "previous", "policy"))
-                calling.write_responses(loaded, (judge, stage, shard), files.plan, *given, output)
-    if unfitted:
-        calling.write_policy(loaded, files.plan, files.fitting_responses, unfitted.pop())
-    return load_results(loaded, files.plan, files.responses(), files.options.mirror)
+    def step(self, step, name="s"):
+        """Runs one step alone, by its name, on what earlier jobs left on disk."""
+        run_in_turn([Job(STEPS[step], Build(self.layout(name), Options()))])

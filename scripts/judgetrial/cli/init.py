@@ -9,34 +9,23 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
+from judgetrial.api.project import copy_bundled, copy_if_absent, start_project
 from judgetrial.cli.draft import draft_runs, draft_table
 from judgetrial.common.errors import UserError
 from judgetrial.common.layout import STUDIES, Layout
 from judgetrial.inputs.sources import READER_SETTINGS
 from judgetrial.settings.cases import Source
-from judgetrial.workflow import ROOT
 
 EXAMPLE = "korean-figures"
-TEMPLATES = Path(__file__).with_name("templates")
-# Stored without their dots, so that they do not act on this package.
-STARTERS = {
-    "Snakefile": "project.smk",
-    "config.yaml": "config.yaml",
-    ".gitignore": "gitignore",
-    ".gitattributes": "gitattributes",
-}
 
 
-def run(given: Namespace) -> None:
-    """Nothing that exists is overwritten, so this also adds a study to a project."""
-    root: Path = given.directory
-    layout = _add_study(root, given) if given.cases else None
-    for name, template in STARTERS.items():
-        _copy(TEMPLATES / template, root / name)
-    for folder in [Path("profiles"), Path("schemas"), *([] if layout else [STUDIES / EXAMPLE])]:
-        for path in sorted((ROOT / folder).rglob("*")):
-            if path.is_file():
-                _copy(path, root / path.relative_to(ROOT))
+def run(arguments: Namespace) -> None:
+    """Make a project, or add a drafted study to one. Nothing that exists is overwritten."""
+    root: Path = arguments.directory
+    layout = _add_study(root, arguments) if arguments.cases else None
+    start_project(root)
+    if not layout:
+        copy_bundled(STUDIES / EXAMPLE, root)
     lines = [f"The project is in {root}. Next:", f"  cd {shlex.quote(str(root))}"]
     if layout:
         lines += [
@@ -49,19 +38,14 @@ def run(given: Namespace) -> None:
     print("\n".join(lines))
 
 
-def _copy(source: Path, target: Path) -> None:
-    if not target.exists():
-        target.parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(source, target)
-
-
-def _add_study(root: Path, given: Namespace) -> Layout:
-    cases: Path = given.cases
-    stem = unicodedata.normalize("NFC", given.name or cases.resolve().stem)
+def _add_study(root: Path, arguments: Namespace) -> Layout:
+    """Draft a study from the user's cases, and copy them into its folder."""
+    cases: Path = arguments.cases
+    stem = unicodedata.normalize("NFC", arguments.name or cases.resolve().stem)
     layout = Layout(re.sub(r"\W+", "-", stem).strip("-")[:64] or "study", root)
     if layout.study_file.exists():
         raise UserError(f"{layout.study_file} exists already. Choose another study name with --name.")
-    settings = {key: value for key in sorted(READER_SETTINGS) if (value := getattr(given, key))}
+    settings = {key: value for key in sorted(READER_SETTINGS) if (value := getattr(arguments, key))}
     try:
         source = Source.model_validate({"file": cases.resolve().name, **settings})
     except ValidationError as error:
@@ -79,6 +63,6 @@ def _add_study(root: Path, given: Namespace) -> Layout:
     target = layout.folder / cases.resolve().name
     if cases.is_dir() and not target.exists():
         shutil.copytree(cases, target, ignore=lambda _, names: [n for n in names if n.startswith(".")])
-    _copy(cases, target)
+    copy_if_absent(cases, target)
     layout.study_file.write_text(text, encoding="utf-8", newline="\n")
     return layout

@@ -12,6 +12,7 @@ from judgetrial.common.errors import UserError
 
 
 def parser() -> argparse.ArgumentParser:
+    """Describe the commands and their options."""
     top = argparse.ArgumentParser(
         prog="judgetrial", description="The few things that are not builds. Builds are `snakemake`."
     )
@@ -69,12 +70,13 @@ def parser() -> argparse.ArgumentParser:
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    given = parser().parse_args(arguments)
+    """Run the command that the arguments name, and return its exit status."""
+    parsed = parser().parse_args(arguments)
     # A terminal that lacks a letter of a study's name must not end the command.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        import_module(f"judgetrial.cli.{given.command}").run(given)
+        import_module(f"judgetrial.cli.{parsed.command}").run(parsed)
     except (UserError, OSError) as error:
         print(f"Error: {error}", file=sys.stderr)
         return 1

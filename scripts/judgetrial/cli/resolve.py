@@ -8,20 +8,23 @@ from judgetrial.common.layout import Layout
 from judgetrial.study.load import load_study
 
 
-def run(given: Namespace) -> None:
-    if not all("=" in answer and given.action == "accept" for answer in given.answer):
+def run(arguments: Namespace) -> None:
+    """Record what the user decided about a study's uncertain calls and held replies."""
+    if not all("=" in answer and arguments.action == "accept" for answer in arguments.answer):
         raise UserError("--answer takes QUESTION=LABEL, and goes with --accept.")
-    loaded = load_study(Layout(given.study, given.directory))
-    answers = dict(answer.split("=", 1) for answer in given.answer)
+    loaded = load_study(Layout(arguments.study, arguments.directory))
+    answers = dict(answer.split("=", 1) for answer in arguments.answer)
     count = resolve(
         loaded,
-        given.action,
-        given.reason,
-        evaluations=given.evaluation,
+        arguments.action,
+        arguments.reason,
+        evaluations=arguments.evaluation,
         answers=answers,
-        stalled=given.stalled,
+        stalled=arguments.stalled,
     )
     if count:
-        print(f"{given.study}: {count:,} decided ({given.action}). To go on: {loaded.layout.live_command}")
+        print(
+            f"{arguments.study}: {count:,} decided ({arguments.action}). To go on: {loaded.layout.live_command}"
+        )
     else:
-        print(f"{given.study}: nothing waits for a decision.")
+        print(f"{arguments.study}: nothing waits for a decision.")

@@ -14,7 +14,7 @@ DIALECT = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
 
 
 def study_schema() -> dict[str, Any]:
-    """For editors, which see one file, and see `no` and `010` as a boolean and a number."""
+    """Return the schema by which an editor checks a study file."""
     whole = _for_editors(Study.model_json_schema())
     # A study that extends another gives only what differs, and null for what it removes.
     partial = {"type": "object", "propertyNames": {"enum": list(whole["properties"])}}
@@ -23,6 +23,7 @@ def study_schema() -> dict[str, Any]:
 
 
 def _for_editors(node: Any) -> Any:
+    """Let text be a boolean or a number too, which is how an editor reads `no` and `010`."""
     if isinstance(node, list):
         return [_for_editors(item) for item in node]
     if not isinstance(node, dict):
@@ -33,6 +34,7 @@ def _for_editors(node: Any) -> Any:
 
 
 def write_schemas(folder: Path) -> None:
+    """Write the schemas of study files and of article data into a folder."""
     write_json(folder / "study.schema.json", study_schema())
     write_json(folder / "article.schema.json", DIALECT | msgspec.json.schema(Article))
 

@@ -7,38 +7,37 @@ from judgetrial.calls.run_locks import RunLocks
 from judgetrial.cli.studies import for_each
 from judgetrial.evidence.status import cached_status, describe
 from judgetrial.study.load import LoadedStudy
+from judgetrial.study.schema import Study
 
 
-def run(given: Namespace) -> None:
-    for_each(given.directory, given.studies, show)
+def run(arguments: Namespace) -> None:
+    """Show the status of each of the named studies, or of all."""
+    for_each(arguments.directory, arguments.studies, show)
 
 
 def show(loaded: LoadedStudy) -> None:
+    """Print a study's progress and spend, and what the user can do next."""
     layout, study = loaded.layout, loaded.study
     if not layout.lock.exists():
-        idle = (
-            "not restored yet"
-            if study.restore
-            else "recorded answers, no calls"
-            if study.only_recorded
-            else "no call made yet"
-        )
-        print(f"{layout.name}: {idle}")
+        print(f"{layout.name}: {_why_no_evidence(study)}")
         return
-    survey = cached_status(layout, study)
-    running = not layout.seal.exists() and RunLocks(layout).running_jobs()
-    state = (
-        "finished and sealed" if layout.seal.exists() else "sending now" if running else "frozen, not sealed"
-    )
-    lines = [f"{layout.name}: {state}", *describe(survey, study.budget_usd)]
+    status = cached_status(layout, study)
+    sealed = layout.seal.exists()
+    running = not sealed and RunLocks(layout).running_jobs()
+    unsealed_state = "sending now" if running else "frozen, not sealed"
+    lines = [f"{layout.name}: {'finished and sealed' if sealed else unsealed_state}"]
+    lines += describe(status, study.budget_usd)
     if running:
         lines.append("  While it is sending, the calls in flight show as uncertain.")
-    elif blocked := blocked_lines(survey):
-        lines += [
-            *(f"  {line}" for line in blocked),
-            f"  The raw replies are in {layout.shown(layout.journals)}.",
-        ]
-        lines.append(resolve_hint(layout))
-    elif not layout.seal.exists():
+    elif blocked := blocked_lines(status):
+        lines += [f"  {line}" for line in blocked]
+        lines += [f"  The raw replies are in {layout.shown(layout.journals)}.", resolve_hint(layout)]
+    elif not sealed:
         lines.append(f"  To go on: {layout.live_command}")
     print("\n".join(lines))
+
+
+def _why_no_evidence(study: Study) -> str:
+    if study.restore:
+        return "not restored yet"
+    return "recorded answers, no calls" if study.only_recorded else "no call made yet"

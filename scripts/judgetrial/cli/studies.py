@@ -9,6 +9,7 @@ from judgetrial.study.load import LoadedStudy, load_study
 
 
 def for_each(root: Path, names: list[str], command: Callable[[LoadedStudy], None]) -> None:
+    """Run a command on the named studies, or on all, and fail at the end if it failed for any."""
     names = names or study_names(root)
     if not names:
         raise UserError(

@@ -1,147 +1,159 @@
 """`judgetrial verify`: every hash from source to report. It downloads nothing and changes nothing."""
 
 import filecmp
+import shutil
 from argparse import Namespace
 from collections import deque
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from judgetrial.analysis.article import read_article
 from judgetrial.cli.studies import for_each
 from judgetrial.common.errors import refuse
-from judgetrial.common.hashing import file_sha256
+from judgetrial.common.hashing import file_sha256, sha256
+from judgetrial.common.layout import Layout
 from judgetrial.common.records import Manifest
 from judgetrial.evidence.journal import is_torn
-from judgetrial.evidence.lock import manifest_hash, policy_in, read_manifest, read_policy
-from judgetrial.evidence.responses import Response
+from judgetrial.evidence.lock import RESTORE, read_manifest, read_policy
 from judgetrial.evidence.seal import check_seal, evidence_files
 from judgetrial.evidence.status import replayed
-from judgetrial.plan.manifest import plan
-from judgetrial.report.build import write_report
-from judgetrial.scoring.results import Results, load_results
-from judgetrial.scoring.routes import routed
-from judgetrial.scoring.scores import Score
-from judgetrial.scoring.tables import RoutingRow, routing_rows, write_table
-from judgetrial.study.load import LoadedStudy, load_study, sources_of
-from judgetrial.workflow.analysing import write_article
+from judgetrial.plan.manifest import check_plan
+from judgetrial.steps.build import Build, Options
+from judgetrial.steps.goals import report_jobs
+from judgetrial.steps.planning import MANIFEST
+from judgetrial.steps.reporting import PUBLISHED
+from judgetrial.steps.runner import in_order, run_in_turn
+from judgetrial.steps.step import Job
+from judgetrial.study.load import LoadedStudy, sources_of
 
 REBUILD = "Delete results/, which costs nothing, and build again."
 
 
-def run(given: Namespace) -> None:
-    for_each(given.directory, given.studies, partial(verify, mirror=given.mirror))
+def run(arguments: Namespace) -> None:
+    """Verify each of the named studies, or all."""
+    for_each(arguments.directory, arguments.studies, partial(verify, mirror=arguments.mirror))
 
 
 def verify(loaded: LoadedStudy, mirror: Path | None) -> None:
-    layout = loaded.layout
-    journaled = _evidence(loaded)
-    planned = _sources(loaded, mirror)
-    if layout.manifest.exists():
-        manifest = read_manifest(layout.manifest, layout)
-        expected = read_manifest(layout.lock, layout).sha256 if layout.lock.exists() else planned
-        stale = [layout.shown(layout.manifest)] if expected not in (None, manifest.sha256) else []
-        refuse("the plan on disk is not the study's:", stale + _requests(loaded, manifest), REBUILD)
-        print(f"{layout.name}: the manifest and its request files match")
-    if results := _results(loaded, mirror):
-        _derived(results, journaled, mirror)
-    else:
-        print(f"{layout.name}: no results are built, so none were checked")
+    """Check a study's evidence, sources, plan and results against each other, and print what was checked."""
+    _check_evidence(loaded)
+    planned_hash = _check_sources(loaded, mirror)
+    if loaded.layout.manifest.exists():
+        _check_plan_on_disk(loaded, planned_hash)
+    _check_results(loaded.layout, mirror)
 
 
-def _evidence(loaded: LoadedStudy) -> dict[str, Response]:
+def _check_evidence(loaded: LoadedStudy) -> None:
+    """Check the lock, the journals, the frozen policy and recorded answers, and the seal over them."""
     layout = loaded.layout
     if not layout.lock.exists():
-        refuse(
-            "journals have no lock.json:",
-            [layout.shown(path) for path in evidence_files(layout)],
-            "Restore it.",
-        )
+        orphans = [layout.shown(path) for path in evidence_files(layout)]
+        refuse("journals have no lock.json:", orphans, "Restore it.")
         check_seal(layout)
-        return {}
-    responses = {
-        found.id: found for _, found in replayed(layout, loaded.study, read_manifest(layout.lock, layout))
-    }
+        return
+    lock = read_manifest(layout.lock, layout)
+    # Replaying a journal checks its chain of hashes.
+    deque(replayed(layout, loaded.study, lock), maxlen=0)
     check_seal(layout)
     if layout.policy.exists():
         read_policy(layout.policy)
+    if layout.frozen_recorded_answers.exists():
+        _check_recorded_answers(loaded, lock, layout.frozen_recorded_answers, RESTORE)
     for path in filter(is_torn, layout.journals.glob("*/*.jsonl")):
         print(f"{layout.name}: {layout.shown(path)} ends in a line that a kill tore. It counts as unwritten")
-    print(
-        f"{layout.name}: the lock and {len(evidence_files(layout)) - 1:,} evidence files match"
-        + " their seal" * layout.seal.exists()
-    )
-    return responses
+    sealed = " their seal" if layout.seal.exists() else ""
+    print(f"{layout.name}: the lock and {len(evidence_files(layout)) - 1:,} evidence files match{sealed}")
 
 
-def _sources(loaded: LoadedStudy, mirror: Path | None) -> str | None:
-    """The hash of the manifest that the sources give now."""
+def _check_recorded_answers(loaded: LoadedStudy, manifest: Manifest, path: Path, remedy: str) -> None:
+    """Check that a file holds the recorded judges' answers that the manifest names by hash, and no others."""
+    judges = loaded.study.judges
+    planned = {each.request for each in manifest.evaluations if not judges[each.judge].makes_calls}
+    # The first line is a header.
+    hashes = [sha256(line) for line in path.read_bytes().split(b"\n")[1:-1]]
+    problems = [
+        f"line {number} is no planned answer" for number, line in enumerate(hashes, 2) if line not in planned
+    ]
+    if lacking := planned.difference(hashes):
+        problems.append(f"planned answers that are missing: {len(lacking):,}")
+    refuse(f"{loaded.layout.shown(path)} was edited:", problems, remedy)
+
+
+def _check_sources(loaded: LoadedStudy, mirror: Path | None) -> str | None:
+    """Plan the study again from its sources. Returns the manifest's hash, or None if they are not at hand."""
     layout = loaded.layout
-    pinned = [source.sha256 for source in sources_of(loaded.study) if source.url and source.sha256]
-    if loaded.study.restore or not (
-        mirror or all((layout.downloads / pin.lower()).exists() for pin in pinned)
-    ):
-        print(
-            f"{layout.name}: the sources were not checked; "
-            + ("the import did that" if loaded.study.restore else "give --mirror")
-        )
+    if loaded.study.restore:
+        print(f"{layout.name}: the sources were not checked; the import did that")
         return None
-    manifest, _, requests = plan(loaded, mirror)
-    deque(requests, maxlen=0)
-    print(
-        f"{layout.name}: the sources give {len(manifest.evaluations):,} requests"
-        + ", all as frozen" * layout.lock.exists()
-    )
-    return manifest_hash(manifest)
+    pins = [source.sha256 for source in sources_of(loaded.study) if source.url and source.sha256]
+    if not mirror and not all((layout.downloads / pin.lower()).exists() for pin in pins):
+        print(f"{layout.name}: the sources were not checked; give --mirror")
+        return None
+    manifest = check_plan(loaded, mirror)
+    frozen = ", all as frozen" if layout.lock.exists() else ""
+    print(f"{layout.name}: the sources give {len(manifest.evaluations):,} requests{frozen}")
+    return manifest.sha256
 
 
-def _requests(loaded: LoadedStudy, manifest: Manifest) -> list[str]:
+def _check_plan_on_disk(loaded: LoadedStudy, planned_hash: str | None) -> None:
+    """Check the manifest in results/ against the lock or the sources, and the files that it names by hash."""
     layout, judges = loaded.layout, loaded.study.judges
-    files = (
-        (Path(layout.request(e)), e.request) for e in manifest.evaluations if judges[e.judge].makes_calls
+    manifest = read_manifest(layout.manifest, layout)
+    expected = read_manifest(layout.lock, layout).sha256 if layout.lock.exists() else planned_hash
+    wrong = [] if expected in (None, manifest.sha256) else [layout.manifest]
+    for evaluation in manifest.evaluations:
+        if judges[evaluation.judge].makes_calls:
+            path = Path(layout.request(evaluation))
+            # A restored study has only the requests that could be rebuilt.
+            if (path.exists() or not manifest.restored) and not _has_hash(path, evaluation.request):
+                wrong.append(path)
+    refuse("the plan on disk is not the study's:", [layout.shown(path) for path in wrong], REBUILD)
+    if layout.recorded_answers.exists():
+        _check_recorded_answers(loaded, manifest, layout.recorded_answers, REBUILD)
+    print(f"{layout.name}: the manifest and its request files match")
+
+
+def _has_hash(path: Path, expected: str) -> bool:
+    return path.exists() and file_sha256(path) == expected
+
+
+def _check_results(layout: Layout, mirror: Path | None) -> None:
+    """Run the steps again into a temporary folder, and compare what they write with the project's files."""
+    with TemporaryDirectory() as folder:
+        again = Path(folder)
+        build = Build(replace(layout, results_root=again), Options(mirror=mirror, read_only=True))
+
+        def original(path: Path) -> Path:
+            return layout.results.parent / path.relative_to(again)
+
+        candidates = in_order(job for job in report_jobs(build) if job.step is not PUBLISHED)
+        rebuildable = [job for job in candidates if job.step is not MANIFEST] if build.has_answers else []
+        built = [job for job in rebuildable if any(original(path).exists() for path in job.outputs())]
+        if not any(job.build is build for job in built):
+            print(f"{layout.name}: no results are built, so none were checked")
+            return
+        for job in in_order(built):
+            job.layout.results.mkdir(exist_ok=True)
+            if job.step is MANIFEST:
+                _copy_plan(job, layout.of(job.layout.name))
+            else:
+                run_in_turn([job])
+        rebuilt = [path for path in sorted(build.layout.results.rglob("*")) if path.is_file()]
+        compared = [path for path in rebuilt if original(path).exists()]
+        wrong = [path for path in compared if not filecmp.cmp(path, original(path), shallow=False)]
+    refuse(
+        "these differ from what the evidence gives:",
+        [layout.shown(original(path)) for path in wrong],
+        REBUILD,
     )
-    # A restored study has only the requests that could be rebuilt.
-    return [
-        layout.shown(path)
-        for path, pin in files
-        if (file_sha256(path) != pin if path.exists() else not manifest.restored)
-    ]
+    print(f"{layout.name}: {len(compared):,} responses, tables, figures and reports rebuild byte for byte")
 
 
-def _results(loaded: LoadedStudy, mirror: Path | None) -> Results | None:
-    layout, study = loaded.layout, loaded.study
-    files = [layout.responses(*shard) for shard in study.response_shards()]
-    plan_file = layout.lock if layout.lock.exists() else layout.manifest
-    return (
-        load_results(loaded, plan_file, files, mirror) if all(map(Path.exists, [plan_file, *files])) else None
-    )
-
-
-def _derived(results: Results, journaled: dict[str, Response], mirror: Path | None) -> None:
-    layout, study = results.loaded.layout, results.study
-    wrong = [
-        key
-        for key, found in results.responses.items()
-        if found.status != "skipped" and journaled.get(key, found) != found
-    ]
-    refuse(f"{layout.shown(layout.results / 'responses')} differs from the journal for:", wrong, REBUILD)
-    frozen = layout.policy if layout.policy.exists() else layout.results / "policy.json"
-    policy = policy_in([str(frozen)] if frozen.exists() else [])
-    extended = _results(load_study(layout.of(study.extends)), mirror) if study.extends else None
-    with TemporaryDirectory() as scratch:
-        again = Path(scratch)
-        write_table(again / "scores.csv", Score, results.each_score())
-        if study.cascade:
-            write_table(again / "routing.csv", RoutingRow, routing_rows(routed(results, policy)))
-        if (layout.results / "article.json").exists():
-            write_article(results, policy, extended, again)
-            write_report(read_article(again / "article.json"), again)
-        pairs = [
-            (path, layout.results / path.relative_to(again))
-            for path in sorted(again.rglob("*"))
-            if path.is_file()
-        ]
-        built = [(new, old) for new, old in pairs if old.exists()]
-        wrong = [layout.shown(old) for new, old in built if not filecmp.cmp(new, old, shallow=False)]
-    refuse("these differ from what the evidence gives:", wrong, REBUILD)
-    print(f"{layout.name}: {len(built):,} tables, figures and reports rebuild byte for byte")
+def _copy_plan(job: Job, layout: Layout) -> None:
+    """Stand in for the manifest job of a study without a lock, whose sources may not be at hand."""
+    copies = {layout.manifest: job.output("manifest"), layout.recorded_answers: job.output("recorded")}
+    missing = [layout.shown(path) for path in copies if not path.exists()]
+    refuse("the results cannot be checked without:", missing, REBUILD)
+    for source, target in copies.items():
+        shutil.copyfile(source, target)

@@ -1,7 +1,5 @@
-"""What runs inside Snakemake's own process."""
+"""What runs inside Snakemake's own process: the build locks, and the messages at the end."""
 
-import gc
-import logging
 import signal
 import sys
 import threading
@@ -14,18 +12,18 @@ from typing import TYPE_CHECKING, ParamSpec, TypeVar
 
 from judgetrial.common.errors import UserError
 from judgetrial.common.layout import Layout
-from judgetrial.workflow import ROOT
+from judgetrial.steps.build_lock import acquire_build_lock
+from judgetrial.workflow.job import ERROR_SUFFIX
 
 if TYPE_CHECKING:
     from filelock import BaseFileLock
 
 P = ParamSpec("P")
 T = TypeVar("T")
-_held: dict[str, "BaseFileLock"] = {}
 
 
-def briefly(function: Callable[P, T]) -> Callable[P, T]:
-    """Ends Snakemake with a user's mistake alone, where it would add a traceback."""
+def without_traceback(function: Callable[P, T]) -> Callable[P, T]:
+    """Wrap a function so that a user's mistake ends Snakemake with its message alone."""
 
     @wraps(function)
     def call(*args: P.args, **kwargs: P.kwargs) -> T:
@@ -38,69 +36,69 @@ def briefly(function: Callable[P, T]) -> Callable[P, T]:
     return call
 
 
-@briefly
-def hold_studies(names: Iterable[str]) -> None:
-    """Unlike Snakemake's own lock, these go with the process, so a killed run needs no --unlock.
+class BuildLocks:
+    """The build locks that one Snakemake process holds until it ends.
 
-    Calling jobs stop when their study's lock is free. So a signal to Snakemake alone lets go of them.
+    The rules take them as the graph is built. An `onstart` handler would not do: a user's own replaces it,
+    and a module's is never run.
     """
-    from filelock import FileLock, Timeout
 
-    for name in names:
-        try:
-            _held[name] = FileLock(Layout(name).build_lock, timeout=1, thread_local=False)
-            _held[name].acquire()
-        except Timeout:
-            raise UserError(
-                f"Another run of {name} is under way here. Wait for it, or stop it with Ctrl-C."
-            ) from None
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, _letting_go(signal.getsignal(number)))
+    def __init__(self) -> None:
+        self._locks: dict[str, BaseFileLock] = {}
+
+    def hold(self, name: str) -> None:
+        """Take a study's build lock, unless this run has taken it before."""
+        if name not in self._locks:
+            layout = Layout(name)
+            self._locks[name] = acquire_build_lock(layout)
+            layout.build_started.touch()
+            for path in _error_files(name):
+                path.unlink()
+
+    def release_on_signal(self, name: str) -> None:
+        """Make SIGINT or SIGTERM, when sent to Snakemake alone, stop the live study's calls too."""
+        if threading.current_thread() is threading.main_thread():
+            for number in (signal.SIGINT, signal.SIGTERM):
+                previous = signal.getsignal(number)
+                if not isinstance(previous, _StopCalls):
+                    signal.signal(number, _StopCalls(Layout(name), self._locks[name], previous))
+
+    def repeat_errors(self) -> None:
+        """Print why this run's jobs failed, below Snakemake's own account. A cluster's jobs cannot print."""
+        reasons = [path.read_text(encoding="utf-8") for name in self._locks for path in _error_files(name)]
+        if reasons:
+            print("\nWhy the run failed:", *dict.fromkeys(reasons), "", sep="\n", file=sys.stderr, flush=True)
 
 
-def _letting_go(before: object) -> Callable[[int, FrameType | None], None]:
-    def handle(number: int, frame: FrameType | None) -> None:
+class _StopCalls:
+    """A signal handler that frees the build lock, which calling jobs watch, and then calls Snakemake's own."""
+
+    def __init__(self, layout: Layout, lock: "BaseFileLock", previous: object) -> None:
+        self.layout = layout
+        self.lock = lock
+        self.previous = previous
+
+    def __call__(self, number: int, frame: FrameType | None) -> None:
         from judgetrial.calls.run_locks import RunLocks
 
-        # A second signal finds nothing held, and so does not wait.
-        held = {name: _held.pop(name) for name in list(_held)}
-        for lock in held.values():
-            lock.release()
-        # On a cluster Snakemake would now cancel the jobs, which kills them with their calls in flight.
-        started = [RunLocks(layout) for layout in map(Layout, held) if (layout.scratch / "totals").exists()]
-        while any(shared.running_jobs() for shared in started):
-            time.sleep(0.1)
-        if callable(before):
-            before(number, frame)
-
-    return handle
+        # A second signal finds the lock free, and so does not wait.
+        if self.lock.is_locked:
+            self.lock.release()
+            # On a cluster Snakemake would now cancel the jobs, which kills them with their calls in flight.
+            while RunLocks(self.layout).running_jobs():
+                time.sleep(0.1)
+        if callable(self.previous):
+            self.previous(number, frame)
 
 
-def is_news(record: logging.LogRecord) -> bool:
-    """Leaves out the scheduler's chatter, and the command line of a job of ours that has said why it failed."""
-    text = record.getMessage()
-    explained = "CalledProcessError" in text and str(ROOT / "rules") in text and "exit status 1." in text
-    return not (explained or text.startswith(("Select jobs", "Execute ")))
+def _error_files(name: str) -> list[Path]:
+    """Return the files in which a study's failed jobs left their reasons."""
+    return sorted(Path("logs", name).rglob(f"*{ERROR_SUFFIX}"))
 
 
 def point_to_reports(names: Iterable[str]) -> None:
-    for page in filter(Path.exists, (Layout(name).results / "report.html" for name in names)):
-        print(f"Report: {page.as_posix()}", file=sys.stderr)
-
-
-def end_promptly() -> None:
-    """The process would wait a second for the rate limiter's timers, then scan its heap for garbage."""
-    gc.freeze()
-    for thread in threading.enumerate():
-        if isinstance(thread, threading.Timer):
-            thread.cancel()
-
-
-def explain_stop(name: str | None) -> None:
-    """What a cluster's jobs print does not reach the terminal."""
-    from judgetrial.calls.run_locks import RunLocks
-
-    if name and Path("logs", name, "run").exists() and (Layout(name).scratch / "totals").exists():
-        with RunLocks(Layout(name)).totals() as totals:
-            reason = totals.stop or "A job failed."
-        print(f"\n{name}: {reason}\nThe jobs' messages are in logs/{name}/.\n", file=sys.stderr, flush=True)
+    """Print where the report of each of these studies is."""
+    for name in names:
+        page = Layout(name).results / "report.html"
+        if page.exists():
+            print(f"Report: {page.as_posix()}", file=sys.stderr)

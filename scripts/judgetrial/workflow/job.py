@@ -1,42 +1,61 @@
-"""The frame around every job's script."""
+"""What runs inside the process of each Snakemake job."""
 
-import gc
 import logging
-import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NoReturn
 
 from judgetrial.common.errors import UserError, say
 from judgetrial.common.layout import Layout
-from judgetrial.study.load import LoadedStudy, load_study
+from judgetrial.steps.build import Build, Options
+from judgetrial.steps.goals import STEPS
+from judgetrial.steps.step import Job, Shard
+
+# Beside the log of a job that failed, a file with this suffix holds the reason alone.
+ERROR_SUFFIX = ".error"
 
 
-def study(name: str) -> LoadedStudy:
-    return load_study(Layout(name))
+def shard_of(wildcards: Any) -> Shard:
+    """Return the shard that the wildcards of a `respond` job name."""
+    return Shard(wildcards.judge, wildcards.stage, int(wildcards.shard))
+
+
+def run_step(params: Mapping[str, Any], study: str, shard: Shard | None = None) -> None:
+    """Run one step for one study. `params` is what `Project.job_params` gave the rule."""
+    options = dict(params["options"])
+    if options.get("mirror"):
+        options["mirror"] = Path(options["mirror"])
+    # Snakemake starts every job in the project's folder.
+    Job(STEPS[params["step"]], Build(Layout(study), Options(**options)), shard).run()
 
 
 @contextmanager
-def job(log: str) -> Iterator[None]:
-    """Messages go to the terminal and the log, and a user's mistake has no traceback. The process ends with it."""
-    # Jobs build large tables that hold no cycles, which the collector would scan again and again.
-    gc.set_threshold(200_000, 50, 100)
+def logged(log: str) -> Iterator[None]:
+    """Send a job's messages to the terminal and its log. Only a fault of the program has a traceback."""
     logger = logging.getLogger("judgetrial")
-    logger.handlers, logger.propagate = (
-        [logging.StreamHandler(), logging.FileHandler(log, "w", "utf-8")],
-        False,
-    )
+    logger.addHandler(logging.StreamHandler())
+    logger.addHandler(logging.FileHandler(log, "w", "utf-8"))
+    logger.propagate = False
     try:
         yield
     except (UserError, OSError) as error:
-        if str(error):
-            say(f"\nError: {error}\n")
-        sys.exit(1)
+        _fail(log, str(error))
     except MemoryError:
-        say("\nError: out of memory. Give the job more, or take a `sample` of a smaller file.\n")
-        sys.exit(1)
+        _fail(log, "out of memory. Give the job more, or take a `sample` of a smaller file.")
     except KeyboardInterrupt:
         sys.exit(130)
-    # Every file is closed by now. Freeing a large study's objects one by one would take seconds.
-    logging.shutdown()
-    os._exit(0)
+    except Exception as error:
+        logger.exception("The job met an unexpected error.")
+        _fail(
+            log, f"{type(error).__name__}: {error}\nThis is a fault of judgetrial. The details are in {log}."
+        )
+
+
+def _fail(log: str, reason: str) -> NoReturn:
+    """End the job with an error. The reason is empty where another job of the run has stated it."""
+    if reason:
+        say(f"\nError: {reason}\n")
+        Path(log).with_suffix(ERROR_SUFFIX).write_text(reason, encoding="utf-8")
+    sys.exit(1)

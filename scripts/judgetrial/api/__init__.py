@@ -1,0 +1,1 @@
+"""The way in from Python: `run()` and its `Result`."""

@@ -1,0 +1,97 @@
+"""What `run()` returns."""
+
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import pandas as pd
+
+from judgetrial.common.errors import UserError
+from judgetrial.steps.build import Build
+from judgetrial.steps.build_lock import acquire_build_lock
+from judgetrial.steps.reporting import ARTICLE, BROWSE, DRAW
+from judgetrial.steps.runner import run_in_turn
+from judgetrial.steps.step import Job
+
+
+class Verdict(str):
+    """The report's first lines. It is a string that a prompt or a notebook shows without quotes."""
+
+    __slots__ = ()
+
+    def __repr__(self) -> str:
+        return str(self)
+
+
+class Result:
+    """A study's tables and verdict. In Jupyter it shows the verdict and the main table."""
+
+    def __init__(self, build: Build) -> None:
+        self._build = build
+        self._article_file = Job(ARTICLE, build).output("article")
+        self._article_json = self._article_file.read_bytes()
+
+    @property
+    def folder(self) -> Path:
+        """The folder that holds the study's results as files."""
+        return self._build.layout.results
+
+    # The tables are copies, so that a change to one cannot reach the pages.
+    @cached_property
+    def scores(self) -> pd.DataFrame:
+        """A row for each planned evaluation and question, as in scores.csv."""
+        return self._build.tables.scores.copy()
+
+    @cached_property
+    def usage(self) -> pd.DataFrame:
+        """A row for each evaluation, with its calls, tokens and cost, as in usage.csv."""
+        return self._build.tables.usage.copy()
+
+    @cached_property
+    def routing(self) -> pd.DataFrame:
+        """A row for each case of the cascade, as in routing.csv. It is empty without a cascade."""
+        return self._build.tables.routing.copy()
+
+    @cached_property
+    def metrics(self) -> pd.DataFrame:
+        """A row for each judge, question and metric, with its interval, as in metrics.csv."""
+        from judgetrial.analysis.metrics import metrics_frame
+
+        return metrics_frame(self._build.article)
+
+    @cached_property
+    def article(self) -> dict[str, Any]:
+        """Every number in the report, as in article.json."""
+        return msgspec.json.decode(self._article_json, type=dict[str, Any])
+
+    @cached_property
+    def verdict(self) -> Verdict:
+        """The report's first lines: which judge to use, on what grounds, and any warning."""
+        from judgetrial.report.summary import verdict_lines
+
+        return Verdict("\n".join(verdict_lines(self._build.article)))
+
+    def report(self) -> Path:
+        """Write the report, its figures and the case browser, and return the path of report.html."""
+        lock = acquire_build_lock(self._build.layout)
+        try:
+            if not self._article_file.exists() or self._article_file.read_bytes() != self._article_json:
+                raise UserError(f"{self.folder} has changed since this result was made. Call run() again.")
+            run_in_turn(page_jobs(self._build))
+        finally:
+            lock.release()
+        return Job(DRAW, self._build).output("html")
+
+    def __repr__(self) -> str:
+        return f"<judgetrial.Result of {self._build.layout.name}>\n{self.verdict}"
+
+    def _repr_html_(self) -> str:
+        from judgetrial.report.summary import summary_html
+
+        return summary_html(self._build.article)
+
+
+def page_jobs(build: Build) -> list[Job]:
+    """Return the jobs that `run()` leaves until `Result.report` is called."""
+    return [Job(DRAW, build), Job(BROWSE, build)]

@@ -1,0 +1,149 @@
+"""The state of one run: what was asked for, and what the steps have made of each study so far."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from judgetrial.common.errors import UserError, suggest
+from judgetrial.common.layout import Layout
+from judgetrial.common.records import Manifest
+from judgetrial.study.load import load_study, local_files
+from judgetrial.study.schema import CASCADE, ESCALATE
+
+if TYPE_CHECKING:
+    from judgetrial.analysis.article import Article
+    from judgetrial.policy import Policy
+    from judgetrial.scoring.results import Results
+    from judgetrial.scoring.tables import ScoredTables
+
+
+@dataclass(frozen=True)
+class Options:
+    """What the user asked of one run."""
+
+    live: str | None = None
+    """The one study whose calls may be made."""
+    stage: str | None = None
+    """The last stage whose calls are made."""
+    limit: int | None = None
+    """The most calls that each judge makes."""
+    mirror: Path | None = None
+    """A folder that holds copies of pinned sources."""
+    read_only: bool = False
+    """Sources are read where they lie, and none is downloaded."""
+
+
+class Build:
+    """One study in one run.
+
+    A step stores what it made here, so later steps in the same process do not read it again.
+    In any other process, the same attribute is read from the step's output on first use.
+    """
+
+    def __init__(self, layout: Layout, options: Options, builds: dict[str, "Build"] | None = None) -> None:
+        """`builds` holds the other studies of the same run by name, and gains this one."""
+        self.layout = layout
+        self.options = options
+        self.loaded = load_study(layout)
+        self.study = self.loaded.study
+        self.stages = list(self.study.stage_judges)
+        self.live = options.live == layout.name
+        if self.live:
+            self._check_live_options()
+        # Read once: a live run freezes and seals the study, and its jobs must not change meanwhile.
+        self.frozen = layout.lock.exists()
+        self.may_send = self.live and not layout.seal.exists()
+        self._builds = {} if builds is None else builds
+        self._builds[layout.name] = self
+
+    def _check_live_options(self) -> None:
+        name, stage = self.layout.name, self.options.stage
+        if stage and stage not in self.stages:
+            raise UserError(f"stage={stage}: {name} has no such stage. {suggest(stage, self.stages)}")
+        if self.study.restore:
+            raise UserError(f"{name} restores published results and makes no calls. Use studies={name}.")
+
+    def other(self, name: str) -> "Build":
+        """Return another study of the same project, in the same run."""
+        return self._builds.get(name) or Build(self.layout.of(name), self.options, self._builds)
+
+    @property
+    def has_answers(self) -> bool:
+        """Whether there are answers to score, or this run may ask for them."""
+        return self.frozen or self.live or self.study.only_recorded or bool(self.study.restore)
+
+    @cached_property
+    def extended(self) -> "Build | None":
+        """The study that this one extends, if it is valid by itself and has answers to compare with."""
+        if not self.study.extends:
+            return None
+        try:
+            parent = self.other(self.study.extends)
+        except UserError:
+            return None
+        return parent if parent.has_answers else None
+
+    def sends(self, stage: str) -> bool:
+        """Say whether this run may make the calls of a stage."""
+        if not self.may_send:
+            return False
+        last = self.options.stage or self.stages[-1]
+        if last == CASCADE:
+            last = ESCALATE
+        return self.stages.index(stage) <= self.stages.index(last)
+
+    def response_files(self, *stages: str) -> list[Path]:
+        """Return the response files of these stages."""
+        shards = self.study.response_shards()
+        return [
+            self.layout.responses(judge, stage, number) for judge, stage, number in shards if stage in stages
+        ]
+
+    def journals(self, judge: str = "*", stage: str = "*") -> list[Path]:
+        """Return the journal files that a judge's responses in a stage are read from. By default, all."""
+        patterns = [f"{judge}/{stage}.*.jsonl", f"{judge}/model.*.jsonl"]
+        return sorted({path for pattern in patterns for path in self.layout.journals.glob(pattern)})
+
+    @cached_property
+    def sources(self) -> list[Path]:
+        """The study file, and the local files that it names."""
+        return local_files(self.loaded)
+
+    @cached_property
+    def manifest(self) -> Manifest:
+        """The plan that answers are read against: the lock, once there is one."""
+        from judgetrial.evidence.lock import read_manifest
+
+        layout = self.layout
+        return read_manifest(layout.lock if layout.lock.exists() else layout.manifest, layout)
+
+    @cached_property
+    def policy(self) -> "Policy | None":
+        """The cascade's policy. None without a cascade, and while none can be fitted."""
+        from judgetrial.evidence.lock import policy_in
+
+        return policy_in([str(self.layout.fitted_policy)]) if self.study.cascade else None
+
+    @cached_property
+    def results(self) -> "Results":
+        """Every planned evaluation with its response."""
+        from judgetrial.scoring.results import load_results
+
+        files = self.response_files(*self.stages)
+        options = self.options
+        return load_results(self.loaded, self.manifest, files, options.mirror, read_only=options.read_only)
+
+    @cached_property
+    def tables(self) -> "ScoredTables":
+        """The scored tables."""
+        from judgetrial.scoring.tables import read_tables
+
+        return read_tables(self.layout.results)
+
+    @cached_property
+    def article(self) -> "Article":
+        """Every number that the report shows."""
+        from judgetrial.analysis.article import read_article
+
+        return read_article(self.layout.results / "article.json")

@@ -1,0 +1,184 @@
+"""The steps that get responses: open a live run, call or replay each shard, fit the policy, and seal.
+
+Evidence is never an output, because Snakemake deletes outputs before a rerun and after a failure.
+"""
+
+from dataclasses import replace
+from pathlib import Path
+
+from judgetrial.common.answers import OPEN
+from judgetrial.common.errors import UserError, say
+from judgetrial.common.files import write_json, write_whole
+from judgetrial.steps.build import Build
+from judgetrial.steps.planning import REVIEW_PACKETS, needs_manifest, plan_of
+from judgetrial.steps.step import Job, Shard, Step
+from judgetrial.study.schema import CASCADE, DEV, ESCALATE
+
+
+def open_run(job: Job) -> None:
+    """Make the checks that come before the first call, and write the token without which no job can send."""
+    from judgetrial.calls import preflight
+
+    token = preflight.open_run(job.build.loaded, job.build.options.limit)
+    write_whole(job.output("token"), token.encode())
+
+
+OPEN_RUN = Step(
+    name="open_run",
+    needs=needs_manifest,
+    action=open_run,
+    outputs={"token": "logs/{study}/run"},
+    last_layer="calls",
+    options=("limit",),
+)
+
+
+def response_jobs(build: Build, stages: list[str]) -> list[Job]:
+    """Return the jobs that write the response files of these stages, in the order of the stages."""
+    shards = map(Shard._make, build.study.response_shards())
+    return [Job(RESPOND, build, shard) for shard in shards if shard.stage in stages]
+
+
+def _earlier_stages(build: Build, stage: str) -> list[str]:
+    """Return the stages whose responses a stage waits for.
+
+    Calls are made in the order of the stages. Replaying a journal needs no order, except that the cheap
+    judge's answers say which cases escalate.
+    """
+    if build.sends(stage):
+        return build.stages[: build.stages.index(stage)]
+    return [CASCADE] if stage == ESCALATE else []
+
+
+def _uses_policy(build: Build, stage: str) -> bool:
+    """Say whether a stage waits for the policy, which freezes with the first call after development."""
+    return bool(build.study.cascade) and stage != DEV and (build.sends(stage) or stage == ESCALATE)
+
+
+def respond_needs(job: Job) -> list[Job | Path]:
+    """Declare what a shard waits for: the open run, earlier stages, the policy and the stage's reviews."""
+    assert job.shard
+    build, stage = job.build, job.shard.stage
+    needs = [plan_of(build)]
+    if build.sends(stage):
+        needs.append(Job(OPEN_RUN, build))
+    needs += response_jobs(build, _earlier_stages(build, stage))
+    if _uses_policy(build, stage):
+        needs.append(Job(POLICY, build))
+    if build.sends(stage) and (reviews := build.study.reviews(stage)):
+        needs.append(Job(REVIEW_PACKETS, build))
+        needs += [path for path in map(build.layout.local, reviews.values()) if path.is_file()]
+    # While a study is live its journals grow, and would look newer than what was just written from them.
+    if not build.may_send:
+        needs += build.journals(job.shard.judge, stage)
+    return needs
+
+
+def respond(job: Job) -> None:
+    """Send what the journal lacks for one shard, if this run may, then write its responses from the journal."""
+    from judgetrial.calls import job as calling
+    from judgetrial.evidence.responses import read_responses
+
+    assert job.shard
+    build, (judge, stage, number) = job.build, job.shard
+    earlier_files = build.response_files(*_earlier_stages(build, stage))
+    policy_file = build.layout.fitted_policy if _uses_policy(build, stage) else None
+    calls = calling.Job(build.loaded, build.manifest, judge, stage, number, policy=policy_file)
+    if stage == ESCALATE:
+        from judgetrial.scoring.escalation import Escalations
+
+        calls = replace(calls, choose=Escalations(build.loaded, build.manifest, build.policy, earlier_files))
+    token = None
+    # A stage that `limit` or a batch left unfinished holds back those after it.
+    if build.sends(stage) and not any(response.status in OPEN for response in read_responses(earlier_files)):
+        token = Job(OPEN_RUN, build).output("token").read_text(encoding="utf-8")
+    calling.respond(calls, job.output("responses"), token)
+
+
+RESPOND = Step(
+    name="respond",
+    needs=respond_needs,
+    action=respond,
+    outputs={"responses": "results/{study}/responses/{judge}/{stage}-{shard}.jsonl"},
+    last_layer="scoring",
+    options=("live", "stage"),
+)
+
+
+def _fitting_jobs(build: Build) -> list[Job]:
+    """Return the jobs whose answers a policy is fitted on: the cheap judge's, about development cases."""
+    cascade = build.study.cascade
+    if not (cascade and cascade.policy.needs_dev_answers):
+        return []
+    return [job for job in response_jobs(build, [DEV]) if job.shard and job.shard.judge == cascade.first]
+
+
+def write_policy(job: Job) -> None:
+    """Write the cascade's policy: the frozen one, or else one fitted on the development answers."""
+    from judgetrial.scoring.fitting import fit_policy
+
+    build = job.build
+    dev_files = [fitting.output("responses") for fitting in _fitting_jobs(build)]
+    build.policy = fit_policy(build.loaded, build.manifest, dev_files, build.options.mirror)
+    write_json(job.output("policy"), build.policy)
+
+
+POLICY = Step(
+    name="policy",
+    needs=lambda job: [plan_of(job.build), *_fitting_jobs(job.build)],
+    action=write_policy,
+    outputs={"policy": "results/{study}/policy.json"},
+    last_layer="scoring",
+    options=("mirror",),
+)
+
+
+def needs_answers(job: Job) -> list[Job | Path]:
+    """Declare that a job needs the whole study's plan, responses and policy."""
+    build = job.build
+    needs = [plan_of(build), *response_jobs(build, build.stages), *build.sources]
+    if build.study.cascade:
+        needs.append(Job(POLICY, build))
+    return needs
+
+
+def close_run(job: Job) -> None:
+    """Seal a finished study. An unfinished one is an error, unless a live run stopped where it was told to."""
+    from judgetrial.calls.estimate import CostEstimate, estimate_judges
+    from judgetrial.evidence.lock import freeze
+    from judgetrial.evidence.seal import seal
+    from judgetrial.evidence.status import cache_status, count_status, describe
+
+    build, layout, study = job.build, job.layout, job.build.study
+    results = build.results
+    called = [
+        (evaluation, results.responses[evaluation.id])
+        for evaluation in results.manifest.evaluations
+        if study.judges[evaluation.judge].makes_calls
+    ]
+    missing = sum(response.status in OPEN for _, response in called)
+    if missing and not build.live:
+        raise UserError(layout.lacks(f"lacks {missing:,} responses"))
+    if build.may_send and not missing:
+        # Recorded and reused answers may have left no call to freeze the study or its policy.
+        freeze(layout, layout.fitted_policy if study.cascade else None)
+    if layout.lock.exists() and not missing:
+        seal(layout)
+    if build.live:
+        status = count_status(study, called)
+        cache_status(layout, study, status)
+        remaining = CostEstimate(status, estimate_judges(study, results.manifest, called, []), [])
+        state = f"not finished. To go on: {layout.live_command}" if missing else "finished and sealed"
+        say(
+            "\n".join([f"{layout.name}: {state}", *describe(status, study.budget_usd), *remaining.describe()])
+        )
+
+
+CLOSE_RUN = Step(
+    name="close_run",
+    needs=needs_answers,
+    action=close_run,
+    outputs={"done": "logs/{study}/closed"},
+    last_layer="scoring",
+    options=("live", "mirror"),
+)

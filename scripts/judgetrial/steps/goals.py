@@ -1,0 +1,63 @@
+"""The list of steps, and the jobs that each command asks for."""
+
+from judgetrial.steps.build import Build
+from judgetrial.steps.calling import CLOSE_RUN, OPEN_RUN, POLICY, RESPOND
+from judgetrial.steps.planning import MANIFEST, REFUSE, REVIEW_PACKETS, SHOW_PLAN
+from judgetrial.steps.reporting import ARTICLE, BROWSE, DRAW, ENFORCE, PUBLISHED, SCORE
+from judgetrial.steps.step import Job
+
+STEPS = {
+    step.name: step
+    for step in (
+        MANIFEST,
+        REFUSE,
+        REVIEW_PACKETS,
+        SHOW_PLAN,
+        OPEN_RUN,
+        RESPOND,
+        POLICY,
+        CLOSE_RUN,
+        SCORE,
+        ARTICLE,
+        DRAW,
+        BROWSE,
+        PUBLISHED,
+        ENFORCE,
+    )
+}
+
+
+def plan_jobs(build: Build) -> list[Job]:
+    """Return what `snakemake plan` asks for: all that can be made without a call."""
+    return [Job(REVIEW_PACKETS, build), Job(SHOW_PLAN, build)]
+
+
+def report_jobs(build: Build, *, enforce: bool = False) -> list[Job]:
+    """Return what `snakemake report` asks for. With `enforce`, the study's `require` thresholds can fail."""
+    steps = [SCORE, ARTICLE, DRAW]
+    if build.study.published:
+        steps.append(PUBLISHED)
+    if enforce and build.study.require:
+        steps.append(ENFORCE)
+    return [Job(step, build) for step in steps]
+
+
+def article_jobs(build: Build) -> list[Job]:
+    """Return what `run()` asks for: from the sources to the verdict, without pages or figures."""
+    return [Job(MANIFEST, build), Job(SCORE, build), *_closing_jobs(build), Job(ARTICLE, build)]
+
+
+def all_jobs(build: Build, *, enforce: bool = False) -> list[Job]:
+    """Return what plain `snakemake` asks for: everything, from the sources on."""
+    study = build.study
+    jobs = [*article_jobs(build), *report_jobs(build, enforce=enforce), Job(BROWSE, build)]
+    if study.label_review or study.reviews("") or any(task.authored for task in study.all_tasks.values()):
+        jobs.append(Job(REVIEW_PACKETS, build))
+    return jobs
+
+
+def _closing_jobs(build: Build) -> list[Job]:
+    """Return the job that seals the study, unless it has nothing to seal, to refuse or to say."""
+    if build.live or (build.frozen and not build.layout.seal.exists()):
+        return [Job(CLOSE_RUN, build)]
+    return []

@@ -1,0 +1,120 @@
+"""The steps before any call: the manifest, the reviewers' packets and the cost estimate.
+
+In every module of steps, an action imports what it calls. Snakemake reads all the declarations at
+start-up, and each of its jobs runs only one.
+"""
+
+from pathlib import Path
+
+from judgetrial.common.errors import UserError, say
+from judgetrial.common.files import write_json
+from judgetrial.steps.build import Build
+from judgetrial.steps.step import Job, Step
+
+
+def write_manifest(job: Job) -> None:
+    """Write the manifest, the request files and the cases' text. A frozen study is checked against its lock."""
+    build = job.build
+    if build.study.restore:
+        from judgetrial.importers.korean.importer import restore_study
+
+        restore_study(build.loaded, build.options.mirror)
+    else:
+        from judgetrial.plan.manifest import write_plan
+
+        write_plan(build.loaded, build.options.mirror)
+
+
+MANIFEST = Step(
+    name="manifest",
+    needs=lambda job: [*job.build.sources],
+    action=write_manifest,
+    outputs={
+        "manifest": "results/{study}/manifest.json",
+        "requests": "results/{study}/requests/",
+        "texts": "results/{study}/case-text.jsonl",
+        "recorded": "results/{study}/recorded-answers.jsonl",
+    },
+    last_layer="importers",
+    options=("mirror",),
+)
+
+
+def needs_manifest(job: Job) -> list[Job | Path]:
+    """Declare that a job needs the study's manifest, and nothing else."""
+    return [Job(MANIFEST, job.build)]
+
+
+def refuse_unanswered(job: Job) -> None:
+    """Tell the user how to make the calls of a study that has no responses."""
+    raise UserError(job.layout.lacks("has no responses yet"))
+
+
+# It needs the manifest so that mistakes in the cases come before the advice to go live.
+REFUSE = Step(
+    name="refuse",
+    needs=needs_manifest,
+    action=refuse_unanswered,
+    outputs={"never_written": "logs/{study}/refused"},
+    last_layer="study",
+    options=("live", "stage"),
+)
+
+
+def plan_of(build: Build) -> Job | Path:
+    """Return what a study's answers are read against.
+
+    A frozen study that sends nothing needs only its lock, so its reports rebuild without its sources.
+    """
+    if not build.has_answers:
+        return Job(REFUSE, build)
+    if build.frozen and not build.live:
+        return build.layout.lock
+    return Job(MANIFEST, build)
+
+
+def write_review_packets(job: Job) -> None:
+    """Write what a second labeller, a stage's reviewer and an expert are given."""
+    from judgetrial.plan import review_packets
+
+    review_packets.write_review_packets(job.build.loaded, job.output("packets"))
+
+
+REVIEW_PACKETS = Step(
+    name="review_packets",
+    needs=needs_manifest,
+    action=write_review_packets,
+    outputs={"packets": "results/{study}/review/"},
+    last_layer="plan",
+)
+
+
+def show_plan(job: Job) -> None:
+    """Print the calls that are left and their likely cost, and write the same to plan.json."""
+    from judgetrial.calls.estimate import estimate_cost
+    from judgetrial.evidence.status import usd
+
+    layout, study, manifest = job.layout, job.build.study, job.build.manifest
+    estimate = estimate_cost(layout, study, manifest)
+    write_json(layout.results / "plan.json", {"manifest": manifest.sha256, "judges": estimate.projections})
+    lines = [
+        f"{layout.name}: {len(manifest.cases):,} cases, {len(manifest.evaluations):,} evaluations",
+        *estimate.describe(),
+    ]
+    if not (estimate.projections or estimate.reusable):
+        lines.append("  no call is left to make")
+    elif study.budget_usd is not None:
+        spent = sum(judge.spent_usd for judge in estimate.survey.values())
+        likely = spent + sum(judge.likely_usd or 0 for judge in estimate.projections.values())
+        relation = "within" if likely <= study.budget_usd else "past"
+        lines.append(f"  in all about {usd(likely)}, {relation} the budget of {usd(study.budget_usd)}")
+    say("\n".join(lines))
+
+
+SHOW_PLAN = Step(
+    name="show_plan",
+    needs=needs_manifest,
+    action=show_plan,
+    outputs={"done": "logs/{study}/planned"},
+    last_layer="calls",
+)

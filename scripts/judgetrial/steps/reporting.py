@@ -1,0 +1,178 @@
+"""The steps after the calls: the scored tables, the article data, the pages, and the checks on them."""
+
+from contextlib import suppress
+from pathlib import Path
+
+from judgetrial.common.errors import UserError, refuse
+from judgetrial.steps.calling import CLOSE_RUN, POLICY, needs_answers
+from judgetrial.steps.planning import MANIFEST
+from judgetrial.steps.step import Job, Step
+
+
+def score_needs(job: Job) -> list[Job | Path]:
+    """Declare that scoring needs every answer, and the evidence as it will stay, since it notes its checksums."""
+    build = job.build
+    needs = needs_answers(job)
+    # Where a live run may make no call, nothing freezes the study or its policy until the run closes.
+    may_not_call = build.study.reuse or not all(judge.makes_calls for judge in build.study.judges.values())
+    if build.may_send and may_not_call:
+        needs.append(Job(CLOSE_RUN, build))
+    return needs
+
+
+def score(job: Job) -> None:
+    """Score every response, and write the tables that all later steps read."""
+    from judgetrial.scoring.score import score_study
+    from judgetrial.scoring.tables import write_tables
+
+    build = job.build
+    build.tables = score_study(build.results, build.policy)
+    write_tables(build.tables, job.layout.results)
+
+
+SCORE = Step(
+    name="score",
+    needs=score_needs,
+    action=score,
+    outputs={
+        "scores": "results/{study}/scores.csv",
+        "scores_parquet": "results/{study}/scores.parquet",
+        "usage": "results/{study}/usage.csv",
+        "usage_parquet": "results/{study}/usage.parquet",
+        "routing": "results/{study}/routing.csv",
+        "routing_parquet": "results/{study}/routing.parquet",
+        "tables": "results/{study}/tables/",
+    },
+    last_layer="scoring",
+    options=("mirror",),
+)
+
+
+def article_needs(job: Job) -> list[Job | Path]:
+    """Declare that the article needs the study's tables and policy, and the tables of the study it extends."""
+    build = job.build
+    needs: list[Job | Path] = [Job(SCORE, build), *build.sources]
+    if build.study.cascade:
+        needs.append(Job(POLICY, build))
+    if build.extended:
+        needs.append(Job(SCORE, build.extended))
+    return needs
+
+
+def write_article(job: Job) -> None:
+    """Work out the metrics and the verdict from the scored tables, and write them."""
+    from judgetrial.analysis import build as analysis
+
+    build = job.build
+    extended_tables = build.extended.tables if build.extended else None
+    build.article = analysis.build_article(build.loaded, build.tables, build.policy, extended_tables)
+    analysis.write_article(build.article, job.layout.results)
+
+
+ARTICLE = Step(
+    name="article",
+    needs=article_needs,
+    action=write_article,
+    outputs={
+        "article": "results/{study}/article.json",
+        "metrics": "results/{study}/metrics.csv",
+        "metrics_parquet": "results/{study}/metrics.parquet",
+    },
+    last_layer="analysis",
+)
+
+
+def needs_article(job: Job) -> list[Job | Path]:
+    """Declare that a job needs the study's article data, and nothing else."""
+    return [Job(ARTICLE, job.build)]
+
+
+def draw(job: Job) -> None:
+    """Draw the figures, and write the report of the study and of each stage."""
+    from judgetrial.report.build import write_report
+
+    write_report(job.build.article, job.layout.results)
+
+
+DRAW = Step(
+    name="draw",
+    needs=needs_article,
+    action=draw,
+    outputs={
+        "html": "results/{study}/report.html",
+        "markdown": "results/{study}/report.md",
+        # Which figures and stages there are depends on the results, so these are folders.
+        "figures": "results/{study}/figures/",
+        "stages": "results/{study}/stages/",
+    },
+    last_layer="report",
+)
+
+
+def browse(job: Job) -> None:
+    """Write the page on which each case can be read with its requests and answers."""
+    from judgetrial.report.browser.page import write_browser
+
+    build = job.build
+    write_browser(job.output("page"), build.results, build.tables, build.response_files(*build.stages))
+
+
+BROWSE = Step(
+    name="browse",
+    needs=lambda job: [Job(MANIFEST, job.build), *needs_answers(job), Job(SCORE, job.build)],
+    action=browse,
+    outputs={"page": "results/{study}/cases.html"},
+    last_layer="report",
+    options=("mirror",),
+)
+
+
+def _compared_scores(job: Job) -> list[Job]:
+    """Return the two scoring jobs whose answers must agree case by case, if the published figures ask it."""
+    from judgetrial.importers.published import read_published
+
+    other = None
+    # A mistake in that file is reported when the job runs.
+    with suppress(UserError):
+        other = read_published(job.build.loaded).same_answers_as
+    return [Job(SCORE, job.build), Job(SCORE, job.build.other(other))] if other else []
+
+
+def check_published(job: Job) -> None:
+    """Fail where a study's results are not the published ones."""
+    from judgetrial.importers import published
+
+    article_file = Job(ARTICLE, job.build).output("article")
+    score_files = [str(scoring.output("scores")) for scoring in _compared_scores(job)]
+    job.output("done").parent.mkdir(parents=True, exist_ok=True)
+    published.check_published(job.build.loaded, article_file, score_files, job.output("done"))
+
+
+PUBLISHED = Step(
+    name="published",
+    needs=lambda job: [*needs_article(job), *_compared_scores(job)],
+    action=check_published,
+    outputs={"done": "logs/{study}/published"},
+    last_layer="analysis",
+)
+
+
+def enforce(job: Job) -> None:
+    """Fail where a study does not meet its `require` thresholds."""
+    unmet = []
+    for requirement in job.build.article.requirements:
+        if not requirement.met:
+            subject = " ".join(filter(None, (requirement.judge, requirement.question)))
+            value = requirement.value
+            measured = "it could not be measured" if value is None else f"{value:.4g} was measured"
+            unmet.append(f"{subject}: {requirement.measure} is {requirement.limit:g}, but {measured}")
+    refuse(f"{job.layout.name} does not meet its `require` thresholds:", unmet)
+
+
+ENFORCE = Step(
+    name="enforce",
+    needs=needs_article,
+    action=enforce,
+    outputs={"done": "logs/{study}/required"},
+    last_layer="analysis",
+)
