@@ -100,7 +100,7 @@ def test_nothing_is_sent_twice_or_lost_whatever_snakemake_is_told(project, serve
 def test_missing_responses_give_one_error_with_the_command(project, server):
     project.write(STUDY, ROWS)
     said = project.snakemake("--cores", "4", ok=False)
-    assert said.count("--config live=s") == 1
+    assert [part.count("--config live=s") for part in said.split("Why the run failed:")] == [1, 1]
     assert not server.calls
 
 
