@@ -56,8 +56,8 @@ def test_typesafes_sdk_sends_our_request_and_reads_the_same_answers(server):
     with typesafe.TypeSafeClient(api_key=KEY, base_url=server.url, retry=once, compression=False) as client:
         result = client.system_one(STATE, questions, model="m")
     assert server.calls[0].request == provider("typesafe").request(STATE, QUESTIONS)
-    damaged, recorder, harm = result.answers.values()
-    assert (damaged.noul, recorder.choice, harm.score) == (0.9, "sales", 1.1)
+    damaged, desk, harm = result.answers.values()
+    assert (damaged.noul, desk.choice, harm.score) == (0.9, "sales", 1.1)
     assert labels("typesafe", result.raw_http_response.content) == ["yes", "sales", "1"]
 
 

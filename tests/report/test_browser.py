@@ -102,7 +102,7 @@ def test_group_filters_combine_and_clear(project, show):
     rows = [row | {"split": "dev" if i < 2 else "eval"} for i, row in enumerate(ROWS)]
     recorded(project, rows, cases=CASES | {"split": "split"})
     page = show()
-    assert listed(page, recorder="a") == "c0 c2 c4"
+    assert listed(page, desk="a") == "c0 c2 c4"
     assert listed(page, Split="eval") == "c2 c4"
     assert listed(page, Family="k2") == "c4"
     assert listed(page, Family="k0") == ""
@@ -223,10 +223,12 @@ def test_long_numbers_and_the_order_of_keys_survive(project, show):
     assert show().inner_text(".text") == json.dumps(row["text"], indent=2)
 
 
-def test_missing_text_and_requests_are_said_to_be_missing(project, show):
-    layout = recorded(project).layout()
+def test_missing_text_and_requests_are_said_to_be_missing(project, show, server):
+    project.write(settings(), cases(6))
+    project.live()
+    layout = project.layout()
     layout.texts.write_bytes(b"".join(layout.texts.read_bytes().splitlines(keepends=True)[:0:-1]))
-    shutil.rmtree(layout.requests / "cheap")
+    shutil.rmtree(layout.requests / "jev")
     page = show()
     assert page.inner_text("#lacking") == (
         "No text is available for 1 of 6 cases. Evaluations whose request is not available: 6."

@@ -1,6 +1,7 @@
 """The small measures that every part of the article is made of."""
 
 import math
+from collections import Counter
 
 import numpy as np
 import pandas as pd
@@ -84,12 +85,13 @@ def paired(pairs: pd.DataFrame, seed: int) -> Paired | None:
     )
 
 
-def tally(values: "pd.Series[str]") -> dict[str, int]:
-    """How often each value occurs, in alphabetical order. Missing values are left out."""
-    return {str(value): int(count) for value, count in sorted(values.value_counts().items())}
+def tally(values: "pd.Series[str] | np.ndarray") -> dict[str, int]:
+    """How often each text occurs, in alphabetical order. Missing and empty ones are left out."""
+    seen = Counter(values.tolist())
+    return {text: seen[text] for text in sorted(text for text in seen if text and isinstance(text, str))}
 
 
-def counts(statuses: "pd.Series[str]") -> Counts:
+def counts(statuses: "pd.Series[str] | np.ndarray") -> Counts:
     """How many evaluations were answered, failed or still wait."""
     seen = tally(statuses)
     failures = {status: n for status, n in seen.items() if status != "ok" and status not in OPEN}

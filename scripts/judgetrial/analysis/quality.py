@@ -16,6 +16,10 @@ CALIBRATION_BINS, COVERAGE_STEPS = 10, 20
 MOST_GROUPS = 50
 
 
+Columns = dict[str, np.ndarray]
+"""Some rows of the scores, as arrays. A study can have thousands of cells, and DataFrames are slow to slice."""
+
+
 def cells(scored: ScoredStudy) -> Iterator[Cell]:
     """Measure every judge's first pass over every question: as a whole, by split, and by each grouping column."""
     groups = {
@@ -23,21 +27,40 @@ def cells(scored: ScoredStudy) -> Iterator[Cell]:
         for name, values in scored.tables.groups.groupby("name", sort=False)
     }
     for key, rows in scored.first_scores.items():
-        kind = scored.tables.facts.shapes[key.task][key.question].type
-        yield _cell(key, "", rows, kind)
-        columns = {"split": rows["split"]} if rows["split"].iloc[0] else {}
+        kind, columns = scored.tables.facts.shapes[key.task][key.question].type, _columns(rows)
+        yield _cell(key, "", columns, kind)
+        breakdowns = {"split": rows["split"]} if rows["split"].iloc[0] else {}
         for name, values in groups.items():
             if rows["case"].iloc[0] in values.index:
-                columns[name] = rows["case"].map(values)
-        for name, values in columns.items():
-            if values.nunique() <= MOST_GROUPS:
-                for value, part in rows.groupby(values):
-                    yield _cell(key, f"{name}={value!s}", part, kind)
+                breakdowns[name] = rows["case"].map(values)
+        for name, values in breakdowns.items():
+            codes, distinct = values.factorize(sort=True)
+            if len(distinct) <= MOST_GROUPS:
+                for code, value in enumerate(distinct):
+                    yield _cell(key, f"{name}={value}", _select(columns, codes == code), kind)
 
 
-def _cell(key: CellKey, group: str, rows: pd.DataFrame, kind: Kind) -> Cell:
-    labelled, scorable = rows["gold"].notna().to_numpy(), rows["correct"].notna().to_numpy()
-    right, families = rows["correct"].to_numpy(bool, na_value=False), rows["family_code"].to_numpy()
+def _columns(rows: pd.DataFrame) -> Columns:
+    """The columns that a cell is measured from. Missing text is empty, and a missing number is NaN."""
+    # How sure an answer is: P(yes)'s distance from a half, else the vendor's confidence, else its probability.
+    sureness = (rows["p_yes"] - 0.5).abs().fillna(rows["confidence"]).fillna(rows["probability"])
+    numbers = ("correct", "level_error", "probability", "brier", "log_loss")
+    return {
+        **{name: rows[name].to_numpy(object, na_value="") for name in ("status", "gold", "prediction")},
+        **{name: rows[name].to_numpy(float, na_value=np.nan) for name in numbers},
+        "family": rows["family_code"].to_numpy(),
+        "sureness": sureness.to_numpy(),
+        "id_order": rows["case"].factorize(sort=True)[0],
+    }
+
+
+def _select(columns: Columns, which: np.ndarray) -> Columns:
+    return {name: values[which] for name, values in columns.items()}
+
+
+def _cell(key: CellKey, group: str, rows: Columns, kind: Kind) -> Cell:
+    labelled, scorable = rows["gold"] != "", ~np.isnan(rows["correct"])
+    right, families = rows["correct"] == 1, rows["family"]
     gold_counts = tally(rows["gold"])
     cell = Cell(
         judge=key.judge,
@@ -50,36 +73,33 @@ def _cell(key: CellKey, group: str, rows: pd.DataFrame, kind: Kind) -> Cell:
         accuracy_of_planned=rate(right, families, labelled),
         commonest_label_share=tidy(max(gold_counts.values()) / labelled.sum()) if gold_counts else None,
         predictions=tally(rows["prediction"]),
-        mean_level_error=mean(rows["level_error"].astype(float)),
-        probabilistic=_probabilistic(rows[scorable]),
+        mean_level_error=mean(rows["level_error"]),
+        probabilistic=_probabilistic(rows, scorable & ~np.isnan(rows["sureness"])),
     )
     if kind == "noul" and scorable.any():
-        positive = (rows["gold"] == "yes").to_numpy()
+        positive = rows["gold"] == "yes"
         cell.unanswered_positives = int((positive & ~scorable).sum())
-        cell.precision = rate(right, families, scorable & (rows["prediction"] == "yes").to_numpy())
+        cell.precision = rate(right, families, scorable & (rows["prediction"] == "yes"))
         cell.recall = rate(right, families, scorable & positive)
         cell.false_alarms = rate(~right, families, scorable & ~positive)
     return cell
 
 
-def _probabilistic(scorable: pd.DataFrame) -> Probabilistic | None:
-    """Measure the probabilities of the answers that have a label. None for a judge that gives none."""
-    # How sure an answer is: P(yes)'s distance from a half, else the vendor's confidence, else its probability.
-    sureness = (scorable["p_yes"] - 0.5).abs().fillna(scorable["confidence"]).fillna(scorable["probability"])
-    if sureness.isna().all():
+def _probabilistic(all_rows: Columns, measurable: np.ndarray) -> Probabilistic | None:
+    """Measure the probabilities of the answers that have them and a label. None if there is no such answer."""
+    if not measurable.any():
         return None
-    rows = scorable.assign(sureness=sureness)[sureness.notna()]
-    rows = rows.sort_values(["sureness", "case"], ascending=[False, True])
-    right = rows["correct"].to_numpy(float)
-    bins = _calibration(rows["probability"].to_numpy(), right)
+    surest_first = np.lexsort((all_rows["id_order"], -all_rows["sureness"]))
+    rows = _select(all_rows, surest_first[measurable[surest_first]])
+    bins = _calibration(rows["probability"], rows["correct"])
     gaps = (each.cases * abs(each.probability - each.accuracy) for each in bins)
     return Probabilistic(
         # A table may give a probability only where the answer was right, and a mean of those would flatter.
         brier=mean_of_all(rows["brier"]),
         log_loss=mean_of_all(rows["log_loss"]),
-        calibration_error=tidy(math.fsum(gaps) / len(rows)) if bins else None,
+        calibration_error=tidy(math.fsum(gaps) / measurable.sum()) if bins else None,
         calibration=bins,
-        coverage=list(_coverage(right)),
+        coverage=list(_coverage(rows["correct"])),
     )
 
 

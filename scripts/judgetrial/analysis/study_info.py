@@ -57,7 +57,7 @@ def task_infos(scored: ScoredStudy) -> Iterator[TaskInfo]:
             cases=len(cases),
             families=cases["family_code"].nunique(),
             ambiguous=int(cases["ambiguous"].sum()),
-            splits=tally(cases["split"][cases["split"] != ""]),
+            splits=tally(cases["split"]),
             conditions=scored.conditions(name),
             questions={
                 question: QuestionInfo(

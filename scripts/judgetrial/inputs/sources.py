@@ -10,7 +10,7 @@ from judgetrial.inputs.pins import locate
 from judgetrial.inputs.tables.read import Table, read_table
 from judgetrial.settings.cases import Source
 
-READER_SETTINGS = {"format", "encoding", "delimiter", "quoting", "sheet", "header_row"}
+READER_SETTINGS = {"format", "encoding", "delimiter", "quoting", "sheet", "header_row", "totals"}
 
 
 @dataclass
@@ -34,4 +34,4 @@ class Sources:
         path, name = self.path(source)
         shown = self.layout.shown(path) if source.file else name
         settings = source.model_dump(include=READER_SETTINGS)
-        return read_table(path, shown, wanted=wanted, totals=source.totals, **settings)
+        return read_table(path, shown, wanted=wanted, **settings)
