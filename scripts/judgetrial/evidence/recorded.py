@@ -1,10 +1,10 @@
 """The answers of recorded judges, which the user already had: nothing is sent or journaled for them.
 
 They are kept one to a line, after a header. The manifest names each by the SHA-256 of its line, so a line
-that was edited answers no evaluation.
+that was edited or removed is noticed.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 
 import msgspec
@@ -39,7 +39,7 @@ def collect_responses(
     responses = {response.id: response for response in read_responses(response_files)}
     recorded_judges = {name for name, judge in study.judges.items() if not judge.makes_calls}
     if recorded_judges:
-        answers, frozen = _read_answers(layout, recorded_judges), layout.lock.exists()
+        answers, frozen = _read_answers(layout, manifest, recorded_judges), layout.lock.exists()
         for evaluation in manifest.evaluations:
             if evaluation.judge in recorded_judges:
                 price = study.judges[evaluation.judge].price
@@ -49,15 +49,19 @@ def collect_responses(
     return responses
 
 
-def _read_answers(layout: Layout, judges: Iterable[str]) -> dict[str, ParsedReply]:
+def _read_answers(layout: Layout, manifest: Manifest, judges: Collection[str]) -> dict[str, ParsedReply]:
     """Recorded answers by their hash: from the evidence of a frozen study, and otherwise from the plan."""
     path = layout.frozen_recorded_answers if layout.lock.exists() else layout.recorded_answers
-    lines = path.read_bytes().split(b"\n")[1:-1] if path.exists() else _journaled_answers(layout, judges)
+    if path.exists():
+        lines = {sha256(line): line for line in path.read_bytes().split(b"\n")[1:-1]}
+        needed = {evaluation.request for evaluation in manifest.evaluations if evaluation.judge in judges}
+        if needed != lines.keys():
+            remedy = RESTORE if layout.lock.exists() else "Delete results/ and run again."
+            raise UserError(f"{layout.shown(path)} was edited or damaged. {remedy}")
+    else:
+        lines = {sha256(line): line for line in _journaled_answers(layout, judges)}
     decode = msgspec.json.Decoder(ParsedReply).decode
-    try:
-        return {sha256(line): decode(line) for line in lines}
-    except msgspec.DecodeError:
-        raise UserError(f"{layout.shown(path)} is damaged. {RESTORE}") from None
+    return {answer_hash: decode(line) for answer_hash, line in lines.items()}
 
 
 def _journaled_answers(layout: Layout, judges: Iterable[str]) -> Iterator[bytes]:
