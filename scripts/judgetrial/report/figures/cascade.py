@@ -49,10 +49,10 @@ def _route_rows(view: View, info: CascadeInfo, routing: RoutingSummary) -> list[
     """Return a bar for each route, in the colour of the judge that decides the cases on it."""
     deciders = {"check": None, "audit": info.then, "escalate": info.then}
     rows = []
-    for route in ROUTES:
+    for route in dict.fromkeys([*ROUTES, *routing.routes]):
         if route in routing.routes:
             style = judge_style(view.article, deciders.get(route, info.first))
-            rows.append(_count_row(view.say(f"route.{route}"), style, routing.routes[route]))
+            rows.append(_count_row(view.say.get(f"route.{route}", route), style, routing.routes[route]))
     return rows
 
 
