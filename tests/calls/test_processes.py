@@ -36,6 +36,7 @@ def hold_calls(server, after):
     return reached, released
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("target", "name"),
     [
@@ -75,6 +76,7 @@ def test_a_signal_to_one_job_stops_all_shards_and_leaves_nothing_uncertain(proje
     assert len(server.calls) == 40
 
 
+@pytest.mark.slow
 def test_a_rival_run_is_refused_and_a_killed_job_leaves_its_calls_uncertain(project, server):
     study(project, 8, concurrency=4)
     reached, released = hold_calls(server, 0)
@@ -92,6 +94,7 @@ def test_a_rival_run_is_refused_and_a_killed_job_leaves_its_calls_uncertain(proj
     assert decide(project, "resend") == 4
 
 
+@pytest.mark.slow
 def test_seeded_kills_repeat_nothing_undecided_and_change_no_score(project, server, tmp_path):
     server.answer, server.latency, random = varied_answer, 0.05, Random(1)
     study(project, 400, shards=2)
@@ -106,6 +109,7 @@ def test_seeded_kills_repeat_nothing_undecided_and_change_no_score(project, serv
     assert project.table() == calm.table()
 
 
+@pytest.mark.slow
 def test_a_failed_job_keeps_its_replies_no_rerun_pays_and_no_file_holds_the_key(project, server):
     def live():
         with Run(project, "--forceall") as run:
@@ -123,6 +127,7 @@ def test_a_failed_job_keeps_its_replies_no_rerun_pays_and_no_file_holds_the_key(
     assert (len(server.calls), project.table()) == (101, scores)
 
 
+@pytest.mark.slow
 def test_shards_that_run_at_once_share_the_ceiling_and_the_places_in_flight(project, server):
     study(project, 300, shards=3, concurrency=4, price={"input": 1}, study={"budget_usd": 0.2})
     server.latency, server.tokens = 0.05, lambda call: 2000

@@ -66,6 +66,7 @@ def finished(project, server):
     return project
 
 
+@pytest.mark.slow
 def test_nothing_is_sent_twice_or_lost_whatever_snakemake_is_told(project, server):
     project.write(STUDY, ROWS)
     said = project.snakemake("--cores", "4", "--config", "live=s")
@@ -97,6 +98,7 @@ def test_nothing_is_sent_twice_or_lost_whatever_snakemake_is_told(project, serve
     assert "results/s/scores.csv" in project.judgetrial("verify", ok=False)
 
 
+@pytest.mark.slow
 def test_missing_responses_give_one_error_with_the_command(project, server):
     project.write(STUDY, ROWS)
     said = project.snakemake("--cores", "4", ok=False)
@@ -104,6 +106,7 @@ def test_missing_responses_give_one_error_with_the_command(project, server):
     assert not server.calls
 
 
+@pytest.mark.slow
 def test_the_report_needs_no_case_file(finished):
     (finished.layout().folder / "cases.csv").unlink()
     shutil.rmtree(finished.root / "results")
@@ -155,6 +158,7 @@ def test_prices_budget_and_the_way_a_file_is_saved_may_change(finished, server):
     assert len(server.calls) == 20
 
 
+@pytest.mark.slow
 def test_editing_the_scoring_code_rebuilds_the_scores(finished, tmp_path):
     code = tmp_path / "code" / "judgetrial"
     shutil.copytree(CHECKOUT / "scripts" / "judgetrial", code)
@@ -167,6 +171,7 @@ def test_editing_the_scoring_code_rebuilds_the_scores(finished, tmp_path):
     assert {row["correct"] for row in finished.table()} == {"7"}
 
 
+@pytest.mark.slow
 def test_one_broken_study_does_not_stop_the_others(finished):
     finished.write(STUDY.replace("repeats", "repeets"), ROWS, name="broken")
     shutil.rmtree(finished.root / "results")
@@ -176,6 +181,7 @@ def test_one_broken_study_does_not_stop_the_others(finished):
     assert (finished.root / "results" / "index.html").exists()
 
 
+@pytest.mark.slow
 def test_thresholds_fail_the_run_under_the_ci_profile_alone(finished):
     finished.write(STUDY + "require: [{judge: jev, question: overpromise, min_accuracy: 0.6}]")
     finished.snakemake("report")
@@ -184,6 +190,7 @@ def test_thresholds_fail_the_run_under_the_ci_profile_alone(finished):
     assert "jev overpromise: min_accuracy is 0.6, but 0.5 was measured" in said
 
 
+@pytest.mark.slow
 def test_the_job_count_does_not_depend_on_the_case_count(project):
     def jobs(count):
         project.write(STUDY, [ROWS[0] | {"id": str(i)} for i in range(count)])
@@ -192,6 +199,7 @@ def test_the_job_count_does_not_depend_on_the_case_count(project):
     assert jobs(2) == jobs(20_000)
 
 
+@pytest.mark.slow
 def test_requests_are_rebuilt_for_another_lock_but_not_for_freezing(project, server):
     project.write(STUDY, ROWS)
     project.snakemake("results/s/scores.csv", "--config", "live=s", "limit=1")

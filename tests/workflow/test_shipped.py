@@ -20,6 +20,7 @@ def files(project):
     return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
+@pytest.mark.slow
 def test_the_report_is_the_same_bytes_in_another_folder_locale_and_time_zone(tmp_path):
     names = ("korean-figures", "notes", "review-pilot", "review-traces")
     here, there = copied(tmp_path / "here", *names), copied(tmp_path / "다른 곳", *names)
@@ -61,6 +62,7 @@ def test_the_airline_runs_are_scored_without_their_reward(tmp_path, server):
     assert not any(b"reward" in call.body for call in server.calls)
 
 
+@pytest.mark.slow
 def test_a_module_runs_the_example_from_an_empty_folder(tmp_path):
     project = copied(tmp_path, "korean-figures")
     module = f"module trial:\n    snakefile: {str(CHECKOUT / 'Snakefile')!r}\n\nuse rule * from trial\n"

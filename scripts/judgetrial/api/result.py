@@ -9,7 +9,7 @@ import pandas as pd
 
 from judgetrial.common.errors import UserError
 from judgetrial.steps.build import Build
-from judgetrial.steps.build_lock import acquire_build_lock
+from judgetrial.steps.build_lock import holding_build_lock
 from judgetrial.steps.reporting import ARTICLE, BROWSE, DRAW
 from judgetrial.steps.runner import run_in_turn
 from judgetrial.steps.step import Job
@@ -74,13 +74,10 @@ class Result:
 
     def report(self) -> Path:
         """Write the report, its figures and the case browser, and return the path of report.html."""
-        lock = acquire_build_lock(self._build.layout)
-        try:
+        with holding_build_lock(self._build.layout):
             if not self._article_file.exists() or self._article_file.read_bytes() != self._article_json:
                 raise UserError(f"{self.folder} has changed since this result was made. Call run() again.")
             run_in_turn(page_jobs(self._build))
-        finally:
-            lock.release()
         return Job(DRAW, self._build).output("html")
 
     def __repr__(self) -> str:

@@ -3,7 +3,6 @@
 import os
 import re
 from collections.abc import Mapping
-from contextlib import ExitStack
 from numbers import Integral
 from pathlib import Path
 from typing import Any
@@ -16,9 +15,9 @@ from judgetrial.api.study_files import STUDY_FILE, save_study, study_files
 from judgetrial.common.errors import UserError
 from judgetrial.common.layout import STUDIES, Layout
 from judgetrial.steps.build import Build, Options
-from judgetrial.steps.build_lock import acquire_build_lock
+from judgetrial.steps.build_lock import holding_build_lock
 from judgetrial.steps.goals import article_jobs
-from judgetrial.steps.reporting import ARTICLE
+from judgetrial.steps.reporting import ARTICLE, SCORE
 from judgetrial.steps.runner import in_order, run_jobs
 from judgetrial.steps.step import Job
 
@@ -63,15 +62,11 @@ def run(
     else:
         raise UserError("cases=, folder= and name= go with a mapping of settings, not with a study's path.")
     options = _options(layout.name, live=live, limit=limit, stage=stage, mirror=mirror)
-    with ExitStack() as locks:
-        locks.callback(acquire_build_lock(layout).release)
+    with holding_build_lock(layout):
         if files:
             save_study(layout, files, options.mirror)
             start_project(layout.root)
         build = Build(layout, options)
-        if build.extended:
-            # Its responses and tables are written again too.
-            locks.callback(acquire_build_lock(build.extended.layout).release)
         _build_article(build)
         return Result(build)
 
@@ -80,7 +75,13 @@ def _build_article(build: Build) -> None:
     """Run the steps up to the article data, and delete the pages if they no longer show it."""
     article_file = Job(ARTICLE, build).output("article")
     before = article_file.read_bytes() if article_file.exists() else None
-    run_jobs(in_order(article_jobs(build)))
+    done: list[Job] = []
+    if build.extended:
+        # First, so that the other study's lock is not held while this one's calls are made.
+        done = in_order([Job(SCORE, build.extended)])
+        with holding_build_lock(build.extended.layout):
+            run_jobs(done)
+    run_jobs(in_order(article_jobs(build), done))
     if article_file.read_bytes() != before:
         for job in page_jobs(build):
             job.remove_outputs()

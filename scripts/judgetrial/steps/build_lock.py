@@ -1,5 +1,8 @@
 """The lock that lets one run at a time build a study."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from filelock import BaseFileLock, FileLock, Timeout
 
 from judgetrial.common.errors import UserError
@@ -19,3 +22,13 @@ def acquire_build_lock(layout: Layout) -> BaseFileLock:
             f"Another run of {layout.name} is under way here. Wait for it, or stop it with Ctrl-C."
         ) from None
     return lock
+
+
+@contextmanager
+def holding_build_lock(layout: Layout) -> Iterator[None]:
+    """Hold a study's build lock for the length of a `with` block."""
+    lock = acquire_build_lock(layout)
+    try:
+        yield
+    finally:
+        lock.release()
