@@ -8,7 +8,7 @@ from judgetrial.workflow.digests import FileDigests, code_digest
 from judgetrial.workflow.hooks import BuildLocks, point_to_reports, without_traceback
 from judgetrial.workflow.job import shard_of
 from judgetrial.workflow.options import read_options
-from judgetrial.workflow.project import Project, call_threads, file_names, is_large
+from judgetrial.workflow.project import Project, call_threads, file_names, is_large, rule_outputs
 
 STUDY_NAMES, OPTIONS = without_traceback(read_options)(
     config, workflow.config_settings.config, as_module=not workflow.modifier.is_main_snakefile()
@@ -57,10 +57,7 @@ def inputs_of(step):
 
 def outputs_of(step):
     """A step's outputs by name, with folders marked as such."""
-    return {
-        name: directory(path.removesuffix("/")) if path.endswith("/") else path
-        for name, path in STEPS[step].outputs.items()
-    }
+    return rule_outputs(STEPS[step], directory)
 
 
 def params_of(step):

@@ -62,11 +62,10 @@ def json_lines(columns: dict[str, list[Any]]) -> bytes:
 
 def _values(column: "pd.Series[Any]", name: str) -> list[Any]:
     """Return one column's plain values, or refuse the first that has no plain form."""
-    # Iterating would widen these to 64 bits, with digits that the user never had.
-    narrow_floats = column.dtype.kind == "f" and getattr(column.dtype, "itemsize", 8) < 8
-    cells = (
-        column.to_numpy(f"f{column.dtype.itemsize}", na_value=np.nan) if narrow_floats else column.tolist()
-    )  # type: ignore[union-attr]
+    # A list would widen narrow floats to 64 bits, with digits that the user never had.
+    is_float = column.dtype.kind == "f"
+    width = getattr(column.dtype, "itemsize", 8)
+    cells = column.to_numpy(f"f{width}", na_value=np.nan) if is_float and width < 8 else column.tolist()
     values = []
     for cell in cells:
         try:

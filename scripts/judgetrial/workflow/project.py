@@ -26,6 +26,14 @@ def file_names(paths: Iterable[Path]) -> list[str]:
     return list(dict.fromkeys(path.as_posix() for path in paths))
 
 
+def rule_outputs(step: Step, mark_folder: Callable[[str], str]) -> dict[str, str]:
+    """Return a step's outputs by name, with each folder passed through Snakemake's `directory`."""
+    return {
+        name: mark_folder(path.removesuffix("/")) if path.endswith("/") else path
+        for name, path in step.outputs.items()
+    }
+
+
 class Project:
     """The studies of one Snakemake run, whose working directory is the project's folder."""
 
