@@ -8,7 +8,7 @@ import sys
 import pytest
 from msgspec.structs import replace
 
-from judgetrial.analysis.article import MetricRow
+from judgetrial.analysis.article.quality import MetricRow
 from judgetrial.policy import Policy
 from judgetrial.report.index import write_index
 from judgetrial.report.pages import StudyPages

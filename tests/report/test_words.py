@@ -3,7 +3,8 @@ from typing import get_args, get_type_hints
 
 import pytest
 
-from judgetrial.analysis.article import Caution, Verdict
+from judgetrial.analysis.article.study import Caution
+from judgetrial.analysis.article.verdict import Verdict
 from judgetrial.report.figures.gallery import FIGURES
 from judgetrial.report.sections.method import sampling_method
 from judgetrial.report.words import Words, at_most, catalogue, dollars, percent, threshold

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from judgetrial.stats.pile import PileStep, _Walk, allowed_disagreements, next_step
-from judgetrial.stats.pile_schedule import Stage, overrun, schedule
+from judgetrial.stats.pile_schedule import AuditStage, overrun_chance, schedule
 
 VALIDITY = Path(__file__).parents[2] / "benchmarks" / "validity.py"
 FALLING = np.linspace(1, 0.5, 2000)
@@ -55,13 +55,15 @@ def test_a_target_or_delta_out_of_range_is_refused(target, delta):
 
 
 def test_overrun_at_one_rate_is_scipys_negative_binomial_tail():
-    assert overrun([Stage(0.2, 3), Stage(0.2, 4)], 40) == pytest.approx(stats.nbinom.sf(40, 7, 0.2))
+    assert overrun_chance([AuditStage(0.2, 3), AuditStage(0.2, 4)], 40) == pytest.approx(
+        stats.nbinom.sf(40, 7, 0.2)
+    )
 
 
 def test_overrun_at_two_rates_matches_a_sum_by_hand():
     # No miss, one in the first stage, or one in the second.
     safe = 0.5 * 0.8 * (1 + 0.5 + 0.2)
-    assert overrun([Stage(0.5, 1), Stage(0.8, 1)], 1) == pytest.approx(1 - safe)
+    assert overrun_chance([AuditStage(0.5, 1), AuditStage(0.8, 1)], 1) == pytest.approx(1 - safe)
 
 
 @pytest.mark.parametrize("allowed", [1, 2, 7, 55, 200, 3000])

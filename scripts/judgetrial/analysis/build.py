@@ -6,7 +6,10 @@ import pandas as pd
 
 from judgetrial import __version__
 from judgetrial.analysis import changes, study_info
-from judgetrial.analysis.article import Article, LaterLabelsInfo, Provenance, TradeOff, Verdict
+from judgetrial.analysis.article import Article
+from judgetrial.analysis.article.cascade import TradeOff
+from judgetrial.analysis.article.study import LaterLabelsInfo, Provenance
+from judgetrial.analysis.article.verdict import Verdict
 from judgetrial.analysis.cascades import cascade_info
 from judgetrial.analysis.contrasts import contrasts, summary
 from judgetrial.analysis.detection import Source, detection

@@ -6,7 +6,7 @@ from itertools import combinations, product
 
 import pandas as pd
 
-from judgetrial.analysis.article import Change, Comparison, FlipContrast, Flips
+from judgetrial.analysis.article.changes import Change, Comparison, FlipContrast, Flips
 from judgetrial.analysis.measures import directions, mean, paired, rate
 from judgetrial.analysis.scored_study import ScoredStudy, first_pass
 from judgetrial.common.frames import plain_rows

@@ -7,7 +7,7 @@ from itertools import combinations
 
 import pandas as pd
 
-from judgetrial.analysis.article import Contrast, Summary, SummaryContrast
+from judgetrial.analysis.article.quality import Contrast, Summary, SummaryContrast
 from judgetrial.analysis.measures import paired, tidy, tidy_interval
 from judgetrial.analysis.scored_study import CellKey, ScoredStudy
 from judgetrial.stats.bootstrap import bootstrap

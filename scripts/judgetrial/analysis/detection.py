@@ -5,7 +5,7 @@ from typing import Literal
 
 import pandas as pd
 
-from judgetrial.analysis.article import Detection
+from judgetrial.analysis.article.quality import Detection
 from judgetrial.analysis.measures import rate
 from judgetrial.analysis.scored_study import CellKey, ScoredStudy, Topic
 

@@ -1,6 +1,6 @@
 """Who labelled, where a second labeller disagreed, and how that was settled."""
 
-from judgetrial.analysis.article import Disagreement, LabelReviewInfo
+from judgetrial.analysis.article.study import Disagreement, LabelReviewInfo
 from judgetrial.analysis.measures import rate
 from judgetrial.analysis.scored_study import ScoredStudy
 from judgetrial.common.frames import plain_rows

@@ -6,7 +6,8 @@ from collections.abc import Iterable, Iterator
 
 import pandas as pd
 
-from judgetrial.analysis.article import Article, Ledger, LedgerEntry, ProjectLedger
+from judgetrial.analysis.article import Article
+from judgetrial.analysis.article.study import Ledger, LedgerEntry, ProjectLedger
 from judgetrial.analysis.measures import tidy, total_of_all
 from judgetrial.common.records import FORMAT
 from judgetrial.evidence.costs import total

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from judgetrial.analysis.article import Counts, Interval, Latency, Paired, Rate
+from judgetrial.analysis.article.measures import Counts, Interval, Latency, Paired, Rate
 from judgetrial.common.answers import OPEN
 from judgetrial.stats.bootstrap import bootstrap
 from judgetrial.stats.intervals import by_cluster, design_effect, mcnemar, wilson

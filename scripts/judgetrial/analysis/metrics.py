@@ -7,7 +7,9 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from judgetrial.analysis.article import Article, MetricRow, Rate
+from judgetrial.analysis.article import Article
+from judgetrial.analysis.article.measures import Rate
+from judgetrial.analysis.article.quality import MetricRow
 from judgetrial.analysis.measures import rate
 from judgetrial.analysis.scored_study import ScoredStudy
 from judgetrial.common.frames import to_frame

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from judgetrial.analysis.article import CalibrationBin, Cell, CoveragePoint, Probabilistic
+from judgetrial.analysis.article.quality import CalibrationBin, Cell, CoveragePoint, Probabilistic
 from judgetrial.analysis.measures import counts, mean, mean_of_all, rate, tally, tidy
 from judgetrial.analysis.scored_study import CellKey, ScoredStudy
 from judgetrial.common.records import Kind

@@ -3,8 +3,11 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from judgetrial.analysis.article import DECISION, Article, Measure, Rate, RequirementResult
+from judgetrial.analysis.article import Article
+from judgetrial.analysis.article.measures import Rate
+from judgetrial.analysis.article.quality import Measure, RequirementResult
 from judgetrial.analysis.measures import tidy
+from judgetrial.common.records import DECISION
 from judgetrial.study.schema import CASCADE, Requirement
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from judgetrial.scoring.cascade import cascade_cases, cascade_questions, side_by_side
+from judgetrial.scoring.cascade import cascade_cases, routed_questions, side_by_side
 from judgetrial.scoring.decisions import Questions, defect_questions, topics_of
 from judgetrial.scoring.tables import ScoredTables
 from judgetrial.study.schema import CASCADE, Study
@@ -133,8 +133,12 @@ class ScoredStudy:
         return self._pairs[key]
 
     def cascade_cases(self, variant: str, repeat: int = 0, *, dev: bool = False) -> pd.DataFrame:
-        """The cascade's cases with one pass of its two judges."""
-        questions = cascade_questions(self.study, self.tables.facts.shapes)
+        """A row for each of the cascade's cases, with both judges' decisions in one pass.
+
+        `variant` is CASCADE for the cascade's own calls, and empty for a replay from the baselines.
+        `dev` takes the development cases in place of the others.
+        """
+        questions = routed_questions(self.study, self.tables.facts.shapes)
         return cascade_cases(
             self.study, questions, self.cases, self.tables.decisions, variant=variant, repeat=repeat, dev=dev
         )

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from judgetrial.analysis.article import Caution, Example, JudgeInfo, QuestionInfo, StageInfo, TaskInfo
+from judgetrial.analysis.article.study import Caution, Example, JudgeInfo, QuestionInfo, StageInfo, TaskInfo
 from judgetrial.analysis.ledgers import ledger
 from judgetrial.analysis.measures import counts, latency, mean_of_all, tally
 from judgetrial.analysis.scored_study import ScoredStudy, first_pass

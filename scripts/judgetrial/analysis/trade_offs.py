@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from judgetrial.analysis.article import TradeOff, TradeOffPoint
+from judgetrial.analysis.article.cascade import TradeOff, TradeOffPoint
 from judgetrial.analysis.measures import mean_of_all, rate, tidy
 from judgetrial.analysis.scored_study import ScoredStudy, Topic
 from judgetrial.inputs.cases.sampling import shuffled

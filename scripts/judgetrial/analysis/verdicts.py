@@ -5,7 +5,8 @@ from bisect import bisect_left
 import pandas as pd
 from msgspec.structs import replace
 
-from judgetrial.analysis.article import CascadeInfo, RoutingSummary, Verdict
+from judgetrial.analysis.article.cascade import CascadeInfo, RoutingSummary
+from judgetrial.analysis.article.verdict import Verdict
 from judgetrial.analysis.measures import rate, tidy, tidy_interval
 from judgetrial.analysis.scored_study import ScoredStudy, Topic
 from judgetrial.analysis.trade_offs import cheap_to_strong, cost_per_case

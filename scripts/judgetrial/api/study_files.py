@@ -119,6 +119,7 @@ class _DraftLayout(Layout):
         return super().shown(self.folder / path.name if path.parent == self.draft else path)
 
     def local(self, file: str) -> Path:
+        """Return the draft folder's copy of a study's file, if it has one."""
         path = super().local(file)
         drafted = self.draft / path.name
         return drafted if path.parent == self.folder and drafted.exists() else path

@@ -34,7 +34,7 @@ class Layout:
         return Path(os.path.relpath(path, self.root)).as_posix()
 
     def locate(self, path: str) -> Path:
-        """Return the file meant by a path from the project's folder."""
+        """Return the file meant by a path from the project's folder. Results go to `results_root`, if set."""
         if self.results_root and Path(path).is_relative_to(RESULTS):
             return self.results_root / Path(path).relative_to(RESULTS)
         return self.root / path

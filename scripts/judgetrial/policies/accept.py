@@ -31,6 +31,7 @@ class Accept(PolicyKind):
         return self.max_error is not None
 
     def fit(self, policy: Policy, dev: pd.DataFrame) -> None:
+        """Set the policy's thresholds: as given, or certified on the development cases."""
         if self.max_error is None:
             policy.accept = self.accept
             return

@@ -32,6 +32,7 @@ class Agreement(PolicyKind):
     confidence: Risk = DEFAULT_CONFIDENCE
 
     def fit(self, policy: Policy, dev: pd.DataFrame) -> None:
+        """Copy the target into the policy. There is nothing to fit before the audit."""
         policy.agreement, policy.confidence = self.agreement, self.confidence
 
     @classmethod

@@ -47,6 +47,7 @@ class Triage(PolicyKind):
         return self.clear is None
 
     def fit(self, policy: Policy, dev: pd.DataFrame) -> None:
+        """Set the policy's thresholds: as given, or certified on the development cases."""
         if not self.needs_dev_answers:
             policy.clear, policy.flag = self.clear, self.flag
             return

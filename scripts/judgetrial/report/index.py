@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-from judgetrial.analysis.article import Article, ProjectLedger
+from judgetrial.analysis.article import Article
+from judgetrial.analysis.article.study import ProjectLedger
 from judgetrial.analysis.ledgers import project_ledger
 from judgetrial.common.files import write_json, write_whole
 from judgetrial.report.render import Renderer

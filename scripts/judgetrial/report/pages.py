@@ -4,7 +4,8 @@ from collections.abc import Mapping
 
 from markupsafe import Markup
 
-from judgetrial.analysis.article import Article, StageInfo
+from judgetrial.analysis.article import Article
+from judgetrial.analysis.article.study import StageInfo
 from judgetrial.report.render import Format, Renderer
 from judgetrial.report.sections import cascade, changes, cost, method, metrics, quality, stages, verdict
 from judgetrial.report.view import View

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from judgetrial.analysis.article import Interval, Rate
+from judgetrial.analysis.article.measures import Interval, Rate
 from judgetrial.report.words import NOTHING, Words, percent
 
 MAX_ROWS = 300

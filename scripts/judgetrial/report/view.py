@@ -4,8 +4,13 @@ from collections.abc import Collection, Iterable
 
 from msgspec.structs import replace
 
-from judgetrial.analysis.article import DECISION, Article, Caution, Detection, Interval, RoutingSummary
+from judgetrial.analysis.article import Article
+from judgetrial.analysis.article.cascade import RoutingSummary
+from judgetrial.analysis.article.measures import Interval
+from judgetrial.analysis.article.quality import Detection
+from judgetrial.analysis.article.study import Caution
 from judgetrial.common.grouping import grouped
+from judgetrial.common.records import DECISION
 from judgetrial.report.tables import Row, Stat, Table, make_table
 from judgetrial.report.words import Words, points
 

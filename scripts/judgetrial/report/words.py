@@ -5,7 +5,7 @@ import re
 import tomllib
 from collections.abc import Callable, Iterable, Mapping
 from functools import cache
-from importlib.resources import files
+from pathlib import Path
 from string import Formatter
 from typing import Any
 
@@ -77,8 +77,15 @@ def dollars(usd: float) -> str:
 
 @cache
 def catalogue(language: str) -> dict[str, dict[str, str]]:
-    """Read a language's wording, by group and then by name."""
-    return tomllib.loads(files(__package__).joinpath(f"wording/{language}.toml").read_text("utf-8"))
+    """Read a language's wording, by group and then by name. Every language has the same entries.
+
+    The files of wording/LANGUAGE/ go by subject, and several may add to one group.
+    """
+    groups: dict[str, dict[str, str]] = {}
+    for file in sorted((Path(__file__).parent / "wording" / language).glob("*.toml")):
+        for group, entries in tomllib.loads(file.read_text("utf-8")).items():
+            groups.setdefault(group, {}).update(entries)
+    return groups
 
 
 class Words(Formatter):

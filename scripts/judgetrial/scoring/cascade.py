@@ -10,7 +10,7 @@ from judgetrial.scoring.decisions import Questions, topic_name
 from judgetrial.study.schema import CASCADE, Study
 
 
-def cascade_questions(study: Study, shapes: Mapping[str, Mapping[str, Shape]]) -> Questions:
+def routed_questions(study: Study, shapes: Mapping[str, Mapping[str, Shape]]) -> Questions:
     """The questions that the cascade routes on, from a manifest's shapes by task and question."""
     name, task = next((name, task) for name, task in study.all_tasks.items() if study.cascade_questions(task))
     return {question: shapes[name][question] for question in study.cascade_questions(task)}

@@ -10,7 +10,7 @@ from judgetrial.evidence.history import History
 from judgetrial.evidence.recorded import collect_responses
 from judgetrial.evidence.responses import Response, response
 from judgetrial.policies.frozen import Policy
-from judgetrial.scoring.cascade import cascade_cases, cascade_questions, route_cases
+from judgetrial.scoring.cascade import cascade_cases, route_cases, routed_questions
 from judgetrial.scoring.cases import cases_frame
 from judgetrial.scoring.decisions import decisions_frame
 from judgetrial.scoring.scores import Answered
@@ -33,7 +33,7 @@ class Escalator:
         """The cases that go to the strong judge so far. None until the cheap judge has seen every case."""
         study = self.study
         decisions = pd.concat([self.first, decisions_frame(study, self.manifest, strong_answers)])
-        cases = cascade_cases(study, cascade_questions(study, self.manifest.shapes), self.cases, decisions)
+        cases = cascade_cases(study, routed_questions(study, self.manifest.shapes), self.cases, decisions)
         if self.policy is None or not (cases["first_settled"] | cases["check_failed"]).all():
             return None
         routed = route_cases(self.policy, cases, study.seed)

@@ -12,7 +12,7 @@ from judgetrial.evidence.recorded import collect_responses
 from judgetrial.inputs.sources import Sources
 from judgetrial.policies.base import PolicyKind
 from judgetrial.policies.frozen import Policy
-from judgetrial.scoring.cascade import cascade_cases, cascade_questions
+from judgetrial.scoring.cascade import cascade_cases, routed_questions
 from judgetrial.scoring.cases import cases_frame
 from judgetrial.scoring.decisions import Questions, decisions_frame
 from judgetrial.scoring.results import with_later_labels
@@ -68,7 +68,7 @@ def _new_policy(loaded: LoadedStudy, manifest: Manifest, files: Iterable[Path | 
 
 def _with_every_option(study: Study, manifest: Manifest) -> Questions:
     """The cascade's questions. Where options differ from case to case, a question lists all that any case has."""
-    questions = cascade_questions(study, manifest.shapes)
+    questions = routed_questions(study, manifest.shapes)
     for task in study.all_tasks.values():
         for name, question in task.questions.items():
             if name in questions and isinstance(question.options, OptionColumns):

@@ -14,8 +14,8 @@ from judgetrial.plan.stage_review import read_review
 from judgetrial.policies.frozen import Policy
 from judgetrial.scoring.cascade import (
     cascade_cases,
-    cascade_questions,
     route_cases,
+    routed_questions,
     routing_table,
     side_by_side,
 )
@@ -72,7 +72,7 @@ def _routing(
     """The cascade's routes: those that a shadow would have taken, and none for a study without a cascade."""
     study = results.study
     if study.cascade:
-        questions = cascade_questions(study, results.manifest.shapes)
+        questions = routed_questions(study, results.manifest.shapes)
         variant = "" if study.cascade.shadow else CASCADE
         cascaded = cascade_cases(study, questions, cases, decisions, variant=variant)
     else:

@@ -40,7 +40,7 @@ class Question(Settings):
 
     @field_validator("options", mode="before")
     @classmethod
-    def _columns_are_not_an_option(cls, given: object) -> object:
+    def _read_option_columns(cls, given: object) -> object:
         return (
             OptionColumns.model_validate(given) if isinstance(given, dict) and "columns" in given else given
         )

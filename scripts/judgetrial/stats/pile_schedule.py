@@ -20,11 +20,11 @@ LOOK_CATCHES = (2, 5, 17, 65)
 LOOK_SHARE = 0.02
 # The stages' scale is searched on a grid, so that another machine's rounding picks the same one.
 GRID = 1 << 14
-# Above the rounding error of `overrun`, even for millions of cases.
+# Above the rounding error of `overrun_chance`, even for millions of cases.
 SLACK = 1e-7
 
 
-class Stage(NamedTuple):
+class AuditStage(NamedTuple):
     rate: float  # the chance that a case is audited
     catches: int  # the audited disagreements that end it
 
@@ -32,8 +32,8 @@ class Stage(NamedTuple):
 class Schedule(NamedTuple):
     """Rates rise through the looks and on through the stages."""
 
-    looks: tuple[Stage, ...]
-    stages: tuple[Stage, ...]
+    looks: tuple[AuditStage, ...]
+    stages: tuple[AuditStage, ...]
 
 
 @lru_cache(maxsize=64)
@@ -44,7 +44,7 @@ def schedule(allowed: int, delta: float) -> Schedule:
     if not stages:
         return Schedule((), ())
     # Each rate solves P(Binomial(allowed + catches, rate) < catches) = the look's share of delta.
-    looks = [Stage(float(betainccinv(n, allowed + 1, LOOK_SHARE * delta)), n) for n in LOOK_CATCHES]
+    looks = [AuditStage(float(betainccinv(n, allowed + 1, LOOK_SHARE * delta)), n) for n in LOOK_CATCHES]
     # Sparser than the first stage, a look asks nothing that the walk would not.
     looks = [look for look in looks if look.rate < stages[0].rate]
     if looks:
@@ -52,8 +52,8 @@ def schedule(allowed: int, delta: float) -> Schedule:
     return Schedule(tuple(looks), stages)
 
 
-def overrun(stages: Sequence[Stage], allowed: int) -> float:
-    """The chance that the stages' negative binomial misses add up to more than `allowed`."""
+def overrun_chance(stages: Sequence[AuditStage], allowed: int) -> float:
+    """The chance that more than `allowed` disagreements go unaudited over these stages."""
     misses = np.arange(allowed + 1)
     log_orders = gammaln(misses + 1)
     size = 1 << (2 * allowed).bit_length()
@@ -65,15 +65,17 @@ def overrun(stages: Sequence[Stage], allowed: int) -> float:
     return 1 - float(total.sum())
 
 
-def _sparsest(shape: Sequence[tuple[float, int]], allowed: int, delta: float) -> tuple[Stage, ...]:
+def _sparsest(shape: Sequence[tuple[float, int]], allowed: int, delta: float) -> tuple[AuditStage, ...]:
     """The sparsest safe stages of this shape; none if everything must be escalated."""
 
-    def scaled(step: int) -> tuple[Stage, ...]:
+    def scaled(step: int) -> tuple[AuditStage, ...]:
         misses = allowed * step / GRID
-        return tuple(sorted(Stage(catches / (catches + share * misses), catches) for share, catches in shape))
+        return tuple(
+            sorted(AuditStage(catches / (catches + share * misses), catches) for share, catches in shape)
+        )
 
     steps = range(1, GRID + 1)
-    safe = bisect_left(steps, True, key=lambda step: overrun(scaled(step), allowed) > delta - SLACK)
+    safe = bisect_left(steps, True, key=lambda step: overrun_chance(scaled(step), allowed) > delta - SLACK)
     return scaled(safe) if safe else ()
 
 

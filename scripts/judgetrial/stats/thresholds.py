@@ -75,7 +75,7 @@ def _lowest_safe(
     span: tuple[float, float] = (0.0, 1.0),
 ) -> Certified:
     """The lowest threshold in `span` that at most `risk` of cases reach."""
-    worst, sizes = _by_family(scores, families)
+    worst, sizes = _family_maxima_and_sizes(scores, families)
     units = len(sizes)
     uneven = units > 0 and sizes.min() < sizes.max()
     bound = _uneven_bound(sizes, delta) if uneven else partial(upper_bound, delta=delta)
@@ -110,7 +110,7 @@ def _uneven_bound(sizes: NDArray[np.intp], delta: float) -> Callable[[int, int],
     return bound
 
 
-def _by_family(
+def _family_maxima_and_sizes(
     scores: NDArray[np.float64], families: ArrayLike
 ) -> tuple[NDArray[np.float64], NDArray[np.intp]]:
     """Each family's highest score (minus infinity if it has none) and its number of cases."""

@@ -65,6 +65,7 @@ def plan_of(build: Build) -> Job | Path:
     """Return what a study's answers are read against.
 
     A frozen study that sends nothing needs only its lock, so its reports rebuild without its sources.
+    A study with no answers, and no live run to get them, gets the job that refuses.
     """
     if not build.has_answers:
         return Job(REFUSE, build)

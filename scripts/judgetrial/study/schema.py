@@ -59,6 +59,8 @@ class Rerun(Settings):
 
 
 class Stage(Settings):
+    """A numbered step of a study, whose calls are made after those of the step before."""
+
     title: str | None = None
     review: str | None = None
     """The review file that the stage waits for."""
@@ -85,6 +87,8 @@ class Requirement(Settings):
 
 
 class Study(Settings):
+    """Everything in a study file."""
+
     title: str | None = None
     description: str | None = None
     language: Literal["en", "ko"] = "en"
@@ -138,23 +142,25 @@ class Study(Settings):
 
     @cached_property
     def all_tasks(self) -> dict[str, Task]:
+        """The tasks by name. Top-level `cases` and `questions` are one task, `main`."""
         if not self.cases:
             return self.tasks
         return {MAIN: Task.model_construct(cases=self.cases, questions=self.questions, rubric=self.rubric)}
 
     @property
     def baseline_judges(self) -> list[str]:
+        """The judges that are asked about every case."""
         if self.baselines is not None:
             return [name for name in self.judges if name in self.baselines]
         return [] if self.cascade and self.cascade.policy.audits else list(self.judges)
 
     def conditions_of(self, task: Task) -> dict[str, Condition]:
-        """A study without conditions has one, whose name is empty."""
+        """The conditions under which a task is asked. A study without any has one, whose name is empty."""
         names = task.conditions or list(self.conditions) or [""]
         return {name: self.conditions.get(name) or Condition() for name in names}
 
     def cascade_questions(self, task: Task) -> list[str]:
-        """Empty for a task that the cascade does not cover."""
+        """The names of a task's questions that the cascade routes on. Empty for a task that it does not cover."""
         if not self.cascade:
             return []
         names = self.cascade.questions or list(task.questions)
@@ -183,6 +189,7 @@ class Study(Settings):
         return {stage: judges for stage, judges in stages.items() if judges}
 
     def shards(self, judge: str, stage: str) -> int:
+        """How many jobs share a judge's calls in a stage."""
         # An audit decides each round from all the answers before it, so it is one job.
         audited = stage == ESCALATE and self.cascade and self.cascade.policy.audits
         return 1 if audited else self.judges[judge].shards

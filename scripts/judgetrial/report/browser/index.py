@@ -109,6 +109,7 @@ def _settled(study: Study, tables: ScoredTables) -> "pd.Series[bool]":
 
 
 def _mark(answer: str | None, gold: str | None, *, settled: bool) -> int:
+    """An answer's bit in MARKS, or 0 if there is no gold label to compare it with."""
     if answer is None:
         return MARKS["failed" if settled else "pending"]
     return 0 if gold is None else MARKS["right" if answer == gold else "wrong"]

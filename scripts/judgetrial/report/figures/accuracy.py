@@ -1,6 +1,7 @@
 """The figures of how often judges are right: accuracy, differences in it, and the detection of defects."""
 
-from judgetrial.analysis.article import Article, Contrast, Detection
+from judgetrial.analysis.article import Article
+from judgetrial.analysis.article.quality import Contrast, Detection
 from judgetrial.common.grouping import grouped
 from judgetrial.report.figures.layout import Content
 from judgetrial.report.figures.row_chart import (

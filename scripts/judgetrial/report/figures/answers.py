@@ -1,6 +1,6 @@
 """The figure of what real answers look like."""
 
-from judgetrial.analysis.article import Example
+from judgetrial.analysis.article.study import Example
 from judgetrial.report.figures.layout import Content, Gap, Paragraph, Part, Rule, Stack
 from judgetrial.report.figures.row_chart import Row, RowChart, RowGroup
 from judgetrial.report.figures.scales import share_scale

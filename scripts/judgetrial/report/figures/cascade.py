@@ -1,6 +1,6 @@
 """The figure of where a cascade sent its cases, and what that took."""
 
-from judgetrial.analysis.article import CascadeInfo, RoutingSummary
+from judgetrial.analysis.article.cascade import CascadeInfo, RoutingSummary
 from judgetrial.report.figures.cost import dollar_chart, dollar_row
 from judgetrial.report.figures.layout import Content, Part
 from judgetrial.report.figures.row_chart import Row, RowChart, RowGroup, values_and_zero

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from matplotlib.axes import Axes
 
-from judgetrial.analysis.article import Probabilistic
+from judgetrial.analysis.article.quality import Probabilistic
 from judgetrial.report.figures.layout import Content
 from judgetrial.report.figures.panels import (
     MAX_PANELS,

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from judgetrial.analysis.article import Rate
+from judgetrial.analysis.article.measures import Rate
 from judgetrial.common.grouping import grouped
 from judgetrial.report.figures.layout import Content
 from judgetrial.report.figures.row_chart import (

@@ -6,7 +6,7 @@ from itertools import accumulate
 
 from matplotlib.axes import Axes
 
-from judgetrial.analysis.article import Interval, Rate
+from judgetrial.analysis.article.measures import Interval, Rate
 from judgetrial.report.figures.layout import COLUMN_WIDTH, Area, Paragraph
 from judgetrial.report.figures.scales import X_AXIS_HEIGHT, Scale
 from judgetrial.report.figures.style import INK, LIGHT_GREY, TEXT_SIZE, SeriesStyle

@@ -6,7 +6,7 @@ from operator import attrgetter
 
 from matplotlib.axes import Axes
 
-from judgetrial.analysis.article import TradeOff, TradeOffPoint
+from judgetrial.analysis.article.cascade import TradeOff, TradeOffPoint
 from judgetrial.report.figures.layout import Content
 from judgetrial.report.figures.panels import (
     MAX_PANELS,

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from judgetrial.analysis.article import CascadeInfo, RoutingSummary, TradeOff, TradeOffPoint
+from judgetrial.analysis.article.cascade import CascadeInfo, RoutingSummary, TradeOff, TradeOffPoint
 from judgetrial.policy import Policy
 from judgetrial.report.sections.cost import latency_entry
 from judgetrial.report.tables import Column, Entry, Named, Row, Stat, Table, rate_entry

@@ -2,8 +2,10 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from judgetrial.analysis.article import DECISION, CascadeInfo, Comparison, Flips
+from judgetrial.analysis.article.cascade import CascadeInfo
+from judgetrial.analysis.article.changes import Comparison, Flips
 from judgetrial.common.grouping import grouped
+from judgetrial.common.records import DECISION
 from judgetrial.report.sections.quality import paired_columns
 from judgetrial.report.tables import Column, Entry, Named, Row, Table, rate_entry
 from judgetrial.report.view import View

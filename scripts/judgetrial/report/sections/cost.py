@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
-from judgetrial.analysis.article import Latency, Ledger
+from judgetrial.analysis.article.measures import Latency
+from judgetrial.analysis.article.study import Ledger
 from judgetrial.report.sections.quality import answered
 from judgetrial.report.tables import Entry, Row, Stat, Table
 from judgetrial.report.view import View

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Mapping
 
-from judgetrial.analysis.article import JudgeInfo, LabelReviewInfo, TaskInfo
+from judgetrial.analysis.article.study import JudgeInfo, LabelReviewInfo, TaskInfo
 from judgetrial.common.records import Audit
 from judgetrial.report.tables import Entry, Named, Row, Stat, Table
 from judgetrial.report.view import View

@@ -1,6 +1,6 @@
 """The table of whichever metrics the study has. It knows no metric by name, except the main table's."""
 
-from judgetrial.analysis.article import MetricRow
+from judgetrial.analysis.article.quality import MetricRow
 from judgetrial.common.grouping import grouped
 from judgetrial.report.tables import Column, Entry, Named, Stat, Table
 from judgetrial.report.view import View

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from judgetrial.analysis.article import Cell, Counts, Detection, Paired, Probabilistic, Summary
+from judgetrial.analysis.article.measures import Counts, Paired
+from judgetrial.analysis.article.quality import Cell, Detection, Probabilistic, Summary
 from judgetrial.common.grouping import grouped
 from judgetrial.report.tables import Column, Entry, Named, Row, Stat, Table, has_family_interval, rate_entry
 from judgetrial.report.view import View

@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
-from judgetrial.analysis.article import Cell, StageInfo
+from judgetrial.analysis.article.quality import Cell
+from judgetrial.analysis.article.study import StageInfo
 from judgetrial.report.sections.cost import ledger_columns
 from judgetrial.report.sections.method import one_line
 from judgetrial.report.sections.quality import answered

@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from judgetrial.analysis.article import RequirementResult, Verdict
+from judgetrial.analysis.article.quality import RequirementResult
+from judgetrial.analysis.article.verdict import Verdict
 from judgetrial.report.tables import Entry, Row, Stat, Table
 from judgetrial.report.view import View
 from judgetrial.report.words import NOTHING, percent, stated

@@ -1,0 +1,71 @@
+"""The article data: every number that a report or figure shows. Shares run from 0 to 1; intervals are 95%."""
+
+from pathlib import Path
+from typing import Any, Literal
+
+import msgspec
+from msgspec import Struct
+
+from judgetrial.analysis.article.cascade import CascadeInfo, TradeOff
+from judgetrial.analysis.article.changes import Comparison, FlipContrast, Flips
+from judgetrial.analysis.article.quality import (
+    Cell,
+    Contrast,
+    Detection,
+    MetricRow,
+    RequirementResult,
+    Summary,
+)
+from judgetrial.analysis.article.study import (
+    Caution,
+    Example,
+    JudgeInfo,
+    LabelReviewInfo,
+    LaterLabelsInfo,
+    LedgerEntry,
+    StageInfo,
+    TaskInfo,
+)
+from judgetrial.analysis.article.verdict import Verdict
+from judgetrial.common.records import Audit, Kind, Record, SourceRecord
+from judgetrial.policies.frozen import Policy
+
+
+class Article(Struct):
+    """Every number that a study's report and figures show."""
+
+    format: int
+    study: str
+    title: str
+    description: str | None
+    language: Literal["en", "ko"]
+    labelled_by: str | None
+    credits: list[str]
+    caveats: list[str]
+    warnings: list[Caution]
+    verdicts: list[Verdict]
+    judges: list[JudgeInfo]
+    tasks: list[TaskInfo]
+    stages: list[StageInfo]
+    cells: list[Cell]
+    metrics: list[MetricRow]
+    metric_titles: dict[str, str]
+    contrasts: list[Contrast]
+    summary: Summary | None
+    flips: list[Flips]
+    flip_contrasts: list[FlipContrast]
+    detection: list[Detection]
+    cascade: CascadeInfo | None
+    trade_offs: list[TradeOff]
+    label_review: LabelReviewInfo | None
+    later_labels: list[LaterLabelsInfo]
+    comparisons: list[Comparison]
+    examples: list[Example]
+    ledger: list[LedgerEntry]
+    repricings: dict[str, Any]
+    requirements: list[RequirementResult]
+    provenance: Provenance
+
+
+def read_article(path: Path | str) -> Article:
+    return msgspec.json.decode(Path(path).read_bytes(), type=Article)
