@@ -23,12 +23,11 @@ from judgetrial.analysis.article.study import (
     LabelReviewInfo,
     LaterLabelsInfo,
     LedgerEntry,
+    Provenance,
     StageInfo,
     TaskInfo,
 )
 from judgetrial.analysis.article.verdict import Verdict
-from judgetrial.common.records import Audit, Kind, Record, SourceRecord
-from judgetrial.policies.frozen import Policy
 
 
 class Article(Struct):

@@ -4,7 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from judgetrial.analysis.article.measures import Counts, Rate
+from judgetrial.analysis.article.measures import Counts, Interval, Paired, Rate
 from judgetrial.common.records import Record
 
 Measure = Literal["min_accuracy", "max_false_clears", "max_cost_usd"]
