@@ -10,7 +10,7 @@ from judgetrial.calls.run_budget import RunBudget
 from judgetrial.common.errors import UserError
 from judgetrial.plan.manifest import write_plan
 from judgetrial.study.load import load_study
-from support.calls import billed_usd, entries, failing, number, statuses, study, tally
+from support.calls import billed_usd, entries, failing, number, send, statuses, study, tally
 from support.project import JEV, LUNA, cases, settings
 
 DEAR = {"input": 1, "cached": 0.10, "output": 4}
@@ -26,11 +26,11 @@ def test_the_ceiling_holds_over_judges_shards_and_resumes_and_raising_it_finishe
     for budget in (0.002, 0.002, 0.01, 0.02):
         project.write(settings(judges=judges, budget_usd=budget), cases(60))
         with pytest.raises(UserError, match="Raise `budget_usd`"):
-            project.live()
+            send(project)
         # No more than one worst case is left unused.
         assert budget - 0.001 < billed_usd(server) <= budget
     project.write(settings(judges=judges))
-    project.live()
+    send(project)
     assert len(server.calls) == len(server.sent) == 120
 
 
@@ -38,7 +38,7 @@ def test_calls_in_flight_are_reserved_at_their_worst_and_settled_from_usage(proj
     # A worst case is about 2,200 tokens, so $0.25 covers one call in flight; each then costs 100 tokens.
     study(project, 3, price={"input": 100}, study={"budget_usd": 0.25})
     server.tokens, server.latency = lambda call: 100, 0.02
-    project.live()
+    send(project)
     assert (server.most_in_flight, tally(project).spent_usd) == (1, pytest.approx(0.03))
 
 
@@ -55,16 +55,16 @@ def test_a_provider_that_counts_past_the_worst_case_is_believed_from_then_on(pro
     # Each call costs $0.042, hundreds of times its reservation.
     study(project, 20, concurrency=4, study={"budget_usd": 0.5})
     server.tokens = lambda call: 1_000_000
-    project.live(limit=4)
+    send(project, limit=4)
     for _ in range(2):
         with pytest.raises(UserError, match="budget"):
-            project.live()
+            send(project)
     assert len(server.calls) == 11
 
 
 def test_lowering_a_price_does_not_refund_what_was_spent(project, server):
     study(project, 4)
-    project.live(limit=2)
+    send(project, limit=2)
     spent = tally(project).spent_usd
     study(project, 4, price={"input": 0.001})
     assert tally(project).spent_usd == spent
@@ -73,17 +73,17 @@ def test_lowering_a_price_does_not_refund_what_was_spent(project, server):
 def test_a_paid_judge_without_a_price_and_a_study_without_a_budget_do_not_start(project, server):
     study(project, 2, price=None, study={"budget_usd": None})
     with pytest.raises(UserError, match=r"(?s)jev needs a `price`.*`budget_usd` is missing"):
-        project.live()
+        send(project)
     assert not server.calls and not project.layout().evidence.exists()
 
 
 def test_a_budget_of_zero_allows_free_calls_and_no_others(project, server):
     study(project, 2, study={"budget_usd": 0})
     with pytest.raises(UserError, match="budget"):
-        project.live()
+        send(project)
     assert not server.calls
     study(project, 2, price={"input": 0}, study={"budget_usd": 0})
-    project.live()
+    send(project)
     assert statuses(project) == {"ok": 2}
 
 
@@ -133,7 +133,7 @@ def test_an_oversized_case_is_final_and_stops_nothing(project, server):
     server.fault = failing(
         lambda call: number(call) == 1, 400, {"detail": {"error_type": "max_tokens_exceeded"}}
     )
-    project.live()
+    send(project)
     assert (len(server.calls), statuses(project)) == (3, {"ok": 2, "too_long": 1})
 
 

@@ -3,7 +3,7 @@
 import pytest
 
 from judgetrial.common.errors import UserError
-from support.calls import decide, entries, evidence, heal, lose_outcomes, number, statuses, study, tally
+from support.calls import decide, entries, evidence, heal, lose_outcomes, number, send, statuses, study, tally
 
 
 @pytest.fixture
@@ -27,7 +27,7 @@ def test_an_intent_is_in_the_journal_before_its_request_arrives(project, server)
     study(project, 12, concurrency=4)
     journaled = []
     server.fault = lambda call, _: journaled.append(len(entries(project, "intent")) >= call.number)
-    project.live()
+    send(project)
     assert journaled == [True] * 12
 
 
@@ -92,9 +92,9 @@ def test_a_reply_that_breaks_the_contract_stops_this_run_and_the_next(project, s
     study(project, 9, concurrency=1, shards=3)
     server.answer = impossible(3)
     with pytest.raises(UserError, match=r"case 'c3' needs a look: bad: 1\.7 is not a probability"):
-        project.live()
+        send(project)
     with pytest.raises(UserError, match="held: jev c3-"):
-        project.live()
+        send(project)
     assert list(map(number, server.calls)) == [0, 3]
 
 
@@ -131,7 +131,7 @@ def test_an_adjudicated_answer_is_checked(project, server, held, answers, messag
     study(project, 3)
     server.answer = impossible(*held)
     with pytest.raises(UserError, match="needs a look"):
-        project.live()
+        send(project)
     with pytest.raises(UserError, match=message):
         decide(project, "accept", answers=answers)
 
@@ -151,9 +151,9 @@ def test_a_provider_that_names_no_model_is_recorded_as_not_attesting_it(project,
 def test_a_changed_model_stops_the_run_at_its_first_reply(project, server, shards, limit):
     study(project, 6, concurrency=1, shards=shards)
     server.fault = new_model_from(4)
-    project.live(limit=limit)
+    send(project, limit=limit)
     with pytest.raises(UserError, match=r"the model changed from jev-1\.13\.0 to jev-2"):
-        project.live()
+        send(project)
     assert statuses(project) == {"ok": 3, "held": 1, "pending": 2}
 
 
@@ -172,7 +172,7 @@ def test_accepting_one_reply_of_a_new_model_lets_no_other_through(project, serve
     server.fault = new_model_from(2)
     for _ in range(2):
         with pytest.raises(UserError, match="model changed"):
-            project.live()
+            send(project)
         decide(project, "accept")
     assert len(server.calls) == 3
 
@@ -180,8 +180,8 @@ def test_accepting_one_reply_of_a_new_model_lets_no_other_through(project, serve
 def test_a_kill_before_the_model_was_noted_does_not_hide_a_change(project, server):
     study(project, 3, concurrency=1)
     server.fault = new_model_from(2)
-    project.live(limit=1)
+    send(project, limit=1)
     for note in project.layout().folder.rglob("model.0001.jsonl"):
         note.unlink()
     with pytest.raises(UserError, match="model changed"):
-        project.live()
+        send(project)

@@ -18,6 +18,7 @@ from support.calls import (
     heal,
     mixed_faults,
     number,
+    send,
     statuses,
     study,
     unlogged_repeats,
@@ -32,7 +33,7 @@ USUAL = {"backoff": 0.5}
 def test_a_transient_failure_is_retried_and_both_tries_are_journaled(project, server, fault):
     study(project, 1)
     server.fault = lambda call, _: call.attempt == 1 and (error(fault) if isinstance(fault, int) else fault)
-    project.live()
+    send(project)
     assert statuses(project) == {"ok": 1}
     assert [intent["attempt"] for intent in entries(project, "intent")] == [1, 2]
     assert len(server.calls) == len(entries(project, "outcome")) == 2
@@ -41,7 +42,7 @@ def test_a_transient_failure_is_retried_and_both_tries_are_journaled(project, se
 def test_a_call_that_hangs_times_out_and_counts_as_sent(project, server):
     study(project, 1, timeout=0.5)
     server.fault = lambda call, _: "hang"
-    project.live(limit=1)
+    send(project, limit=1)
     assert [outcome.get("status") for outcome in entries(project, "outcome")] == [None]
     assert statuses(project) == {"pending": 1}
 
@@ -49,8 +50,8 @@ def test_a_call_that_hangs_times_out_and_counts_as_sent(project, server):
 def test_a_case_that_always_fails_is_sent_three_times_and_never_again(project, server):
     study(project, 10)
     server.fault = failing(lambda call: number(call) == 4)
-    project.live()
-    project.live()
+    send(project)
+    send(project)
     assert statuses(project) == {"ok": 9, "error": 1}
     assert len(server.calls) == 12
 
@@ -61,7 +62,7 @@ def test_a_case_that_always_fails_is_sent_three_times_and_never_again(project, s
 def test_many_cases_that_always_fail_are_no_outage(project, server, clock, broken):
     study(project, 60, **USUAL)
     server.fault = failing(lambda call: number(call) in broken)
-    project.live()
+    send(project)
     assert statuses(project) == {"ok": 60 - len(broken), "error": len(broken)}
     assert max(server.sent.values()) == 3
 
@@ -71,7 +72,7 @@ def test_many_cases_that_always_fail_are_no_outage(project, server, clock, broke
 def test_a_study_whose_every_case_fails_at_first_still_finishes(project, server, clock, count, failures):
     study(project, count, **USUAL)
     server.fault = failing(lambda call: call.attempt <= failures)
-    project.live()
+    send(project)
     assert statuses(project) == {"ok": count}
     assert set(server.sent.values()) == {failures + 1}
 
@@ -80,7 +81,7 @@ def test_retries_left_do_not_grow_back_on_a_resume(project, server):
     study(project, 1)
     server.fault = failing(lambda call: True)
     for _ in range(5):
-        project.live(limit=1)
+        send(project, limit=1)
     assert (len(server.calls), statuses(project)) == (3, {"error": 1})
 
 
@@ -88,7 +89,7 @@ def test_mixed_faults_lose_no_case_and_no_evaluation_is_sent_four_times(project,
     study(project, 300, concurrency=16)
     strike = mixed_faults(0.05)
     server.fault = lambda call, reply: "drop" if (fault := strike(call, reply)) == "hang" else fault
-    project.live()
+    send(project)
     assert statuses(project) == {"ok": 300}
     assert 1 < max(server.sent.values()) <= 3
     assert unlogged_repeats(project, server) == 0
@@ -105,7 +106,7 @@ def test_retry_after_is_honoured(project, server, clock, form, status):
     }[form]
     study(project, 1, **USUAL)
     server.fault = failing(lambda call: call.attempt == 1, status, **headers)
-    project.live()
+    send(project)
     assert 7 <= server.calls[1].at < 8
 
 
@@ -113,7 +114,7 @@ def test_retry_after_is_honoured(project, server, clock, form, status):
 def test_an_unreadable_retry_after_falls_back_to_the_backoff(project, server, clock, wait):
     study(project, 1, **USUAL)
     server.fault = failing(lambda call: call.attempt == 1, 429, retry_after=wait)
-    project.live()
+    send(project)
     assert 0.5 <= server.calls[1].at < 1
 
 
@@ -123,14 +124,14 @@ def test_a_very_long_retry_after_stops_the_run_and_costs_no_try(project, server,
     server.fault = failing(lambda call: True, 429, retry_after=wait)
     for _ in range(3):
         with pytest.raises(UserError, match="asks for a wait"):
-            project.live()
+            send(project)
     assert (len(server.calls), statuses(project)) == (3, {"pending": 3})
 
 
 def test_a_rate_limit_holds_back_every_call_of_the_judge(project, server, clock):
     study(project, 30, concurrency=4, **USUAL)
     server.fault = failing(lambda call: call.number == 1, 429, retry_after=5)
-    project.live()
+    send(project)
     assert sum(call.at < 5 for call in server.calls) == 4
 
 
@@ -148,7 +149,7 @@ def test_a_token_bucket_fails_no_case_and_is_mostly_used(
 ):
     study(project, count, concurrency=concurrency, **USUAL)
     server.fault = bucket = Bucket(clock.time, rate, burst, HINTS[hint])
-    project.live()
+    send(project)
     assert statuses(project) == {"ok": count}
     assert max(server.sent.values()) <= 3
     assert bucket.share > 0.7
@@ -158,7 +159,7 @@ def test_rate_limits_that_strike_at_any_pace_do_not_bring_the_run_to_a_crawl(pro
     study(project, 200, **USUAL)
     random = Random(0)
     server.fault = failing(lambda call: call.attempt == 1 and random.random() < 0.1, 429, retry_after=1)
-    project.live()
+    send(project)
     assert clock.now < 200
 
 
@@ -166,16 +167,16 @@ def test_a_case_that_is_turned_away_three_times_waits_for_the_next_run(project, 
     study(project, 10, **USUAL)
     server.fault = failing(lambda call: number(call) == 0, 429)
     with pytest.raises(UserError, match="rate limit"):
-        project.live()
+        send(project)
     assert (len(server.calls), statuses(project)) == (12, {"ok": 9, "pending": 1})
     heal(server)
-    project.live()
+    send(project)
     assert (len(server.calls), statuses(project)) == (13, {"ok": 10})
 
 
 def test_requests_per_minute_spaces_the_calls_of_all_shards(project, server, clock):
     study(project, 12, shards=3, requests_per_minute=120)
-    project.live()
+    send(project)
     gaps = [later.at - earlier.at for earlier, later in pairwise(server.calls)]
     assert gaps == pytest.approx([0.5] * 11, abs=0.01)
 
@@ -186,10 +187,10 @@ def test_a_wrong_key_stops_at_once_and_the_study_resumes(project, server, status
     server.fault = failing(lambda call: True, status)
     for run in range(1, 5):
         with pytest.raises(UserError, match=f"turned jev away: HTTP {status}"):
-            project.live()
+            send(project)
         assert len(server.calls) == 4 * run
     heal(server)
-    project.live()
+    send(project)
     assert statuses(project) == {"ok": 40}
 
 
@@ -198,10 +199,10 @@ def test_after_a_billing_error_only_those_calls_are_resent_and_their_history_sta
     quota = {"error": {"message": "No credit.", "type": "insufficient_quota"}}
     server.fault = failing(lambda call: number(call) >= 2, 429, quota, retry_after=1)
     with pytest.raises(UserError, match="No credit"):
-        project.live()
+        send(project)
     assert len(server.calls) == 4
     heal(server)
-    project.live()
+    send(project)
     assert sorted(map(number, server.calls[4:])) == [2, 3]
     assert Counter(outcome["status"] for outcome in entries(project, "outcome")) == {200: 4, 429: 2}
 
@@ -210,9 +211,9 @@ def test_a_request_that_the_provider_rejects_can_be_counted_as_failed(project, s
     study(project, 6, concurrency=1)
     server.fault = failing(lambda call: number(call) == 2, 422)
     with pytest.raises(UserError, match="If only case 'c2' is at fault"):
-        project.live()
+        send(project)
     decide(project, "failed", evaluations=[entries(project, "intent")[-1]["id"]])
-    project.live()
+    send(project)
     assert (len(server.calls), statuses(project)) == (6, {"ok": 5, "failed": 1})
 
 
@@ -236,11 +237,11 @@ def test_an_outage_stops_the_run_and_gives_up_no_case(project, server, clock, an
     for _ in range(3):
         before = max(len(server.calls), answered)
         with pytest.raises(UserError, match="looks down"):
-            project.live()
+            send(project)
         assert len(server.calls) - before <= 24
     assert statuses(project)["pending"] == 60 - answered
     heal(server)
-    project.live()
+    send(project)
     assert statuses(project) == {"ok": 60}
 
 
@@ -248,7 +249,7 @@ def test_an_outage_that_is_cut_short_by_a_limit_gives_up_no_case(project, server
     study(project, 6, **USUAL)
     server.fault = failing(lambda call: True)
     for _ in range(4):
-        project.live(limit=8)
+        send(project, limit=8)
     assert statuses(project) == {"pending": 6}
 
 
@@ -257,7 +258,7 @@ def test_an_outage_that_is_cut_short_by_a_limit_gives_up_no_case(project, server
 def test_a_short_blip_is_ridden_out(project, server, clock, begins, fault):
     study(project, 64, **USUAL)
     server.fault = lambda call, _: begins <= call.at < begins + 6 and (error(503) if fault == 503 else fault)
-    project.live()
+    send(project)
     assert statuses(project) == {"ok": 64}
     assert len(server.calls) > 64 and not entries(project, "decision")
 
@@ -266,8 +267,8 @@ def test_cases_that_only_look_like_an_outage_can_be_counted_as_failed(project, s
     study(project, 22, **USUAL)
     server.fault = failing(lambda call: number(call) >= 16)
     with pytest.raises(UserError, match="--stalled --failed"):
-        project.live()
+        send(project)
     assert decide(project, "failed", stalled=True) == 6
     calls = len(server.calls)
-    project.live()
+    send(project)
     assert (len(server.calls), statuses(project)) == (calls, {"ok": 16, "failed": 6})

@@ -13,6 +13,7 @@ from judgetrial.evidence.status import cached_status
 from judgetrial.providers.transports.openai_batches import BatchService
 from judgetrial.study.load import load_study
 from support.batch import BatchServer
+from support.calls import send
 from support.project import JEV, KEY, LUNA, cases, settings
 from support.server import error
 
@@ -45,7 +46,7 @@ def tally(project):
 def finish(project, server, count=4):
     """End what is out and collect it. Every case must then be answered, and paid for once."""
     server.end()
-    project.live()
+    send(project)
     assert tally(project).statuses == {"ok": count}
     assert list(server.sent.values()) == [1] * count
     assert tally(project).spent_usd == pytest.approx(count * EACH)
@@ -60,6 +61,7 @@ def test_one_run_submits_and_a_later_one_collects_at_half_price(project, server,
     finish(project, server)
     assert "(batch_1) is completed: 4 ok" in caplog.text
     assert Batch.model_validate(server.batches["batch_1"]).endpoint == "/v1/responses"
+    project.live()
     assert project.layout().seal.exists()
     project.judgetrial("verify")
 
@@ -76,9 +78,9 @@ def test_a_line_holds_the_planned_request_and_its_reply_is_joined_by_id(project,
 @pytest.mark.parametrize("status", ["expired", "cancelled"])
 def test_a_batch_cut_short_keeps_its_answers_and_only_the_rest_goes_again(project, server, status):
     write(project)
-    project.live()
+    send(project)
     server.end(status, run=3)
-    project.live()
+    send(project)
     assert server.sizes == [4, 1]
     finish(project, server)
 
@@ -86,20 +88,20 @@ def test_a_batch_cut_short_keeps_its_answers_and_only_the_rest_goes_again(projec
 def test_expiry_uses_up_no_retry(project, server):
     write(project)
     for _ in range(4):
-        project.live()
+        send(project)
         server.end("expired", run=0)
-    project.live()
+    send(project)
     finish(project, server)
 
 
 def test_a_failed_batch_stops_the_run_once_with_its_reason_and_costs_nothing(project, server):
     write(project)
-    project.live()
+    send(project)
     server.end("failed", run=0)
     with pytest.raises(UserError, match="failed: The queue is full"):
-        project.live()
+        send(project)
     assert (tally(project).statuses, tally(project).spent_usd) == ({"pending": 4}, 0)
-    project.live()
+    send(project)
     finish(project, server)
 
 
@@ -111,9 +113,9 @@ def test_a_submission_that_breaks_off_ends_in_one_batch(project, server, step, t
     write(project)
     server.trouble[step] = error(trouble) if isinstance(trouble, int) else trouble
     with pytest.raises(UserError, match=r"[Rr]un again"):
-        project.live()
+        send(project)
     assert server.steps.count(step) == 1
-    project.live()
+    send(project)
     assert server.sizes == [4]
     finish(project, server)
 
@@ -132,8 +134,8 @@ def test_a_kill_before_or_after_each_step_ends_in_one_batch(project, server, mon
     write(project)
     with monkeypatch.context() as patch, pytest.raises(Killed):
         patch.setattr(BatchService, step, killed)
-        project.live()
-    project.live()
+        send(project)
+    send(project)
     assert server.sizes == [4]
     finish(project, server)
 
@@ -142,7 +144,7 @@ def test_an_orphan_is_found_behind_other_batches(project, server):
     write(project)
     server.trouble["create"] = "lose"
     with pytest.raises(UserError):
-        project.live()
+        send(project)
     server.batches |= {name: {"id": name, "status": "completed", "metadata": None} for name in "ab"}
     finish(project, server)
     assert server.steps.count("list") == 3
@@ -164,39 +166,39 @@ def test_another_account_does_not_pay_again_until_the_user_decides(project, serv
     if orphan:
         server.trouble["create"] = "lose"
         with pytest.raises(UserError):
-            project.live()
+            send(project)
     else:
-        project.live()
+        send(project)
     batch = server.batches["batch_1"]["metadata"]["judgetrial_batch"]
     server.batches, server.stored = {}, {}
     with pytest.raises(UserError, match=f"(?s)unknown to the provider.*--evaluation {batch}"):
-        project.live()
+        send(project)
     assert not server.batches
     assert resolve(load_study(project.layout()), "resend", "The account is closed.", evaluations=[batch]) == 4
-    project.live()
+    send(project)
     assert server.sizes == [4]
 
 
 @pytest.mark.parametrize("status", ["completed", "expired"])
 def test_answers_missing_from_a_cut_file_are_fetched_again_not_bought_again(project, server, status):
     write(project)
-    project.live()
+    send(project)
     server.end(status, run=4)
     file = server.batches["batch_1"]["output_file_id"]
     whole, server.stored[file] = server.stored[file], server.stored[file][:-30]
     with pytest.raises(UserError, match="no reply for 1 calls"):
-        project.live()
+        send(project)
     server.stored[file] = whole
     finish(project, server)
 
 
 def test_a_failed_download_loses_nothing_and_quotes_no_key(project, server):
     write(project)
-    project.live()
+    send(project)
     server.end()
     server.trouble["content"] = error(401, {"error": {"message": f"Wrong key {KEY}"}})
     with pytest.raises(UserError, match=r"HTTP 401: Wrong key \[key\]"):
-        project.live()
+        send(project)
     finish(project, server)
 
 
@@ -221,7 +223,7 @@ def test_rate_limited_lines_are_never_given_up(project, server):
     server.fault = lambda call, reply: error(429) if call.attempt <= 3 else None
     write(project, 1)
     for _ in range(5):
-        project.live()
+        send(project)
         server.end()
     assert tally(project).statuses == {"ok": 1}
 
@@ -230,42 +232,42 @@ def test_lines_without_credit_stop_the_run_and_go_again_later(project, server):
     broke = {"error": {"code": "insufficient_quota", "message": "No credit."}}
     server.fault = lambda call, reply: error(429, broke) if call.number > 2 else None
     write(project)
-    project.live()
+    send(project)
     server.end()
     with pytest.raises(UserError, match="No credit"):
-        project.live()
-    project.live()
+        send(project)
+    send(project)
     assert server.sizes == [4, 2]
 
 
 def test_a_held_reply_stops_the_run_after_the_whole_batch_is_kept(project, server):
     server.fault = lambda call, reply: reply.update(output=[]) if call.number == 1 else None
     write(project)
-    project.live()
+    send(project)
     server.end()
     with pytest.raises(UserError, match="held"):
-        project.live()
+        send(project)
     assert (tally(project).statuses, server.sizes) == ({"held": 1, "ok": 3}, [4])
 
 
 def test_a_batch_is_collected_after_batch_is_turned_off(project, server):
     write(project)
-    project.live(limit=3)
+    send(project, limit=3)
     write(project, batch=False)
-    project.live()
+    send(project)
     assert tally(project).statuses == {"submitted": 3, "ok": 1}
     server.end()
-    project.live()
+    send(project)
     assert (server.sizes, list(server.sent.values())) == ([3], [1] * 4)
     assert tally(project).spent_usd == pytest.approx(3 * EACH + 2 * EACH)
 
 
 def test_shards_share_the_limit_and_may_change_while_batches_are_out(project, server):
     write(project, 6, shards=2)
-    project.live(limit=4)
+    send(project, limit=4)
     assert server.sizes == [3, 1]
     write(project, 6, shards=3)
-    project.live()
+    send(project)
     finish(project, server, 6)
 
 
@@ -273,8 +275,8 @@ def test_only_what_fits_the_budget_is_submitted_and_collecting_frees_the_rest(pr
     # The worst case of a call is about $0.00038.
     write(project, budget=0.0008, shards=2)
     for sizes in ([2], [2, 1], [2, 1, 1]):
-        project.live()
-        project.live()
+        send(project)
+        send(project)
         assert server.sizes == sizes
         assert tally(project).spent_usd <= 0.0008
         server.end()
@@ -284,7 +286,7 @@ def test_only_what_fits_the_budget_is_submitted_and_collecting_frees_the_rest(pr
 def test_a_budget_that_fits_nothing_is_an_error(project, server):
     write(project, budget=0.0001)
     with pytest.raises(UserError, match="budget"):
-        project.live()
+        send(project)
     assert not server.steps
 
 
@@ -292,7 +294,7 @@ def test_a_budget_that_fits_nothing_is_an_error(project, server):
 def test_batches_are_split_at_the_providers_limits(project, server, monkeypatch, limit, most):
     monkeypatch.setattr(batch_submit, limit, most)
     write(project, 5)
-    project.live()
+    send(project)
     assert server.sizes == [2, 2, 1]
     assert max(map(len, server.stored.values())) <= 1200
     finish(project, server, 5)

@@ -9,8 +9,12 @@ from random import Random
 
 from aiohttp import web
 
+from judgetrial.calls.job import Job, respond
+from judgetrial.calls.preflight import open_run
 from judgetrial.calls.resolve import resolve
+from judgetrial.evidence.lock import read_manifest
 from judgetrial.evidence.status import cached_status
+from judgetrial.plan.manifest import write_plan
 from judgetrial.providers.transports import RawReply, Transport
 from judgetrial.study.load import load_study
 from support.project import JEV, LUNA, cases, settings
@@ -20,6 +24,15 @@ from support.server import error
 def study(project, count, *, study=None, **jev):
     """Jev, with these settings, is asked about so many cases."""
     project.write(settings(judges={"jev": JEV | jev}) | (study or {}), cases(count))
+
+
+def send(project, limit=None):
+    """A live run of a one-stage study that stops at the journal. Scoring would take most of a test's time."""
+    loaded = load_study(project.layout())
+    write_plan(loaded, None)
+    manifest, token = read_manifest(loaded.layout.manifest, loaded.layout), open_run(loaded, limit)
+    for shard in loaded.study.response_shards():
+        respond(Job(loaded, manifest, *shard), loaded.layout.responses(*shard), token)
 
 
 def number(call):
