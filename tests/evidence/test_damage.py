@@ -10,7 +10,7 @@ from judgetrial.cli.verify import verify
 from judgetrial.common.errors import UserError
 from judgetrial.evidence import journal
 from judgetrial.study.load import load_study
-from support.calls import decide, evidence, lose_outcomes, statuses, study
+from support.calls import decide, evidence, lose_outcomes, send, statuses, study
 
 
 def rewrite(change):
@@ -39,8 +39,11 @@ CUTS = ("cut at a line", "cut in a line", "emptied")
 
 def two_runs(project, *, sealed):
     study(project, 4, concurrency=1)
-    project.live(limit=2)
-    project.live(limit=2 if sealed else 1)
+    send(project, limit=2)
+    if sealed:
+        project.live()
+    else:
+        send(project, limit=1)
     return project.layout().journals / "jev" / "0.0001.jsonl"
 
 

@@ -52,6 +52,7 @@ def finish(project, server, count=4):
     assert tally(project).spent_usd == pytest.approx(count * EACH)
 
 
+@pytest.mark.slow
 def test_one_run_submits_and_a_later_one_collects_at_half_price(project, server, caplog):
     write(project)
     project.live()
@@ -71,6 +72,7 @@ def test_a_line_holds_the_planned_request_and_its_reply_is_joined_by_id(project,
     write(project)
     project.live()
     finish(project, server)
+    project.live()
     assert [row["correct"] for row in project.table()] == ["1"] * 4
     assert set(server.sent) == {p.read_bytes() for p in project.layout().results.glob("requests/**/*.json")}
 

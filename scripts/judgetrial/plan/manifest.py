@@ -68,10 +68,6 @@ def check_plan(loaded: LoadedStudy, mirror: Path | None) -> Manifest:
     return manifest
 
 
-def plan(loaded: LoadedStudy, mirror: Path | None) -> tuple[Manifest, None, tuple[()]]:
-    return check_plan(loaded, mirror), None, ()
-
-
 def write_requests(
     loaded: LoadedStudy, tasks: dict[str, TaskCases], requests: Iterable[tuple[Evaluation, bytes]]
 ) -> None:
