@@ -2,6 +2,7 @@
 
 import re
 from functools import cached_property
+from itertools import pairwise
 from typing import Any, Literal
 
 from msgspec import Struct
@@ -37,6 +38,23 @@ class Shape(Record):
 
     type: Kind
     labels: tuple[str, ...]
+
+    def position(self, rating: str) -> float:
+        """Where a rating lies among a score question's levels, counted from 0.
+
+        A mean rating lies between levels. It is written on the levels' own scale where they are all numbers,
+        and otherwise as its position.
+        """
+        if rating in self.labels:
+            return self.labels.index(rating)
+        try:
+            levels = [float(label) for label in self.labels]
+        except ValueError:
+            return float(rating)
+        for position, (below, above) in enumerate(pairwise(levels)):
+            if min(below, above) <= float(rating) <= max(below, above):
+                return position + (float(rating) - below) / (above - below)
+        raise ValueError(f"{rating} lies outside the scale from {self.labels[0]} to {self.labels[-1]}")
 
 
 class Audit(Record):

@@ -15,16 +15,8 @@ from judgetrial.importers.korean.layouts import check_layout, read_experiment
 from judgetrial.importers.korean.locks import make_lock, pinned_inputs
 from judgetrial.importers.korean.rebuild import read_drawn_cases, rebuild_requests
 from judgetrial.inputs.sources import Sources
-from judgetrial.plan.manifest import write_plan, write_requests
+from judgetrial.plan.manifest import write_requests
 from judgetrial.study.load import LoadedStudy
-
-
-def plan_or_restore(loaded: LoadedStudy, mirror: Path | None) -> None:
-    """Write any study's manifest, requests and case text."""
-    if loaded.study.restore:
-        restore_study(loaded, mirror)
-    else:
-        write_plan(loaded, mirror)
 
 
 def restore_study(loaded: LoadedStudy, mirror: Path | None) -> None:

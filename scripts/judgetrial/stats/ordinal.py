@@ -1,0 +1,45 @@
+"""How well two sets of ratings agree. Ratings are positions on a scale, and may be fractions, as a mean is.
+
+Each function takes a weight for every pair of ratings, so that a resample is a change of weights.
+"""
+
+import numpy as np
+
+from judgetrial.stats.intervals import Floats
+
+
+def weighted_kappa(one: Floats, other: Floats, weights: Floats) -> float:
+    """Cohen's kappa with quadratic weights. NaN where both give one and the same rating throughout."""
+    one_variance, other_variance, covariance, gap = _moments(one, other, weights)
+    by_chance = one_variance + other_variance + gap**2
+    return 2 * covariance / by_chance if by_chance > 1e-12 else np.nan
+
+
+def spearman(one: Floats, other: Floats, weights: Floats) -> float:
+    """Spearman's rank correlation, with tied ratings at their mean rank. NaN where either never varies."""
+    one_variance, other_variance, covariance, _ = _moments(
+        _ranks(one, weights), _ranks(other, weights), weights
+    )
+    spread = one_variance * other_variance
+    return covariance / float(np.sqrt(spread)) if spread > 1e-24 else np.nan
+
+
+def _moments(one: Floats, other: Floats, weights: Floats) -> tuple[float, float, float, float]:
+    """The two variances, the covariance, and the gap between the two means."""
+    shares = weights / weights.sum()
+    one_mean, other_mean = float((shares * one).sum()), float((shares * other).sum())
+    one, other = one - one_mean, other - other_mean
+    return (
+        float((shares * one * one).sum()),
+        float((shares * other * other).sum()),
+        float((shares * one * other).sum()),
+        one_mean - other_mean,
+    )
+
+
+def _ranks(values: Floats, weights: Floats) -> Floats:
+    """Each value's mean rank, as a share of the total weight."""
+    _, index = np.unique(values, return_inverse=True)
+    tied = np.bincount(index, weights)
+    ranks: Floats = ((np.cumsum(tied) - tied / 2) / tied.sum())[index]
+    return ranks
