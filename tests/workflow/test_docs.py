@@ -35,6 +35,7 @@ def follow(project, found):
     return project.run(["bash", "-c", "\n".join(lines)], env={"PATH": path})
 
 
+@pytest.mark.slow
 def test_the_tutorial(project, server, monkeypatch):
     follow(project, blocks(DOCS / "tutorial.md"))
     trial = Project(project.root / "trial")
@@ -47,6 +48,7 @@ def test_the_tutorial(project, server, monkeypatch):
     assert (names["route"], names["decision"], names["score"]) == ("clear", "clean", 0.03)
 
 
+@pytest.mark.slow
 def test_the_readmes_way_from_a_spreadsheet_to_a_report(project, server):
     [table] = blocks(DOCS / "tutorial.md", "csv")
     language, file, commands = blocks(CHECKOUT / "README.md", "sh")[1]
@@ -55,6 +57,7 @@ def test_the_readmes_way_from_a_spreadsheet_to_a_report(project, server):
     assert len(Project(project.root / "trial").table(name="tickets")) == 6 * 2 * 2
 
 
+@pytest.mark.slow
 def test_a_folder_of_runs_becomes_a_shadow_report(project, server):
     (project.root / "runs").mkdir()
     shutil.copy(
