@@ -31,6 +31,8 @@ class Answer(Record):
     """The vendor's own figure. Routing never uses it."""
     gold_probability: float | None = None
     """What some recorded tables give. It serves the log loss alone, since it betrays the label."""
+    score: float | None = None
+    """A recorded number that orders the answers. For a noul, higher means yes; otherwise, higher means surer."""
 
     @property
     def probability(self) -> float | None:

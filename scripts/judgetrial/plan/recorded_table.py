@@ -55,7 +55,7 @@ class RecordedTable:
                 return {label: in_table(column) for label, column in name.items()}
             return self.cells.optional(name, f"{self.setting}.answers")
 
-        return given.model_copy(update={key: in_table(name) for key, name in given})
+        return given.model_copy(update={key: in_table(name) for key, name in given if key != "yes_above"})
 
     def covers(self, variant: str, repeat: int) -> bool:
         """Whether the table can answer this variant and repeat. Without a column for them, one row would pose
@@ -96,6 +96,25 @@ class RecordedTable:
         )
 
     def _answer(
+        self, row_number: int, columns: RecordedAnswer, asked: WordedQuestion, gold: str | None
+    ) -> Answer:
+        """Read one question's answer from a row, with its score if the table has one."""
+        score = self.cells.get(row_number, columns.score, as_number)
+        if columns.yes_above is None:
+            answer = self._stated_answer(row_number, columns, asked, gold)
+        elif asked.type != "noul":
+            raise UserError(
+                f"{self.setting}.answers: `yes_above` is for a yes-or-no question. Name a `prediction` column."
+            )
+        elif score is None:
+            answer = Answer("missing")
+        else:
+            answer = Answer(label="yes" if score > columns.yes_above else "no")
+        if answer.label is not None:
+            answer.score = score
+        return answer
+
+    def _stated_answer(
         self, row_number: int, columns: RecordedAnswer, asked: WordedQuestion, gold: str | None
     ) -> Answer:
         """Read one question's label and probabilities from a row."""

@@ -24,11 +24,20 @@ class RecordedAnswer(Settings):
     gold_probability: str | None = None
     confidence: str | None = None
     """The vendor's own figure, which is kept apart from probabilities."""
+    score: str | None = None
+    """Any number that orders the answers. For a noul, higher means yes; otherwise, higher means surer."""
+    yes_above: float | None = None
+    """For a noul without a `prediction`: the answer is yes where `score` is above this value."""
 
     @model_validator(mode="after")
     def _has_an_answer(self) -> Self:
-        if not (self.prediction or self.probability or self.probabilities):
-            raise ValueError("give `prediction`, `probabilities` or, for a noul, `probability`.")
+        stated = self.prediction or self.probability or self.probabilities
+        if self.yes_above is not None and (stated or not self.score):
+            raise ValueError("`yes_above` makes the answer from `score`, so give these two alone.")
+        if not stated and self.yes_above is None:
+            raise ValueError(
+                "give `prediction`, `probabilities` or, for a noul, `probability` or `score` with `yes_above`."
+            )
         return self
 
 
