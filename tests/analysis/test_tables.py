@@ -54,7 +54,8 @@ def test_precision_and_recall_of_each_label_are_scikit_learns(recorded):
 
 
 def test_a_new_metric_is_one_function_and_its_title(recorded, monkeypatch):
-    monkeypatch.setattr(our_metrics, "METRICS", dict(our_metrics.METRICS))
+    # Whatever is put under this name is taken out again after the test.
+    monkeypatch.setitem(our_metrics.METRICS, "labels_used", None)
 
     @our_metrics.metric(en="Labels used")
     def labels_used(answers):

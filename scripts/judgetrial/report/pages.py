@@ -7,7 +7,17 @@ from markupsafe import Markup
 from judgetrial.analysis.article import Article
 from judgetrial.analysis.article.study import StageInfo
 from judgetrial.report.render import Format, Renderer
-from judgetrial.report.sections import cascade, changes, cost, method, metrics, quality, stages, verdict
+from judgetrial.report.sections import (
+    cascade,
+    changes,
+    cost,
+    method,
+    metrics,
+    quality,
+    requirements,
+    stages,
+    verdict,
+)
 from judgetrial.report.view import View
 
 # The report's sections, in order. Each is `templates/sections/NAME.j2`, under the catalogue's `NAME.title`.
@@ -34,6 +44,7 @@ _CONTENT = {
     "method": method,
     "metrics": metrics,
     "quality": quality,
+    "requirements": requirements,
     "stages": stages,
     "verdict": verdict,
 }

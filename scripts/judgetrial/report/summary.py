@@ -2,7 +2,7 @@
 
 from judgetrial.analysis.article import Article
 from judgetrial.report.pages import StudyPages
-from judgetrial.report.sections import verdict
+from judgetrial.report.sections import requirements, verdict
 from judgetrial.report.view import View
 
 
@@ -14,7 +14,7 @@ def verdict_lines(article: Article) -> list[str]:
         lines += [statement.advice, statement.grounds]
     lines += view.cautions("incomplete")
     if article.requirements:
-        lines.append(verdict.requirements_outcome(view))
+        lines.append(requirements.requirements_outcome(view))
     return [*lines, *verdict.caveats(view)]
 
 
