@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from contextlib import suppress
+from itertools import chain
 from typing import Any
 
 import pandas as pd
@@ -24,7 +25,7 @@ from judgetrial.scoring.decisions import decisions_frame
 from judgetrial.scoring.escalation import Escalator
 from judgetrial.scoring.labels import read_labels
 from judgetrial.scoring.results import Results
-from judgetrial.scoring.scores import Probability, Score, probability_rows, score_rows
+from judgetrial.scoring.scores import Answered, Probability, Score, probability_rows, score_rows
 from judgetrial.scoring.tables import ScoredTables, StudyFacts
 from judgetrial.scoring.usage import EvaluationRow, calls_frame, evaluation_rows
 from judgetrial.study.schema import CASCADE, ESCALATE
@@ -33,10 +34,10 @@ from judgetrial.study.schema import CASCADE, ESCALATE
 def score_study(results: Results, policy: Policy | None) -> ScoredTables:
     """Score every response, and route the cascade's cases under the policy."""
     study, manifest = results.study, results.manifest
-    _choose_recorded_escalations(results, policy)
+    not_escalated = _choose_recorded_escalations(results, policy)
     labels, doubted = read_labels(results)
     cases = cases_frame(study, manifest, doubted)
-    decisions = decisions_frame(study, manifest, results.answered())
+    decisions = decisions_frame(study, manifest, chain(results.answered(), not_escalated))
     return ScoredTables(
         facts=_facts(results),
         scores=to_frame(Score, score_rows(manifest, results.answered())),
@@ -52,18 +53,22 @@ def score_study(results: Results, policy: Policy | None) -> ScoredTables:
     )
 
 
-def _choose_recorded_escalations(results: Results, policy: Policy | None) -> None:
-    """Keep only those answers of a recorded strong judge that the cascade calls for, as a calling job would."""
+def _choose_recorded_escalations(results: Results, policy: Policy | None) -> Answered:
+    """Keep only those answers of a recorded strong judge that the cascade calls for, as a calling job would.
+
+    Returns the answers to the cases that were not escalated, which are known all the same.
+    """
     study, responses = results.study, results.responses
     if not any(not study.judges[judge].makes_calls for judge in study.stage_judges.get(ESCALATE, ())):
-        return
+        return []
     planned = [evaluation for evaluation in results.manifest.evaluations if evaluation.stage == ESCALATE]
     escalator = Escalator(study, results.manifest, policy, responses)
     escalated = escalator.escalated((evaluation, responses[evaluation.id]) for evaluation in planned)
     wanted, status = set(escalated or ()), "pending" if escalated is None else "skipped"
-    for evaluation in planned:
-        if evaluation.case not in wanted:
-            responses[evaluation.id] = Response(evaluation.id, evaluation.request, status)
+    unused = [(each, responses[each.id]) for each in planned if each.case not in wanted]
+    for evaluation, _ in unused:
+        responses[evaluation.id] = Response(evaluation.id, evaluation.request, status)
+    return [] if escalated is None else unused
 
 
 def _routing(

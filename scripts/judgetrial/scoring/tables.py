@@ -44,6 +44,8 @@ class StudyFacts(Record):
     stage_reviews: dict[str, dict[str, Any]]
     later_labelled: list[int]
     """How many cases each of the study's `later_labels` labelled."""
+    earlier_looks: int = 0
+    """How many other trials had been scored on this study's evaluation cases when it was planned."""
 
 
 @dataclass
@@ -58,7 +60,10 @@ class ScoredTables:
     probabilities: pd.DataFrame
     """A row for each label of each answer that has probabilities: `scores.Probability`."""
     decisions: pd.DataFrame
-    """A row for each evaluation and topic: `decisions.Decision`."""
+    """A row for each evaluation and topic: `decisions.Decision`.
+
+    Alone among the tables, it has a recorded strong judge's answers to the cases that were not escalated.
+    """
     evaluations: pd.DataFrame
     """A row for each evaluation: `usage.EvaluationRow`."""
     calls: pd.DataFrame

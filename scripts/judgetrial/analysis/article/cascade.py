@@ -7,6 +7,10 @@ from msgspec import Struct
 from judgetrial.analysis.article.measures import Latency, Rate
 from judgetrial.policies.frozen import Policy
 
+Withdrawal = Literal[
+    "chosen_labels", "not_certified_today", "withdrawn_at_source", "agreement_fell", "scores_shifted"
+]
+
 
 class RoutingSummary(Struct):
     """What a cascade did with its cases: routes, quality, time and cost."""
@@ -86,6 +90,8 @@ class CascadeInfo(Struct):
     route_changes: list[RouteChanges]
     shift: Shift | None
     certificate: Certificate | None
+    withdrawn: Withdrawal | None = None
+    """Why the frozen policy's bounds no longer stand. Null where they do, or where it has none."""
 
 
 class TradeOffPoint(Struct):
