@@ -66,13 +66,27 @@ def article_numbers(article):
     return numbers
 
 
+def count_recorded_answers_once(name, usage, numbers):
+    """Commit 8a3dc40 counted a recorded answer again where a cascade replayed it. Take the replays out."""
+    for row in usage:
+        if (row["judge"], row["stage"]) == ("old", "cascade"):
+            row.update(calls="0", input_tokens="", output_tokens="", cost_usd="0.0")
+    if name == "mixed":
+        # The recorded judge's ledger is now that of its one baseline stage.
+        numbers["judges", "old"]["ledger"] = numbers["stages", "0"]["ledgers"]["old"]
+        numbers["ledger", name, "old"]["ledger"] = numbers["stages", "0"]["ledgers"]["old"]
+        replays = numbers["stages", "cascade"]["ledgers"]["old"]
+        replays.update({key: 0 for key in replays if key != "repriced_usd"})
+
+
 def assert_results_as_released(project, name):
     assert_same_rows(project.table("scores.csv", name), rows_of(expected_text(name, "scores.csv")))
     article = json.loads(expected_text(name, "article.json"))
     if article["cascade"]:
         assert_same_rows(project.table("routing.csv", name), rows_of(expected_text(name, "routing.csv")))
-    assert_same_rows(project.table("usage.csv", name), rows_of(expected_text(name, "usage.csv")))
-    expected = article_numbers(article)
+    usage, expected = rows_of(expected_text(name, "usage.csv")), article_numbers(article)
+    count_recorded_answers_once(name, usage, expected)
+    assert_same_rows(project.table("usage.csv", name), usage)
     assert cut_to(expected, article_numbers(project.article(name))) == expected
 
 

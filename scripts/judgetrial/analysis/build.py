@@ -32,13 +32,20 @@ from judgetrial.study.schema import CASCADE
 
 
 def build_article(
-    loaded: LoadedStudy, tables: ScoredTables, policy: Policy | None, extended: ScoredTables | None
+    loaded: LoadedStudy,
+    tables: ScoredTables,
+    policy: Policy | None,
+    extended: ScoredTables | None,
+    policy_source: ScoredTables | None = None,
 ) -> Article:
-    """Compute every number of a study's report from its scored tables, and those of the study that it extends."""
+    """Compute every number of a study's report from its scored tables, and those of the study that it extends.
+
+    `policy_source` holds the tables of the study that fitted a reused policy.
+    """
     study, facts, scored = loaded.study, tables.facts, ScoredStudy(loaded.study, tables)
     earlier = []
     if extended:
-        earlier.append(ScoredStudy(load_study(loaded.layout.of(extended.facts.name)).study, extended))
+        earlier.append(_other_study(loaded, extended))
     judges, tasks = list(study_info.judge_infos(scored)), list(study_info.task_infos(scored))
 
     cascade = None
@@ -48,7 +55,8 @@ def build_article(
         live = replay.head(0)
         if not study.cascade.shadow:
             live = route_cases(policy, scored.cascade_cases(CASCADE), study.seed)
-        cascade = cascade_info(scored, policy, live, replay)
+        source = _other_study(loaded, policy_source) if policy_source else None
+        cascade = cascade_info(scored, policy, live, replay, source)
         routed = {"cascade": live, "replay": replay} if cascade.replayed else {"cascade": live}
 
     verdicts: list[Verdict] = []
@@ -104,6 +112,11 @@ def build_article(
     )
     article.requirements = list(requirements(study.require, article))
     return article
+
+
+def _other_study(loaded: LoadedStudy, tables: ScoredTables) -> ScoredStudy:
+    """Put another study's tables together with its settings."""
+    return ScoredStudy(load_study(loaded.layout.of(tables.facts.name)).study, tables)
 
 
 def write_article(article: Article, folder: Path) -> None:

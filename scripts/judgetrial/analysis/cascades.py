@@ -18,8 +18,10 @@ from judgetrial.analysis.measures import (
     total_of_all,
 )
 from judgetrial.analysis.scored_study import ScoredStudy
+from judgetrial.analysis.withdrawal import review_bounds
 from judgetrial.policies.frozen import Policy
 from judgetrial.scoring.cascade import route_cases
+from judgetrial.scoring.label_sample import labels_look_chosen
 from judgetrial.stats.intervals import kolmogorov_smirnov
 from judgetrial.stats.pile import allowed_disagreements
 
@@ -28,11 +30,16 @@ SHIFT_LEVEL = 0.01
 
 
 def cascade_info(
-    scored: ScoredStudy, policy: Policy | None, live: pd.DataFrame, replay: pd.DataFrame
+    scored: ScoredStudy,
+    policy: Policy | None,
+    live: pd.DataFrame,
+    replay: pd.DataFrame,
+    source: ScoredStudy | None = None,
 ) -> CascadeInfo:
     """Describe the study's cascade.
 
     `live` is routed from the cascade's own calls, and `replay` from the baselines' first pass over the same cases.
+    `source` is the study that a reused policy comes from, if the project has it.
     """
     study, cascade = scored.study, scored.study.cascade
     assert cascade
@@ -59,9 +66,13 @@ def cascade_info(
     ):
         info.replayed = _summary(scored, policy, replay, replay)
     if policy.routes_new_cases:
-        dev = route_cases(policy, scored.cascade_cases("", dev=True), study.seed)
+        certifier: ScoredStudy | None = scored
+        if cascade.policy.reused_study:
+            certifier = source if source and source.tables.facts.manifest == policy.manifest else None
+        dev = route_cases(policy, (certifier or scored).cascade_cases("", dev=True), study.seed)
         info.route_changes = list(_route_changes(scored, policy, replay))
         info.shift = _shift(dev, live if len(live) else replay)
+        review_bounds(info, scored, certifier)
     elif policy.agreement:
         info.certificate = _certificate(policy, live)
     return info
@@ -75,7 +86,10 @@ def _summary(
     assert cascade
     has_route, escalated, families = rows["route"].notna(), rows["asks_strong"], rows["family_code"]
     asked = has_route & (rows["route"] != "check")
-    scorable, right = rows["gold"].notna() & rows["decision"].notna(), rows["decision"] == rows["gold"]
+    labels_chosen = labels_look_chosen(rows)
+    # Labels that were chosen give no rate for all cases.
+    sampled = rows["gold"].notna() & (not labels_chosen)
+    scorable, right = sampled & rows["decision"].notna(), rows["decision"] == rows["gold"]
     calls = {cascade.first: int(asked.sum())}
     if cascade.then:
         calls[cascade.then] = int(escalated.sum())
@@ -83,12 +97,10 @@ def _summary(
     cost = None
     if len(rows) and rows["settled"].all():
         cost = total_of_all(np.concatenate([rows["first_cost_usd"][asked], rows["then_cost_usd"][escalated]]))
-    estimated = not baseline["then_settled"].all()
-    if estimated:
-        each = mean_of_all(rows["then_cost_usd"][escalated])
-        strong_cost = None if each is None else tidy(each * len(rows))
-    else:
-        strong_cost = total_of_all(baseline["then_cost_usd"])
+    # A recorded strong judge has answered the cases that were not escalated too.
+    only_cascade_has_all = rows["then_settled"].all() and not baseline["then_settled"].all()
+    strong = rows if only_cascade_has_all else baseline
+    strong_cost, estimated = _strong_cost(rows, strong)
     saved = None if cost is None or strong_cost is None else strong_cost - cost
 
     end_to_end = rows["first_latency_ms"] + rows["then_latency_ms"].where(escalated, 0)
@@ -104,12 +116,12 @@ def _summary(
         automatic_accuracy=rate(right, families, scorable & ~escalated),
         realised={
             risk: rate(came_true, families[came_true.index])
-            for risk, came_true in policy.rules.check(rows[has_route]).items()
+            for risk, came_true in policy.rules.check(rows[has_route & sampled]).items()
         },
         agreement=rate(
-            rows["decision"] == baseline["then_decision"],
+            rows["decision"] == strong["then_decision"],
             families,
-            rows["settled"] & baseline["then_decision"].notna(),
+            rows["settled"] & strong["then_decision"].notna(),
         ),
         latency=latency(end_to_end[asked & rows["settled"]]),
         strong_latency=latency(_strong_latencies(scored, baseline.loc[baseline["then_settled"], "case"])),
@@ -118,7 +130,22 @@ def _summary(
         strong_cost_is_estimated=estimated,
         saving=tidy(saved / strong_cost) if saved is not None and strong_cost else None,
         saving_per_1000_usd=None if saved is None else tidy(1000 * saved / len(rows)),
+        labelled=tally(rows["route"][rows["gold"].notna()]),
+        labels_chosen=labels_chosen,
     )
+
+
+def _strong_cost(rows: pd.DataFrame, strong: pd.DataFrame) -> tuple[float | None, bool]:
+    """What the strong judge alone would cost on these cases, and whether part of that is an estimate.
+
+    A case costs what it did in `strong`, or else in the cascade, or else the mean of the escalations.
+    """
+    is_known = strong["then_settled"] | rows["then_settled"]
+    costs = strong["then_cost_usd"].where(strong["then_settled"], rows["then_cost_usd"])
+    if is_known.all():
+        return total_of_all(costs), False
+    each = mean_of_all(rows["then_cost_usd"][rows["asks_strong"]])
+    return None if each is None else total_of_all(costs.where(is_known, each)), True
 
 
 def _strong_latencies(scored: ScoredStudy, cases: "pd.Series[str]") -> "pd.Series[float]":
@@ -161,7 +188,10 @@ def _cleared(routed: pd.DataFrame) -> "pd.Series[bool]":
 
 def _shift(dev: pd.DataFrame, evaluation: pd.DataFrame) -> Shift | None:
     """Test whether the cheap judge scores the evaluation cases as it scored the development cases."""
-    dev_scores, evaluation_scores = known(dev["route_score"]), known(evaluation["route_score"])
+    # One case of each family, since the test takes its scores to be independent.
+    dev_scores, evaluation_scores = (
+        known(cases.drop_duplicates("family")["route_score"]) for cases in (dev, evaluation)
+    )
     if not (dev_scores and evaluation_scores):
         return None
     distance, p = kolmogorov_smirnov(dev_scores, evaluation_scores)

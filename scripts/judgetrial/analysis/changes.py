@@ -119,13 +119,25 @@ def _flip_contrasts(
                 yield FlipContrast(judge, task, question, against, left, right, result)
 
 
+def _shared_cases(scored: ScoredStudy, earlier: ScoredStudy) -> pd.DataFrame:
+    """The ids, in the column `case`, that stand for the same case in both studies."""
+    # Restored results have no hash of a case's text, and their import has checked the ids.
+    restored = scored.tables.facts.restored or earlier.tables.facts.restored
+    keys = ["case"] if restored else ["case", "identity"]
+    return scored.cases[keys].merge(earlier.cases[keys])[["case"]]
+
+
 def comparisons(scored: ScoredStudy, earlier: ScoredStudy) -> Iterator[Comparison]:
     """Compare each first pass with the extended study's: its namesake's, or that of each judge that it replaces."""
     old_judges = list(earlier.tables.evaluations["judge"].unique())
     old_judges = [judge for judge in earlier.study.judges if judge in old_judges]
     replaced = [judge for judge in old_judges if judge not in scored.study.judges] or old_judges
     keys = ["judge", "task", "condition", "question"]
-    old, new = (dict(iter(first_pass(_answers(each)).groupby(keys))) for each in (earlier, scored))
+    shared = _shared_cases(scored, earlier)
+    old, new = (
+        dict(iter(first_pass(_answers(each)).merge(shared, on="case").groupby(keys)))
+        for each in (earlier, scored)
+    )
     passes = first_pass(scored.tables.evaluations)[["judge", "task", "condition"]].drop_duplicates()
     for judge, task, condition in plain_rows(passes):
         for before, question in product(

@@ -6,6 +6,7 @@ from typing import Literal
 import pandas as pd
 
 from judgetrial.analysis.article.quality import Detection
+from judgetrial.analysis.chosen_labels import chosen_splits
 from judgetrial.analysis.measures import rate
 from judgetrial.analysis.scored_study import CellKey, ScoredStudy, Topic
 
@@ -20,8 +21,13 @@ def detection(scored: ScoredStudy, routed: Mapping[Source, pd.DataFrame]) -> Ite
             continue
         if topic.condition != scored.study.cascade_condition(scored.study.all_tasks[topic.task]):
             continue
+        # Labels that were chosen give no rate for all cases.
+        chosen = chosen_splits(scored, topic)
+        cases = scored.cases.assign(
+            defect_gold=scored.cases["defect_gold"].mask(scored.cases["split"].isin(chosen))
+        )
         for source, name, decisions in _sources(scored, topic, routed):
-            for split, rows in scored.cases.merge(decisions, on="case").groupby("split"):
+            for split, rows in cases.merge(decisions, on="case").groupby("split"):
                 parts = (
                     {False: rows, True: rows[~rows["ambiguous"]]}
                     if rows["ambiguous"].any()
@@ -29,7 +35,7 @@ def detection(scored: ScoredStudy, routed: Mapping[Source, pd.DataFrame]) -> Ite
                 )
                 for without_ambiguous, part in parts.items():
                     measured = _measure(source, name, topic.task, str(split), without_ambiguous, part)
-                    if source == "judge" and len(topic.questions) > 1:
+                    if source == "judge" and len(topic.questions) > 1 and split not in chosen:
                         _count_flags(measured, scored, topic, part.loc[part["decision"].notna(), "case"])
                     yield measured
 

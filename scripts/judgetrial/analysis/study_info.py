@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from judgetrial.analysis.article.study import Caution, Example, JudgeInfo, QuestionInfo, StageInfo, TaskInfo
+from judgetrial.analysis.chosen_labels import chosen_splits
 from judgetrial.analysis.ledgers import ledger
 from judgetrial.analysis.measures import counts, latency, mean_of_all, tally
 from judgetrial.analysis.scored_study import ScoredStudy, first_pass
@@ -19,7 +20,8 @@ def judge_infos(scored: ScoredStudy) -> Iterator[JudgeInfo]:
         evaluations = tables.evaluations[tables.evaluations["judge"] == name]
         if evaluations.empty:
             continue
-        calls, answered = tables.calls[tables.calls["judge"] == name], evaluations["status"] == "ok"
+        calls = tables.calls[tables.calls["judge"] == name]
+        answered = (evaluations["status"] == "ok") & ~evaluations["replayed"]
         settings = judge.frozen() if judge.makes_calls else {}
         yield JudgeInfo(
             name=name,
@@ -73,6 +75,11 @@ def task_infos(scored: ScoredStudy) -> Iterator[TaskInfo]:
                 q for q in scored.defect_questions(name) if q in labelled and q not in positive
             ],
             audit=facts.audit.get(name),
+            repeated=int(cases.duplicated(["family", "hash"]).sum()) if task.cases.seen else 0,
+            in_both_splits=int(cases["in_both_splits"].sum()),
+            labels_chosen=any(
+                chosen_splits(scored, topic) for topic in scored.topics() if topic.task == name
+            ),
         )
 
 
@@ -101,8 +108,17 @@ def cautions(judges: list[JudgeInfo], tasks: list[TaskInfo]) -> list[Caution]:
         "different_tasks": sum(task.headline for task in tasks) > 1,
         "different_concurrency": len(concurrencies) > 1 or any(len(each) > 1 for each in concurrencies),
         "unattested_model": any(judge.counts.answered and not judge.resolved_models for judge in judges),
+        "chosen_labels": any(task.labels_chosen for task in tasks),
+        "repeated_states": any(task.repeated for task in tasks),
+        "both_splits": any(task.in_both_splits for task in tasks),
     }
     return [caution for caution, holds in applies.items() if holds]
+
+
+def _identities(scored: ScoredStudy) -> pd.DataFrame:
+    """Each case's id and identity. Restored results have no hash of a case's text, and go by id alone."""
+    identities = scored.cases[["case", "identity"]]
+    return identities.assign(identity="") if scored.tables.facts.restored else identities
 
 
 def examples(*studies: ScoredStudy) -> list[Example]:
@@ -112,13 +128,16 @@ def examples(*studies: ScoredStudy) -> list[Example]:
     if written.empty:
         return []
     scores = pd.concat(
-        first_pass(each.tables.scores).reset_index(names="score_row").assign(study=number)
+        first_pass(each.tables.scores)
+        .reset_index(names="score_row")
+        .merge(_identities(each), on="case")
+        .assign(study=number)
         for number, each in enumerate(studies)
     )
     scores = scores[scores["task"].map(studies[0].is_headline)]
     texts = scores.drop_duplicates("evaluation").dropna(subset="prediction").merge(written, on="evaluation")
     chances = scores[scores["probability"].notna()]
-    both = texts.merge(chances, on=["case", "condition", "question"], suffixes=("_text", ""))
+    both = texts.merge(chances, on=["case", "identity", "condition", "question"], suffixes=("_text", ""))
     both = both[both["judge"] != both["judge_text"]]
     if both.empty:
         return []

@@ -14,6 +14,7 @@ from judgetrial.inputs.cases.sampling import shuffled
 from judgetrial.policies.base import PolicyKind
 from judgetrial.policies.frozen import Policy
 from judgetrial.scoring.cascade import route_cases
+from judgetrial.scoring.label_sample import labels_look_chosen
 from judgetrial.stats.intervals import Floats
 
 FOLDS, MOST_POINTS = 5, 101
@@ -105,7 +106,7 @@ def _trade_off(
 ) -> TradeOff | None:
     study, cases = scored.study, scored.compared(topic, first, then)
     cases = cases[cases["first_settled"] & cases["then_settled"]]
-    labelled = bool(cases["gold"].notna().any())
+    labelled = bool(cases["gold"].notna().any()) and not labels_look_chosen(cases)
     truth = "gold" if labelled else "then_decision"
     cases = cases[cases[truth].notna()]
     outcomes, everyone = _Outcomes(cases, cases[truth]), np.ones(len(cases), dtype=bool)

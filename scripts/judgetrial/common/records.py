@@ -132,6 +132,11 @@ class Manifest(Struct, omit_defaults=True, dict=True):
     restored: dict[str, Any] | None = None
     """What an import found and checked."""
     sha256: str = ""
+    earlier_looks: int | None = None
+    """How many other trials had been scored on the evaluation cases, if any.
+
+    The hash leaves it out, so that running another study does not undo a stage's approval.
+    """
 
     @cached_property
     def case(self) -> dict[str, CaseRecord]:

@@ -17,8 +17,8 @@ RESTORE = "Restore it from git or a backup."
 
 
 def manifest_hash(manifest: Manifest) -> str:
-    """The SHA-256 of a manifest's content, apart from its own `sha256` field."""
-    return digest(msgspec.structs.replace(manifest, sha256=""))
+    """The SHA-256 of a manifest's content, apart from its own `sha256` field and its `earlier_looks`."""
+    return digest(msgspec.structs.replace(manifest, sha256="", earlier_looks=None))
 
 
 def write_manifest(path: Path, manifest: Manifest, *, durable: bool = False) -> None:

@@ -3,7 +3,8 @@
 import shutil
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from itertools import chain
 from pathlib import Path
 from typing import Any, cast
 
@@ -21,9 +22,11 @@ from judgetrial.inputs.cases.reader import TaskCases, build_task
 from judgetrial.inputs.sources import Sources
 from judgetrial.plan.evaluations import plan_evaluations
 from judgetrial.plan.freeze_check import refuse_changed_cases, refuse_changed_design, refuse_changed_requests
+from judgetrial.plan.looks import count_looks, frozen_trials
 from judgetrial.plan.recorded_table import RecordedTable
 from judgetrial.plan.related import check_control, reused_policy
 from judgetrial.providers.recorded import RecordedJudge
+from judgetrial.study.ancestors import ancestors
 from judgetrial.study.load import LoadedStudy
 from judgetrial.study.schema import Study
 
@@ -54,7 +57,32 @@ def write_plan(loaded: LoadedStudy, mirror: Path | None) -> None:
     if layout.lock.exists():
         shutil.copyfile(layout.lock, layout.manifest)
     else:
+        others = chain(frozen_trials(layout), _unfrozen_ancestors(loaded, mirror))
+        manifest.earlier_looks = count_looks(manifest, others) or None
         write_manifest(layout.manifest, manifest)
+
+
+def _unfrozen_ancestors(loaded: LoadedStudy, mirror: Path | None) -> Iterator[Manifest]:
+    """Plan the studies that this one extends and that have recorded answers alone, and so have no lock."""
+    for ancestor in ancestors(loaded.study, loaded.layout):
+        if ancestor.study.only_recorded and not ancestor.layout.lock.exists():
+            # One that cannot be planned was never scored.
+            with suppress(UserError):
+                planner = _Planner(ancestor, Sources(ancestor.layout, mirror))
+                yield planner.make_manifest(lambda evaluation, body: None)
+
+
+def draft_manifest(study: Study, tasks: dict[str, TaskCases]) -> Manifest:
+    """A manifest with a study's design and cases, and no sources or evaluations yet."""
+    return Manifest(
+        format=FORMAT,
+        design=study.design(),
+        sources=[],
+        audit={name: task.audit for name, task in tasks.items()},
+        shapes={name: task.shapes for name, task in tasks.items()},
+        cases=[case.record for task in tasks.values() for case in task.cases],
+        evaluations=[],
+    )
 
 
 def check_plan(loaded: LoadedStudy, mirror: Path | None) -> Manifest:
@@ -119,7 +147,7 @@ class _Planner:
         if self.lock:
             refuse_changed_design(layout, self.lock, study)
         self.tasks = {name: build_task(name, task, study, sources) for name, task in study.all_tasks.items()}
-        self._draft = self._draft_manifest(sources)
+        self._draft = self._checked_draft(sources)
         questions = {name for task in study.all_tasks.values() for name in task.questions}
         self.recorded = {
             name: RecordedTable(name, cast(RecordedJudge, judge), questions, sources)
@@ -128,18 +156,10 @@ class _Planner:
         }
         self._draft.sources = list(sources.records.values())
 
-    def _draft_manifest(self, sources: Sources) -> Manifest:
+    def _checked_draft(self, sources: Sources) -> Manifest:
         """A manifest with the design and the checked cases, and no sources or evaluations yet."""
         layout, study = self.loaded.layout, self.loaded.study
-        draft = Manifest(
-            format=FORMAT,
-            design=study.design(),
-            sources=[],
-            audit={name: task.audit for name, task in self.tasks.items()},
-            shapes={name: task.shapes for name, task in self.tasks.items()},
-            cases=[case.record for task in self.tasks.values() for case in task.cases],
-            evaluations=[],
-        )
+        draft = draft_manifest(study, self.tasks)
         _check_cases(layout, study, draft)
         if study.label_review and study.label_review.adjudications:
             adjudicate(draft, read_adjudications(study.label_review.adjudications, draft, sources))

@@ -6,6 +6,7 @@ import pandas as pd
 
 from judgetrial.common.frames import to_frame
 from judgetrial.common.records import Manifest, Record
+from judgetrial.inputs.cases.identity import identities, joined_families
 from judgetrial.plan.evaluations import failed_check
 from judgetrial.scoring.decisions import defect_questions, gold_of_topic
 from judgetrial.study.schema import Study
@@ -19,18 +20,22 @@ class CaseRow(Record):
     hash: str
     split: str
     family: str
-    """The unit of independent evidence: the case's family, or the case alone."""
+    """The unit of independent evidence: the case's family or the case alone, joined with all that share a state."""
     ambiguous: bool
     doubted: bool
     """Whether the label review marked it as ambiguous."""
     defect_gold: str | None
     """`defect` or `clean`, where the task has defect questions."""
     cascaded: bool
-    """Whether the study's cascade covers its task."""
+    """Whether the study's cascade covers its task, and it is not in both splits."""
     gold: str | None
     """The right decision about the cascade's questions."""
     check_failed: bool
     """Whether a deterministic check decides it in the cascade."""
+    identity: str = ""
+    """What another study's case of this id must share with it to be the same case."""
+    in_both_splits: bool = False
+    """Whether it is a development case whose family has evaluation cases too, and so certifies nothing."""
 
 
 class Attribute(Record):
@@ -52,20 +57,25 @@ def _cases(study: Study, manifest: Manifest, doubted: Container[str]) -> Iterato
         name: {question: manifest.shapes[name][question] for question in study.cascade_questions(task)}
         for name, task in study.all_tasks.items()
     }
+    family, identity = joined_families(manifest), identities(manifest)
+    evaluated = {family[case.id] for case in manifest.cases if case.split != "dev"}
     for case in manifest.cases:
+        in_both_splits = case.split == "dev" and family[case.id] in evaluated
         own_defects, own_routed = defects[case.task], routed.get(case.task)
         yield CaseRow(
             case=case.id,
             task=case.task,
             hash=case.hash,
             split=case.split,
-            family=case.cluster,
+            family=family[case.id],
             ambiguous=case.ambiguous or case.id in doubted,
             doubted=case.id in doubted,
             defect_gold=gold_of_topic(case.gold, own_defects, is_defects=True) if own_defects else None,
-            cascaded=bool(own_routed),
+            cascaded=bool(own_routed) and not in_both_splits,
             gold=gold_of_topic(case.gold, own_routed, is_defects=True) if own_routed else None,
             check_failed=bool(own_routed and case.checks and failed_check(study, case)),
+            identity=identity[case.id],
+            in_both_splits=in_both_splits,
         )
 
 

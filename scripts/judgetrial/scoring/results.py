@@ -16,6 +16,7 @@ from judgetrial.evidence.seal import check_seal
 from judgetrial.inputs.cases.labels import add_later_labels
 from judgetrial.inputs.sources import Sources
 from judgetrial.plan.freeze_check import refuse_changed_design
+from judgetrial.scoring.later_labels import other_cases
 from judgetrial.study.load import LoadedStudy
 from judgetrial.study.schema import Study
 
@@ -81,4 +82,7 @@ def with_later_labels(study: Study, manifest: Manifest, sources: Sources) -> tup
     if not study.later_labels:
         return manifest, []
     labelled = msgspec.structs.replace(manifest, cases=[msgspec.structs.replace(c) for c in manifest.cases])
-    return labelled, [add_later_labels(labels, labelled, sources) for labels in study.later_labels]
+    return labelled, [
+        add_later_labels(labels, labelled, sources, other_cases(labels, study, manifest, sources))
+        for labels in study.later_labels
+    ]

@@ -44,7 +44,7 @@ def score_study(results: Results, policy: Policy | None) -> ScoredTables:
         routing=_routing(results, policy, cases, decisions),
         probabilities=to_frame(Probability, probability_rows(manifest, results.answered())),
         decisions=decisions,
-        evaluations=to_frame(EvaluationRow, evaluation_rows(manifest, results.answered())),
+        evaluations=to_frame(EvaluationRow, evaluation_rows(results)),
         calls=calls_frame(results),
         cases=cases,
         groups=groups_frame(manifest),
@@ -102,6 +102,7 @@ def _facts(results: Results) -> StudyFacts:
         checksums=checksums(layout),
         stage_reviews=_stage_reviews(results),
         later_labelled=results.later_labelled,
+        earlier_looks=manifest.earlier_looks or 0,
     )
 
 

@@ -3,12 +3,14 @@
 from collections.abc import Iterator
 
 import pandas as pd
+from msgspec.structs import replace
 
 from judgetrial.common.frames import to_frame
-from judgetrial.common.records import Manifest, Record
+from judgetrial.common.records import Evaluation, Record
 from judgetrial.evidence.costs import call_cost, token_cost
+from judgetrial.evidence.responses import Response
 from judgetrial.scoring.results import Results
-from judgetrial.scoring.scores import Answered
+from judgetrial.study.schema import CASCADE
 
 # The calls table has a column of this prefix for each of the study's `repricings`.
 REPRICED = "repriced "
@@ -35,6 +37,8 @@ class EvaluationRow(Record):
     adjudicated: bool
     written: str | None
     """The text that a model wrote, where it holds the answers and nothing else."""
+    replayed: bool = False
+    """Whether a cascade took a recorded answer that a baseline has too, where its call and cost are counted."""
 
 
 class CallRow(Record):
@@ -60,9 +64,23 @@ class CallRow(Record):
     reasoning_tokens: int | None = None
 
 
-def evaluation_rows(manifest: Manifest, answered: Answered) -> Iterator[EvaluationRow]:
+def _counted_once(results: Results) -> Iterator[tuple[Evaluation, Response, bool]]:
+    """Each evaluation, its response, and whether it only replays a recorded answer. A replay has no calls."""
+    recorded = {name for name, judge in results.study.judges.items() if not judge.makes_calls}
+    in_baselines = {
+        (each.judge, each.case, each.condition)
+        for each in results.manifest.evaluations
+        if each.judge in recorded and not each.variant and not each.repeat
+    }
+    for each, response in results.answered():
+        replayed = each.variant == CASCADE and (each.judge, each.case, each.condition) in in_baselines
+        yield each, replace(response, calls=[], cost_usd=0.0) if replayed else response, replayed
+
+
+def evaluation_rows(results: Results) -> Iterator[EvaluationRow]:
     """Sum up each evaluation's attempts."""
-    for evaluation, response in answered:
+    manifest = results.manifest
+    for evaluation, response, replayed in _counted_once(results):
         usages = [call.usage for call in response.calls if call.usage]
         outputs = [usage.output for usage in usages if usage.output is not None]
         yield EvaluationRow(
@@ -83,6 +101,7 @@ def evaluation_rows(manifest: Manifest, answered: Answered) -> Iterator[Evaluati
             cost_usd=response.cost_usd,
             adjudicated=response.adjudicated,
             written=response.written,
+            replayed=replayed,
         )
 
 
@@ -92,7 +111,7 @@ def calls_frame(results: Results) -> pd.DataFrame:
     for name, prices in results.study.repricings.items():
         costs = [
             token_cost(call.usage, prices.get(evaluation.judge), batch=call.batch)
-            for evaluation, response in results.answered()
+            for evaluation, response, _ in _counted_once(results)
             for call in response.calls
         ]
         frame[REPRICED + name] = pd.Series(costs, dtype=float)
@@ -101,7 +120,7 @@ def calls_frame(results: Results) -> pd.DataFrame:
 
 def _calls(results: Results) -> Iterator[CallRow]:
     prices = {name: judge.price for name, judge in results.study.judges.items()}
-    for evaluation, response in results.answered():
+    for evaluation, response, _ in _counted_once(results):
         for call in response.calls:
             row = CallRow(
                 judge=evaluation.judge,

@@ -8,8 +8,18 @@ from pathlib import Path
 
 from judgetrial.common.errors import UserError, say
 from judgetrial.common.files import write_json
+from judgetrial.common.layout import study_names
 from judgetrial.steps.build import Build
 from judgetrial.steps.step import Job, Step
+
+
+def manifest_needs(job: Job) -> list[Job | Path]:
+    """Declare the study's files and, until it freezes, the other studies whose looks at its cases it counts."""
+    needs: list[Job | Path] = [*job.build.sources]
+    if not job.build.frozen:
+        others = [job.layout.of(name) for name in study_names(job.layout.root) if name != job.layout.name]
+        needs += [path for other in others for path in (other.lock, other.seal) if path.exists()]
+    return needs
 
 
 def write_manifest(job: Job) -> None:
@@ -27,7 +37,7 @@ def write_manifest(job: Job) -> None:
 
 MANIFEST = Step(
     name="manifest",
-    needs=lambda job: [*job.build.sources],
+    needs=manifest_needs,
     action=write_manifest,
     outputs={
         "manifest": "results/{study}/manifest.json",

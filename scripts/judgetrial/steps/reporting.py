@@ -4,6 +4,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from judgetrial.common.errors import UserError, refuse
+from judgetrial.steps.build import Build
 from judgetrial.steps.calling import CLOSE_RUN, POLICY, needs_answers
 from judgetrial.steps.planning import MANIFEST
 from judgetrial.steps.step import Job, Step
@@ -49,14 +50,27 @@ SCORE = Step(
 
 
 def article_needs(job: Job) -> list[Job | Path]:
-    """Declare that the article needs the study's tables and policy, and the tables of the study it extends."""
+    """Declare that the article needs the study's tables and policy, and the tables of studies it builds on."""
     build = job.build
     needs: list[Job | Path] = [Job(SCORE, build), *build.sources]
     if build.study.cascade:
         needs.append(Job(POLICY, build))
-    if build.extended:
-        needs.append(Job(SCORE, build.extended))
+    needs += [Job(SCORE, other) for other in dict.fromkeys([build.extended, _policy_source(build)]) if other]
     return needs
+
+
+def _policy_source(build: Build) -> Build | None:
+    """Return the study that fitted the policy that this one reuses, if the project has it and its evidence."""
+    source, seen = build, {build.layout.name}
+    while source.study.cascade and (name := source.study.cascade.policy.reused_study):
+        if name in seen:
+            return None
+        seen.add(name)
+        try:
+            source = build.other(name)
+        except UserError:
+            return None
+    return source if source is not build and source.frozen else None
 
 
 def write_article(job: Job) -> None:
@@ -65,7 +79,11 @@ def write_article(job: Job) -> None:
 
     build = job.build
     extended_tables = build.extended.tables if build.extended else None
-    build.article = analysis.build_article(build.loaded, build.tables, build.policy, extended_tables)
+    source = _policy_source(build)
+    source_tables = source.tables if source else None
+    build.article = analysis.build_article(
+        build.loaded, build.tables, build.policy, extended_tables, source_tables
+    )
     analysis.write_article(build.article, job.layout.results)
 
 

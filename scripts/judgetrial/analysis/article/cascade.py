@@ -37,9 +37,13 @@ class RoutingSummary(Struct):
     strong_cost_usd: float | None
     """One strong call per case, from repeat zero."""
     strong_cost_is_estimated: bool
-    """True where there was no such pass, and the escalations' mean cost stands in."""
+    """True where the escalations' mean cost stands in for the cases that the strong judge did not answer."""
     saving: float | None
     saving_per_1000_usd: float | None
+    labelled: dict[str, int] = {}
+    """How many cases of each route have a label."""
+    labels_chosen: bool = False
+    """Whether labelled and unlabelled cases differ. Then `realised` and both accuracies count no case."""
 
 
 class RouteChanges(Struct):
@@ -91,7 +95,12 @@ class CascadeInfo(Struct):
     shift: Shift | None
     certificate: Certificate | None
     withdrawn: Withdrawal | None = None
-    """Why the frozen policy's bounds no longer stand. Null where they do, or where it has none."""
+    """Why the frozen policy's bounds no longer stand. Null where they do, or where it has none.
+
+    Withdrawn bounds are left out of `policy` here. policy.json keeps them.
+    """
+    unchecked: Literal["source_missing", "no_strong_answers"] | None = None
+    """Why a reused policy's bounds could not be checked on these cases."""
 
 
 class TradeOffPoint(Struct):

@@ -7,7 +7,15 @@ from msgspec import Struct
 from judgetrial.analysis.article.measures import Counts, Latency, Rate
 from judgetrial.common.records import Audit, Kind, SourceRecord
 
-Caution = Literal["incomplete", "different_tasks", "different_concurrency", "unattested_model"]
+Caution = Literal[
+    "incomplete",
+    "different_tasks",
+    "different_concurrency",
+    "unattested_model",
+    "chosen_labels",
+    "repeated_states",
+    "both_splits",
+]
 
 
 class Ledger(Struct):
@@ -95,6 +103,12 @@ class TaskInfo(Struct):
     without_positives: list[str]
     """Defect questions that no case is labelled yes for, so that nothing is known of their detection."""
     audit: Audit | None
+    repeated: int = 0
+    """Cases whose state an earlier case has too."""
+    in_both_splits: int = 0
+    """Development cases that certify nothing, because their family has evaluation cases too."""
+    labels_chosen: bool = False
+    """Whether the labelled cases differ from the unlabelled ones."""
 
 
 class StageInfo(Struct):

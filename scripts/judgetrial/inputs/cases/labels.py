@@ -1,7 +1,7 @@
 """Labels from anyone but the first labeller: a second pass, adjudications, and labels that come later."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -9,6 +9,7 @@ from judgetrial.common.errors import suggest
 from judgetrial.common.records import DEFECT, CaseRecord, Manifest, Shape
 from judgetrial.common.sheets import unguard
 from judgetrial.inputs.cases.columns import Cells
+from judgetrial.inputs.cases.identity import tasks_with_state
 from judgetrial.inputs.cases.options import read_label
 from judgetrial.inputs.sources import Sources
 from judgetrial.inputs.values import as_label, as_yes_no, fold
@@ -33,14 +34,21 @@ def _rows_with_cases(
 
     A packet's id is its hash, so a label cannot outlive the text that it was given for.
     """
-    cases = defaultdict(list)
+    cases, with_state = defaultdict(list), tasks_with_state(manifest)
     for case in manifest.cases:
         cases[case.packet_id].append(case)
     key, doubt = cells.table.column("packet", "label_review"), cells.table.find("ambiguous")
     for i in range(len(cells.table.rows)):
         packet = fold(cells.text(i, key))
         if packet not in cases:
-            cells.note(i, f"no case has the packet {packet!r}: its text has changed since the review")
+            cells.note(
+                i,
+                f"no case has the packet {packet!r}: its text has changed since the review. Remove the row or, "
+                "if the review came with `extends`, set `label_review: null`",
+            )
+        elif len(cases[packet]) > 1 and cases[packet][0].task not in with_state:
+            cells.note(i, "these cases have no `state`, so a packet names none of them. Use `later_labels`")
+            continue
         for case in cases.get(packet, ()):
             if cells.get(i, doubt, as_yes_no) == "yes":
                 opinions.ambiguous.add(case.id)
@@ -92,8 +100,13 @@ def adjudicate(manifest: Manifest, adjudications: Opinions) -> None:
         case.gold = case.gold | labels
 
 
-def add_later_labels(later: LaterLabels, manifest: Manifest, sources: Sources) -> int:
-    """Fill empty gold in the manifest at hand, never in the lock. Returns the number of cases labelled."""
+def add_later_labels(
+    later: LaterLabels, manifest: Manifest, sources: Sources, skipped: Container[str] = ()
+) -> int:
+    """Fill empty gold in the manifest at hand, never in the lock. Returns the number of cases labelled.
+
+    `skipped` holds the ids whose rows are about another study's cases.
+    """
     questions = {name for shapes in manifest.shapes.values() for name in shapes}
     cells = Cells(sources.table(later, {later.id, *later.gold.values(), *questions}))
     columns = {
@@ -106,6 +119,8 @@ def add_later_labels(later: LaterLabels, manifest: Manifest, sources: Sources) -
         )
     id_of, labelled = cells.ids(later.id, "later_labels.id"), set()
     for case_id, i in cells.unique((i, id_of(i)) for i in range(len(cells.table.rows))).items():
+        if case_id in skipped:
+            continue
         if (case := manifest.case.get(case_id)) is None:
             cells.note(i, f"no case has the id {case_id!r}")
             continue

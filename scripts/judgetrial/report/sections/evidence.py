@@ -1,5 +1,6 @@
-"""What the evidence does not support: a withdrawn bound, labels that were chosen, and repeated cases."""
+"""What the evidence does not support: a withdrawn or unchecked bound, and labels that were chosen."""
 
+from judgetrial.report.tables import Named, Table
 from judgetrial.report.view import View
 
 
@@ -10,3 +11,24 @@ def withdrawal(view: View) -> list[str]:
         return []
     reason = view.say(f"withdrawn.{cascade.withdrawn}", first=cascade.first, then=cascade.then)
     return [view.say("withdrawn.opening"), reason]
+
+
+def unchecked(view: View) -> list[str]:
+    """Say why a reused policy's bound could not be checked on these cases. Empty where it was."""
+    cascade = view.article.cascade
+    if not (cascade and cascade.unchecked):
+        return []
+    return [view.say(f"unchecked.{cascade.unchecked}", first=cascade.first, then=cascade.then)]
+
+
+def coverage_table(view: View) -> Table:
+    """Tabulate how many cases of each route have a label."""
+    summary = next(iter(view.routings().values()))
+    return view.table(
+        {
+            Named(view.say("coverage.route")): view.say.get(f"route.{route}", route),
+            Named(view.say("column.cases")): f"{cases:,}",
+            Named(view.say("coverage.labelled")): f"{summary.labelled.get(route, 0):,}",
+        }
+        for route, cases in summary.routes.items()
+    )
