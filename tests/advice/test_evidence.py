@@ -13,7 +13,6 @@ from judgetrial.common.records import FORMAT
 from judgetrial.evidence.lock import read_manifest
 from judgetrial.policy import Policy, load_policy
 from judgetrial.report.pages import StudyPages
-from judgetrial.report.render import MARKDOWN
 from judgetrial.scoring.tables import read_tables
 from support import shared
 from support.project import JEV, LUNA, cases, settings
@@ -67,7 +66,7 @@ def tables(project, name="s"):
 
 
 def report(project, name="s"):
-    return StudyPages(read_article(project.layout(name).results / "article.json"), MARKDOWN).report()
+    return StudyPages(read_article(project.layout(name).results / "article.json"), "markdown").report()
 
 
 def label_only_the_highest(rows, split, count):
