@@ -26,7 +26,7 @@ def test_both_languages_have_the_same_entries_with_the_same_values():
 
 def test_every_reason_and_warning_has_its_wording():
     entries, reasons = catalogue("en"), set(get_args(get_type_hints(Verdict)["reason"]))
-    assert set(entries["reason"]) == set(entries["because"]) == reasons
+    assert set(entries["reason"]) == set(entries["because"]) - {"reference", "recommended"} == reasons
     assert set(entries["warnings"]) == set(get_args(Caution))
 
 

@@ -6,6 +6,7 @@ import pandas as pd
 
 from judgetrial import __version__
 from judgetrial.analysis import changes, study_info
+from judgetrial.analysis.advice.verdict import verdict
 from judgetrial.analysis.article import Article
 from judgetrial.analysis.article.cascade import TradeOff
 from judgetrial.analysis.article.study import LaterLabelsInfo, Provenance
@@ -20,7 +21,6 @@ from judgetrial.analysis.quality import cells
 from judgetrial.analysis.requirements import requirements
 from judgetrial.analysis.scored_study import ScoredStudy
 from judgetrial.analysis.trade_offs import trade_offs
-from judgetrial.analysis.verdicts import verdict
 from judgetrial.common.files import write_json
 from judgetrial.common.records import FORMAT
 from judgetrial.policies.frozen import Policy
@@ -63,7 +63,9 @@ def build_article(
     curves: list[TradeOff] = []
     for topic in scored.topics():
         if scored.is_headline(topic.task):
-            if advice := verdict(scored, topic, cascade, routed.get("cascade")):
+            if advice := verdict(
+                scored, topic, cascade, routed.get("replay" if cascade and cascade.shadow else "cascade")
+            ):
                 verdicts.append(advice)
             curves += trade_offs(scored, topic, policy)
 

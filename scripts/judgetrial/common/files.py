@@ -3,6 +3,7 @@
 import json
 import os
 import sys
+import threading
 from pathlib import Path
 
 import msgspec
@@ -41,7 +42,7 @@ def read_text(
 def write_whole(path: Path, data: bytes, *, durable: bool = False) -> None:
     """Replace a file in one step, so that no reader sees a part of it."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.name}.{os.getpid()}.part")
+    partial = path.with_name(f".{path.name}.{os.getpid()}.{threading.get_ident()}.part")
     try:
         with partial.open("wb") as stream:
             stream.write(data)

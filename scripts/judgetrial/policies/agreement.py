@@ -10,6 +10,8 @@ from judgetrial.policies.frozen import Policy, Route
 if TYPE_CHECKING:
     import pandas as pd
 
+    from judgetrial.stats.pile import PileStep
+
 
 class Agreement(PolicyKind):
     """The share of this pile's final answers that must be the strong judge's. It needs no labels."""
@@ -39,18 +41,10 @@ class Agreement(PolicyKind):
     def route(cls, policy: Policy, cases: pd.DataFrame, seed: int) -> list[Route | None]:
         """Replay the audit from its seed and the answers so far, so that a resumed run never redraws it."""
         from judgetrial.common.frames import plain_rows
-        from judgetrial.stats.pile import next_step
 
-        assert policy.agreement and policy.confidence
         if cases.empty or not cases["first_settled"].all():
             return [None] * len(cases)
-        # A strong call that failed cannot confirm the cheap answer, so it counts against it.
-        confirmed = (cases["then_decision"] == cases["first_decision"]).tolist()
-        agrees = {i: confirmed[i] for i, settled in enumerate(cases["then_settled"].tolist()) if settled}
-        predicted, _ = cases["first_decision"].fillna("").factorize(sort=True)
-        delta = 1 - policy.confidence
-        step = next_step(cases["confidence"], predicted, agrees, policy.agreement, delta, seed)
-
+        step = _audit_so_far(policy, cases, seed)
         asked = dict.fromkeys(step.escalated, "escalate") | dict.fromkeys(step.audited, "audit")
         answers = plain_rows(cases[["first_decision", "confidence"]])
         routes: list[Route | None] = []
@@ -60,3 +54,21 @@ class Agreement(PolicyKind):
             else:
                 routes.append(None if step.ask else Route("accept", decision, confidence))
         return routes
+
+    @classmethod
+    def audit(cls, policy: Policy, cases: pd.DataFrame, seed: int) -> tuple[list[float], int]:
+        step = _audit_so_far(policy, cases, seed)
+        return step.rates, step.allowed
+
+
+def _audit_so_far(policy: Policy, cases: pd.DataFrame, seed: int) -> PileStep:
+    """Where the audit stands, given the strong judge's answers in these cases."""
+    from judgetrial.stats.pile import next_step
+
+    assert policy.agreement and policy.confidence
+    # A strong call that failed cannot confirm the cheap answer, so it counts against it.
+    confirmed = (cases["then_decision"] == cases["first_decision"]).tolist()
+    agrees = {i: confirmed[i] for i, settled in enumerate(cases["then_settled"].tolist()) if settled}
+    predicted, _ = cases["first_decision"].fillna("").factorize(sort=True)
+    delta = 1 - policy.confidence
+    return next_step(cases["confidence"], predicted, agrees, policy.agreement, delta, seed)

@@ -97,6 +97,11 @@ class PolicyKind(PolicySettings):
         return [cls.decide(policy, Signal(*parts)) if settled else None for settled, *parts in rows]
 
     @classmethod
+    def audit(cls, policy: Policy, cases: pd.DataFrame, seed: int) -> tuple[list[float], int] | None:
+        """For a kind that audits: each case's chance of reaching the strong judge, and how many may differ unseen."""
+        return None
+
+    @classmethod
     def check(cls, routed: pd.DataFrame) -> dict[str, pd.Series[bool]]:
         """For each risk that this kind can bound, whether it came true in each labelled case that runs it."""
         labelled = routed[routed["gold"].notna()]

@@ -8,8 +8,7 @@ from typing import Any, ClassVar, Generic, TypeVar, get_args
 from judgetrial.common.answers import RATE_LIMITED, REJECTED, TRANSIENT, ParsedReply, Usage
 from judgetrial.common.errors import UserError
 from judgetrial.common.records import Kind, Shape
-from judgetrial.providers.json_values import dig as dig
-from judgetrial.providers.json_values import is_number, loads, one_line, text
+from judgetrial.providers.json_values import dig, is_number, loads, one_line, text
 from judgetrial.providers.keys import Access, host_of, read_key, read_variable
 from judgetrial.providers.transports import Transport
 from judgetrial.settings.judges import Judge

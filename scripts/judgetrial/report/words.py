@@ -43,6 +43,11 @@ def size(difference: float) -> str:
     return f"{abs(difference) * 100:.1f}"
 
 
+def points_up(difference: float) -> str:
+    """Write an upper bound in percentage points, rounded up so that it stays true."""
+    return f"{math.ceil(round(difference * 1000, 6)) / 10:.1f}"
+
+
 def threshold(value: float | None) -> str:
     """Write a policy's threshold, marked with ≈ if it is rounded, since its last digit can decide a route."""
     if value is None:
@@ -97,7 +102,18 @@ class Words(Formatter):
 
     def __init__(self, language: str) -> None:
         self.entries = catalogue(language)
-        formatters = (percent, at_most, stated, points, size, threshold, p_value, self.usd)
+        formatters = (
+            percent,
+            at_most,
+            stated,
+            points,
+            points_up,
+            size,
+            decimal,
+            threshold,
+            p_value,
+            self.usd,
+        )
         self._formatters: dict[str, Callable[[Any], str]] = {each.__name__: each for each in formatters}
 
     def __call__(self, key: str, /, **values: object) -> str:

@@ -41,7 +41,7 @@ def design_effect(values: ArrayLike, clusters: ArrayLike) -> float:
     return min(max(1.0, between / (count * float(array.var()))) * few, most)
 
 
-def tango(gains: float, losses: float, pairs: float) -> tuple[float, float]:
+def tango(gains: float, losses: float, pairs: float, z: float = Z) -> tuple[float, float]:
     """Tango's score interval for a paired difference. Unlike a bootstrap, it stays open when no pair differs."""
 
     def statistic(difference: float) -> float:
@@ -54,7 +54,7 @@ def tango(gains: float, losses: float, pairs: float) -> tuple[float, float]:
         inside = (gains - losses) / pairs
         for _ in range(50):
             middle = (inside + outside) / 2
-            inside, outside = (middle, outside) if abs(statistic(middle)) <= Z else (inside, middle)
+            inside, outside = (middle, outside) if abs(statistic(middle)) <= z else (inside, middle)
         return inside
 
     return edge(-1.0), edge(1.0)

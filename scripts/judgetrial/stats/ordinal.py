@@ -3,9 +3,14 @@
 Each function takes a weight for every pair of ratings, so that a resample is a change of weights.
 """
 
+from collections.abc import Callable
+
 import numpy as np
+from numpy.typing import NDArray
 
 from judgetrial.stats.intervals import Floats
+
+JACKKNIFE_GROUPS = 100
 
 
 def weighted_kappa(one: Floats, other: Floats, weights: Floats) -> float:
@@ -43,3 +48,20 @@ def _ranks(values: Floats, weights: Floats) -> Floats:
     tied = np.bincount(index, weights)
     ranks: Floats = ((np.cumsum(tied) - tied / 2) / tied.sum())[index]
     return ranks
+
+
+def jackknife_error(
+    statistic: Callable[[Floats, Floats], float], rows: Floats, families: NDArray[np.intp]
+) -> tuple[float, float]:
+    """A statistic of weighted rows, and its standard error from leaving out one group of families at a time."""
+    kinds, kind = np.unique(rows, axis=0, return_inverse=True)
+    group = np.unique(families, return_inverse=True)[1] % JACKKNIFE_GROUPS
+    weights, groups = np.bincount(kind).astype(float), int(group.max()) + 1
+    value = statistic(kinds, weights)
+    if groups < 2:
+        return value, 1.0
+    without = [
+        statistic(kinds, weights - np.bincount(kind[group == left_out], minlength=len(kinds)))
+        for left_out in range(groups)
+    ]
+    return value, float(np.sqrt((groups - 1) * np.var(without)))

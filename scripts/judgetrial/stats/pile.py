@@ -5,12 +5,14 @@ disagreements caught, and after the schedule's last catch the rest of the pile i
 """
 
 import math
+from bisect import bisect_left
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fractions import Fraction
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from scipy.special import bdtr
 
 from judgetrial.stats.pile_schedule import schedule
 
@@ -18,6 +20,7 @@ from judgetrial.stats.pile_schedule import schedule
 RISK_SLOPE = 0.6  # log risk per logit of the confidence rank
 PRIOR_CATCHES = 3  # weight of the belief that the predicted label makes no difference
 LEGS = 3  # times that the order is revised in a stage
+MANY = 10**9  # more cases than any pile has
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,8 @@ class PileStep:
     audited: list[int]
     escalated: list[int]  # when finished, every case in neither list is accepted
     allowed: int  # the disagreements that the target allows
+    # When finished, each case's chance of having been asked: 1 for those that the walk never passed.
+    rates: list[float] = field(default_factory=list, compare=False)
 
 
 def allowed_disagreements(cases: int, target: float) -> int:
@@ -39,6 +44,15 @@ def allowed_disagreements(cases: int, target: float) -> int:
     The target is read as the decimal that was written: in floats, (1 - 0.9) * 100 is below 10.
     """
     return math.floor((1 - Fraction(str(target))) * cases)
+
+
+def most_unseen(catches: int, rate: float, alpha: float) -> int:
+    """The most disagreements that an audit at this rate or more can have missed, but for a chance of alpha."""
+    if rate == 0:
+        return MANY
+    return bisect_left(
+        range(1, MANY), True, key=lambda missed: bdtr(catches, catches + missed, rate) <= alpha
+    )
 
 
 def next_step(
@@ -60,7 +74,7 @@ def next_step(
     looks, stages = schedule(allowed, delta)
     walk = _Walk(scores, np.asarray(predicted), seed)
     if len(walk.ahead) <= allowed:
-        walk.accept_rest()
+        walk.accept_rest(0.0)
 
     audited = np.zeros(len(scores), dtype=bool)
     for number, (rate, catches) in enumerate([*looks, *stages]):
@@ -73,7 +87,7 @@ def next_step(
         wrong = np.zeros(len(scores), dtype=bool)
         wrong[drawn] = [not agrees[case] for case in sample]
         if wrong.sum() < catches:
-            walk.accept_rest()
+            walk.accept_rest(rate)
         elif number >= len(looks):
             for leg in np.array_split(np.arange(catches), min(LEGS, catches)):
                 walk.advance(rate, len(leg), wrong)
@@ -82,7 +96,7 @@ def next_step(
     escalate[walk.ahead] = ~audited[walk.ahead]
     escalated = np.flatnonzero(escalate).tolist()
     ask = [case for case in escalated if case not in agrees]
-    return PileStep(ask, np.flatnonzero(audited).tolist(), escalated, allowed)
+    return PileStep(ask, np.flatnonzero(audited).tolist(), escalated, allowed, walk.rates.tolist())
 
 
 class _Walk:
@@ -102,16 +116,20 @@ class _Walk:
         self.ahead = answered[np.argsort(tie, kind="stable")]
 
         labels, self.label = np.unique(predicted, return_inverse=True)
+        self.rates = np.ones(len(scores))
         self.caught = np.zeros(len(labels))
         self.exposure = np.zeros(len(labels))
 
-    def accept_rest(self) -> None:
+    def accept_rest(self, rate: float) -> None:
+        """Walk past all the cases ahead, which have been audited at this rate."""
+        self.rates[self.ahead] = rate
         self.ahead = self.ahead[:0]
 
     def advance(self, rate: float, catches: int, wrong: NDArray[np.bool_]) -> None:
         """Walk past so many catches, then hold back the labels that have had more than their share."""
         end = np.flatnonzero(wrong[self.ahead])[catches - 1] + 1
         passed, ahead = self.ahead[:end], self.ahead[end:]
+        self.rates[passed] = rate
         audits = passed[self.draws[passed] < rate]
         np.add.at(self.caught, self.label[audits], wrong[audits])
         np.add.at(self.exposure, self.label[audits], self.risk[audits])

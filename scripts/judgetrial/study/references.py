@@ -13,6 +13,7 @@ Problem = tuple[Place, str]
 def inconsistencies(study: Study) -> Iterator[Problem]:
     """Every place where a study file names something that it lacks or contradicts itself, with a message."""
     yield from _unknown(("baselines",), study.baselines or [], study.judges, "judge")
+    yield from _unknown(("reference",), [study.reference], study.baseline_judges, "baseline judge")
     if len({name.casefold() for name in study.judges}) < len(study.judges) or CASCADE in study.judges:
         yield ("judges",), "names must differ by more than letter case, and `cascade` is reserved."
     if not study.stage_judges:

@@ -126,6 +126,8 @@ class Study(Settings):
     """The seed for differences between flip rates. Default: `seed`."""
     summary_conditions: Names = []
     """The conditions that the summary over cells covers. Default: all."""
+    reference: Name | None = None
+    """The judge that the others might replace. Default: the cascade's `then`, else the dearest, else the last."""
     margin: Share = 0.05
     """The loss of accuracy that the verdict tolerates in a cheaper judge."""
     repricings: dict[str, dict[Name, Price]] = {}
@@ -211,7 +213,7 @@ class Study(Settings):
 
     @property
     def only_recorded(self) -> bool:
-        return all(judge.provider == "recorded" for judge in self.judges.values())
+        return all(not judge.makes_calls for judge in self.judges.values())
 
     def design(self) -> dict[str, Any]:
         """The settings that freeze at the first call. Cases and labels freeze through the manifest."""

@@ -4,7 +4,69 @@ from typing import Literal
 
 from msgspec import Struct
 
-from judgetrial.analysis.article.measures import Interval
+from judgetrial.analysis.article.measures import Interval, Rate
+
+Basis = Literal["accuracy", "agreement", "audit", "ratings"]
+"""What options are compared by: gold labels, the reference's answers, an audit of them, or gold ratings."""
+
+Standing = Literal[
+    "within_margin",
+    "too_few_cases",
+    "sparse_audit",
+    "worse",
+    "label_loses",
+    "no_labels",
+    "no_better_than_guessing",
+    "bound_exceeded",
+    "costs_more",
+    "no_saving",
+]
+"""How one option fares against the reference. Only the first lets it be recommended."""
+
+Reason = Literal[
+    Standing,
+    "too_few_to_certify",
+    "chosen_labels",
+    "strong_fails",
+    "no_cases",
+    "one_judge",
+    "incomplete",
+]
+
+
+class Loss(Struct):
+    """How much worse an option is than the reference, on all cases or on those of one label."""
+
+    label: str | None
+    cases: int
+    value: float
+    bound: float
+    """The most that it can be, at 95% confidence, allowing for every option tried and any number of looks."""
+
+
+class OptionResult(Struct):
+    """One judge alone, or the cascade, on the cases that all options share."""
+
+    name: str
+    """A judge's name, or `cascade`."""
+    quality: float | None
+    """Accuracy or agreement, with a failure counted as not right. For ratings, Spearman's correlation."""
+    quality_interval: Interval | None
+    weighted_kappa: float | None
+    failures: int
+    recalls: dict[str, Rate]
+    """For each label, the share of its cases that get it. The worst come first, and at most five are listed."""
+    cost_per_1000_usd: float | None
+    strong_calls: float
+    """The share of cases that go to the reference judge."""
+    standing: Standing | None = None
+    """Null for the reference, and for a judge that is alone in its study."""
+    loss: Loss | None = None
+    label_losses: list[Loss] = []
+    """On the labels where the margin must hold, and on any other that is shown to lose."""
+    unchecked_labels: list[str] = []
+    """Labels with too few cases to show a loss of 25 points or more."""
+    more_cases: int | None = None
 
 
 class Verdict(Struct):
@@ -14,37 +76,34 @@ class Verdict(Struct):
     question: str
     condition: str
     use: Literal["cheap", "cascade", "strong", "undecided"]
-    reason: Literal[
-        "within_margin",
-        "certified",
-        "certified_pile",
-        "worse",
-        "different_errors",
-        "nothing_certified",
-        "no_saving",
-        "bound_exceeded",
-        "too_few_to_certify",
-        "too_few_cases",
-        "no_better_than_guessing",
-        "strong_fails",
-        "strong_no_better",
-        "costs_more",
-        "no_cases",
-        "no_labels",
-        "one_judge",
-        "incomplete",
-    ]
+    reason: Reason
     cheap: str
+    """The judge that is recommended, or came closest. For a cascade, its first judge."""
     strong: str | None
+    """The reference judge."""
     margin: float
     about: Literal["cheap", "cascade"] = "cheap"
     """Whose loss and saving follow."""
     cases: int = 0
     loss: float | None = None
-    """The strong judge's accuracy minus that of the cheap judge or cascade. Their failures count as not right."""
+    """The reference's quality minus that of the cheap judge or cascade, on all the cases compared."""
     loss_interval: Interval | None = None
+    """Its plain 95% interval, as in `contrasts`. The verdict rests on the bounds in `options`, which are stricter."""
     loss_among: str | None = None
-    """Where there are two answers, the gold label whose cases fare worst. The loss is among those."""
+    """The label on which the option loses, or is not shown to hold, if that decides the verdict."""
     saving_per_1000_usd: float | None = None
     more_cases: int | None = None
     """Further labelled, independent cases needed: to show the margin if the rates hold, or to certify."""
+    basis: Basis | None = None
+    options: list[OptionResult] = []
+    """Every option, the best first."""
+    options_tried: int = 0
+    """The options that share the chance of a wrong recommendation: this study's, times its looks."""
+    costs_known: bool = True
+    """False where some option's cost is unknown, so that the study file's order stands for the order of cost."""
+    strong_failures: dict[str, int] = {}
+    """The cases left out because the reference gave no answer, by label. Unlabelled ones are under an empty name."""
+    strong_assumed_right: int = 0
+    """The cases that the reference was never asked about. It counts as right on them."""
+    beats_guessing: bool | None = None
+    """For a judge that is alone in its study: whether it is shown to do better than a constant answer."""

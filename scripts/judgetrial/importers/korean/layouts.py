@@ -18,7 +18,7 @@ from judgetrial.importers.korean.records import (
     UpstreamAttempt,
     UpstreamManifest,
 )
-from judgetrial.providers.base import dig
+from judgetrial.providers.json_values import dig
 from judgetrial.settings.restore import Restore
 
 # `index` lists the evaluations, and `source` those of the earlier experiment that they were made from.

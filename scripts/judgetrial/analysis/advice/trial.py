@@ -1,0 +1,217 @@
+"""The options of one topic, set side by side on the same cases."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from judgetrial.analysis.article.cascade import CascadeInfo, RoutingSummary
+from judgetrial.analysis.article.verdict import Basis
+from judgetrial.analysis.measures import mean_of_all, tally, tidy
+from judgetrial.analysis.scored_study import ScoredStudy, Topic
+from judgetrial.common.records import DECISION, Shape
+from judgetrial.stats.intervals import Floats
+from judgetrial.study.schema import CASCADE
+
+Labels = NDArray[np.object_]
+"""A label for each case. It is empty where there is none."""
+
+
+@dataclass
+class Option:
+    """Something that the user could deploy: one judge alone, or the cascade."""
+
+    name: str
+    decisions: Labels
+    cost_per_1000_usd: float | None = None
+    strong_calls: float = 0.0
+    breaks_its_bound: bool = False
+
+
+@dataclass
+class Audit:
+    """How a pile's cases came to the reference judge, where it has not seen them all."""
+
+    rates: Floats
+    """Each case's chance of being put to it: 1 for those that were escalated."""
+    first_decisions: Labels
+    allowed: int
+    """The most disagreements that the pile's certificate lets go unseen."""
+
+
+@dataclass
+class Trial:
+    """The cases that every option is compared on, with the truth and the reference's decision for each."""
+
+    basis: Basis
+    shape: Shape
+    truth: Labels
+    """The gold label or, where there is none, the reference's decision."""
+    families: NDArray[np.intp]
+    reference: Option
+    options: list[Option]
+    """The others, cheapest first."""
+    must_hold: list[str] = field(default_factory=list)
+    """The labels among whose cases the margin must be shown, and not only overall."""
+    audit: Audit | None = None
+
+
+@dataclass
+class Gathered:
+    """A trial, and what had to be left out or assumed to make it."""
+
+    trial: Trial
+    ids: Labels
+    labels: dict[str, int]
+    """The cases of each label, before any was left out."""
+    reference_failures: dict[str, int]
+    reference_assumed_right: int
+
+
+def evaluation_cases(scored: ScoredStudy, topic: Topic, judge: str, other: str | None) -> pd.DataFrame:
+    """Two judges' first passes side by side, without the development cases."""
+    cases = scored.compared(topic, judge, other)
+    return cases[cases["split"] != "dev"].reset_index(drop=True)
+
+
+def cost_per_1000(cases: pd.DataFrame, side: str = "first") -> float | None:
+    """What a thousand of one side's answers cost. None if any answer's cost is unknown."""
+    return mean_of_all(1000 * cases[f"{side}_cost_usd"][cases[f"{side}_answered"]])
+
+
+def as_labels(topic: Topic, decisions: "pd.Series[str]") -> Labels:
+    """Decisions in the user's words: one yes/no question has yes and no, not defect and clean."""
+    if topic.name != DECISION and topic.questions[topic.name].type == "noul":
+        decisions = decisions.map({"defect": "yes", "clean": "no"})
+    return decisions.to_numpy(object, na_value="")
+
+
+def gather(
+    scored: ScoredStudy,
+    topic: Topic,
+    passes: dict[str, pd.DataFrame],
+    reference: str,
+    cascade: tuple[CascadeInfo, pd.DataFrame] | None,
+) -> Gathered | None:
+    """Line up the options. None where neither labels nor the reference's answers can judge them.
+
+    `passes` holds each baseline's evaluation cases, and `cascade` the cases as the cascade routed them.
+    """
+    cases = cascade[1] if cascade else passes[reference]
+    passes = {judge: cases[["case"]].merge(own, on="case", how="left") for judge, own in passes.items()}
+    if reference in passes:
+        asked, answers = passes[reference]["first_settled"], passes[reference]["first_decision"]
+    else:
+        asked, answers = cases["then_settled"], cases["then_decision"]
+    options = [
+        Option(judge, as_labels(topic, own["first_decision"]), cost_per_1000(own))
+        for judge, own in passes.items()
+        if judge != reference
+    ]
+    strong = Option(reference, as_labels(topic, answers), strong_calls=1.0)
+    if cascade:
+        options, strong.cost_per_1000_usd = _with_cascade(topic, options, *cascade)
+    else:
+        strong.cost_per_1000_usd = cost_per_1000(passes[reference])
+    if all(option.cost_per_1000_usd is not None for option in options):
+        options.sort(key=lambda option: option.cost_per_1000_usd or 0)
+
+    gold, was_asked = as_labels(topic, cases["gold"]), asked.to_numpy(bool)
+    shape, audit = next(iter(topic.questions.values())), None
+    basis: Basis
+    if cascade and not was_asked.all():
+        audit = _audit(scored, topic, *cascade)
+    if audit:
+        basis, truth, counted = "audit", strong.decisions, np.ones(len(cases), dtype=bool)
+    elif (gold != "").any():
+        basis, truth, counted = "ratings" if shape.type == "score" else "accuracy", gold, gold != ""
+        # Taking the reference as right where it was not asked can only make an option look worse.
+        strong.decisions = np.where(was_asked, strong.decisions, gold)
+    elif was_asked.all():
+        basis, truth, counted = "agreement", strong.decisions, was_asked
+    else:
+        return None
+
+    failed = counted & was_asked & (strong.decisions == "")
+    kept = counted & ~failed
+    for option in (strong, *options):
+        option.decisions = option.decisions[kept]
+    if audit:
+        audit.rates, audit.first_decisions = audit.rates[kept], audit.first_decisions[kept]
+    trial = Trial(
+        basis, shape, truth[kept], cases["family_code"].to_numpy()[kept], strong, options, audit=audit
+    )
+    trial.must_hold = _must_hold(scored, topic, trial)
+    failures = tally(gold[failed]) | ({"": n} if (n := int((gold[failed] == "").sum())) else {})
+    assumed = 0 if audit else int((kept & ~was_asked).sum())
+    return Gathered(trial, cases["case"].to_numpy(object)[kept], tally(gold), failures, assumed)
+
+
+def _with_cascade(
+    topic: Topic, judges: list[Option], info: CascadeInfo, routed: pd.DataFrame
+) -> tuple[list[Option], float | None]:
+    """Put the cascade's first judge and the cascade ahead of the other judges. Also returns the reference's cost."""
+    summary = info.replayed if info.shadow else info.live
+    assert summary
+
+    def per_1000(usd: float | None) -> float | None:
+        return None if usd is None else tidy(1000 * usd / summary.cases)
+
+    first = [option for option in judges if option.name == info.first]
+    if not first and routed["first_settled"].all():
+        first = [Option(info.first, as_labels(topic, routed["first_decision"]), cost_per_1000(routed))]
+    cascade = Option(
+        CASCADE,
+        as_labels(topic, routed["decision"]),
+        per_1000(summary.cost_usd),
+        strong_calls=tidy(routed["asks_strong"].mean()),
+        breaks_its_bound=_breaks_its_bound(info, summary),
+    )
+    others = [option for option in judges if option.name != info.first]
+    return [*first, cascade, *others], per_1000(summary.strong_cost_usd)
+
+
+def _breaks_its_bound(info: CascadeInfo, summary: RoutingSummary) -> bool:
+    """Whether the evaluation cases show, beyond chance, a rate above the risk that the study asked for."""
+    assert info.policy
+    for name, bound in info.policy.bounds.items():
+        realised = summary.realised.get(name)
+        interval = realised and (realised.family_interval or realised.interval)
+        if interval and interval[0] > bound.risk:
+            return True
+    return False
+
+
+def _audit(scored: ScoredStudy, topic: Topic, info: CascadeInfo, routed: pd.DataFrame) -> Audit | None:
+    """The audit behind a pile's routes. None for a policy that audits nothing."""
+    assert info.policy
+    unchecked = ~routed["check_failed"].to_numpy()
+    audited = info.policy.rules.audit(info.policy, routed[unchecked], scored.study.seed)
+    if audited is None:
+        return None
+    rates = np.ones(len(routed))
+    rates[unchecked], allowed = audited
+    return Audit(rates, as_labels(topic, routed["first_decision"]), allowed)
+
+
+def _must_hold(scored: ScoredStudy, topic: Topic, trial: Trial) -> list[str]:
+    """The defects and, of two answers, the rarer one. Never giving a rare answer is accurate, but useless."""
+    if trial.shape.type == "noul":
+        labels = ["defect", "clean"] if topic.name == DECISION else ["yes", "no"]
+    elif trial.shape.type == "choice" and len(trial.shape.labels) == 2 and not _is_pair(scored, topic):
+        labels = list(trial.shape.labels)
+    else:
+        return []
+    # In an audit the reference's answers are known only in part, and lean toward the doubtful cases.
+    seen = (
+        np.where(trial.truth == "", trial.audit.first_decisions, trial.truth) if trial.audit else trial.truth
+    )
+    rarer = min(labels, key=lambda label: int((seen == label).sum()))
+    return list(dict.fromkeys([labels[0], rarer])) if trial.shape.type == "noul" else [rarer]
+
+
+def _is_pair(scored: ScoredStudy, topic: Topic) -> bool:
+    """Whether a question asks which of two answers is better, so that neither label is a kind of case."""
+    task = scored.study.all_tasks.get(topic.task)
+    return bool(task and getattr(task.questions.get(topic.name), "pair", None))

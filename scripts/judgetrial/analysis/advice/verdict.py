@@ -1,0 +1,208 @@
+"""From a topic's scored cases to its verdict: the checks before the rule, and the wording of its result."""
+
+import pandas as pd
+from msgspec.structs import replace
+
+from judgetrial.analysis.advice import rule
+from judgetrial.analysis.advice.trial import (
+    Gathered,
+    Option,
+    Trial,
+    as_labels,
+    cost_per_1000,
+    evaluation_cases,
+    gather,
+)
+from judgetrial.analysis.article.cascade import CascadeInfo
+from judgetrial.analysis.article.measures import Interval
+from judgetrial.analysis.article.verdict import OptionResult, Verdict
+from judgetrial.analysis.measures import paired, tidy
+from judgetrial.analysis.scored_study import ScoredStudy, Topic
+from judgetrial.scoring.label_sample import labels_look_chosen
+from judgetrial.study.schema import CASCADE
+
+# A reference that fails on most of a label's cases, if it has this many, is no yardstick for that label.
+FEWEST_TO_FAIL_A_LABEL = 5
+# When nothing is recommended, the verdict speaks of the option that is nearest to it, in this order.
+NEAREST_FIRST = (
+    "too_few_cases",
+    "sparse_audit",
+    "bound_exceeded",
+    "no_labels",
+    "label_loses",
+    "worse",
+    "no_better_than_guessing",
+    "costs_more",
+    "no_saving",
+)
+
+
+def verdict(
+    scored: ScoredStudy, topic: Topic, info: CascadeInfo | None, routed: pd.DataFrame | None
+) -> Verdict | None:
+    """Recommend which judge, or the cascade, to use for one topic. `routed` holds the cascade's cases."""
+    study = scored.study
+    baselines = [judge for judge in scored.judges(topic) if judge in study.baseline_judges]
+    passes = {judge: evaluation_cases(scored, topic, judge, None) for judge in baselines}
+    cascade = None
+    if (
+        info
+        and info.then
+        and routed is not None
+        and scored.is_cascaded(topic)
+        and (not info.shadow or info.then in passes)
+    ):
+        cascade = info, routed[routed["task"] == topic.task].reset_index(drop=True)
+    if not (passes or cascade):
+        return None
+    reference = _reference(scored, passes, cascade[0] if cascade else None)
+    cheap = (
+        cascade[0].first if cascade else next((judge for judge in passes if judge != reference), reference)
+    )
+    blank = Verdict(
+        topic.task, topic.name, topic.condition, "undecided", "incomplete", cheap, reference, study.margin
+    )
+    if cheap == reference:
+        blank.strong = None
+
+    if not all(own["first_settled"].all() for own in passes.values()):
+        return blank
+    cases = cascade[1] if cascade else evaluation_cases(scored, topic, cheap, blank.strong)
+    if cases.empty or (cascade and cases["check_failed"].all()):
+        return replace(blank, reason="no_cases")
+    if cascade and not cases["settled"].all():
+        return blank
+    if labels_look_chosen(cases):
+        return replace(blank, reason="chosen_labels", cases=int(cases["gold"].count()))
+    if blank.strong is None:
+        return _of_one_judge(blank, topic, cases)
+    gathered = gather(scored, topic, passes, reference, cascade)
+    outcome = _decide(scored, blank, gathered) if gathered else replace(blank, reason="no_labels")
+    return _if_uncertified(outcome, cascade[0]) if cascade else outcome
+
+
+def _reference(scored: ScoredStudy, passes: dict[str, pd.DataFrame], cascade: CascadeInfo | None) -> str:
+    """The judge to be replaced: the cascade's strong judge, the study's `reference`, the dearest, or the last."""
+    study = scored.study
+    if cascade and cascade.then:
+        return cascade.then
+    for named in (study.reference, study.cascade and study.cascade.then):
+        if named and named in passes:
+            return named
+    costs = {judge: cost_per_1000(own) for judge, own in passes.items()}
+    if None in costs.values():
+        return list(passes)[-1]
+    return max(reversed(costs), key=lambda judge: costs[judge] or 0)
+
+
+def _of_one_judge(blank: Verdict, topic: Topic, cases: pd.DataFrame) -> Verdict:
+    """Say how far the study's only judge agrees with the labels."""
+    labelled = cases[cases["gold"].notna()]
+    if labelled.empty:
+        return replace(blank, reason="one_judge")
+    shape = next(iter(topic.questions.values()))
+    judge = Option(blank.cheap, as_labels(topic, labelled["first_decision"]), cost_per_1000(cases))
+    trial = Trial(
+        basis="ratings" if shape.type == "score" else "accuracy",
+        shape=shape,
+        truth=as_labels(topic, labelled["gold"]),
+        families=labelled["family_code"].to_numpy(),
+        reference=judge,
+        options=[],
+    )
+    return replace(
+        blank,
+        reason="one_judge",
+        cases=len(labelled),
+        basis=trial.basis,
+        options=[rule.describe(trial, judge)],
+        beats_guessing=rule.beats_guessing(trial, judge),
+    )
+
+
+def _decide(scored: ScoredStudy, blank: Verdict, gathered: Gathered) -> Verdict:
+    """Apply the rule, and state its result."""
+    trial = gathered.trial
+    outcome = replace(
+        blank,
+        cases=len(trial.truth),
+        basis=trial.basis,
+        strong_failures=gathered.reference_failures,
+        strong_assumed_right=gathered.reference_assumed_right,
+        costs_known=all(option.cost_per_1000_usd is not None for option in trial.options),
+    )
+    if _reference_fails(gathered, blank.margin):
+        return replace(outcome, reason="strong_fails")
+    results, outcome.options_tried = rule.weigh(trial, blank.margin, 1 + scored.tables.facts.earlier_looks)
+    reference = rule.describe(trial, trial.reference)
+    outcome.options = sorted([*results, reference], key=lambda result: -(result.quality or 0))
+
+    chosen = rule.recommended(results) or min(results, key=_distance)
+    assert chosen.standing and chosen.loss
+    outcome.reason, outcome.more_cases = chosen.standing, chosen.more_cases
+    if chosen.name == CASCADE:
+        outcome.about = "cascade"
+    else:
+        outcome.cheap = chosen.name
+    if chosen.standing == "within_margin":
+        outcome.use = outcome.about
+    elif chosen.standing == "worse" and rule.beats_guessing(trial, trial.reference):
+        outcome.use = "strong"
+    outcome.loss, outcome.loss_interval = (
+        chosen.loss.value,
+        _plain_interval(scored, blank, gathered, chosen.name),
+    )
+    outcome.loss_among = next((loss.label for loss in chosen.label_losses if loss.bound > blank.margin), None)
+    if chosen.cost_per_1000_usd is not None and reference.cost_per_1000_usd is not None:
+        outcome.saving_per_1000_usd = tidy(reference.cost_per_1000_usd - chosen.cost_per_1000_usd)
+    return outcome
+
+
+def _reference_fails(gathered: Gathered, margin: float) -> bool:
+    """Whether the reference lacks too many answers to be a yardstick: overall, or for some label."""
+    failures, compared = gathered.reference_failures, len(gathered.trial.truth)
+    failed = sum(failures.values())
+    fails_a_label = gathered.trial.basis == "accuracy" and any(
+        cases >= FEWEST_TO_FAIL_A_LABEL and failures.get(label, 0) > cases / 2
+        for label, cases in gathered.labels.items()
+    )
+    return not compared or failed > margin * (compared + failed) or fails_a_label
+
+
+def _distance(result: OptionResult) -> tuple[int, float]:
+    """How far an option is from being recommended."""
+    assert result.loss
+    return NEAREST_FIRST.index(result.standing), result.loss.bound
+
+
+def _plain_interval(scored: ScoredStudy, blank: Verdict, gathered: Gathered, name: str) -> Interval | None:
+    """The 95% interval of an option's loss, drawn as the report's table of differences draws it."""
+    trial = gathered.trial
+    if trial.basis not in ("accuracy", "agreement"):
+        return None
+    option = next(option for option in trial.options if option.name == name)
+    pairs = pd.DataFrame(
+        {
+            "id": gathered.ids + f"__{blank.condition}",
+            "left": option.decisions == trial.truth,
+            "right": trial.reference.decisions == trial.truth,
+            "family_code": trial.families,
+        }
+    )
+    difference = paired(pairs, scored.study.seed)
+    return difference.interval if difference else None
+
+
+def _if_uncertified(outcome: Verdict, info: CascadeInfo) -> Verdict:
+    """Where nothing is recommended and the cascade lacks development cases, that is what to mend first."""
+    policy = info.policy
+    if (
+        outcome.use in ("cheap", "cascade")
+        or outcome.reason == "strong_fails"
+        or not (policy and policy.bounds)
+    ):
+        return outcome
+    lacking = max(bound.needed - bound.units for bound in policy.bounds.values())
+    if lacking > 0 and all(bound.bound is None for bound in policy.bounds.values()):
+        return replace(outcome, use="undecided", reason="too_few_to_certify", more_cases=lacking)
+    return outcome

@@ -1,0 +1,164 @@
+"""The sentences that explain one verdict: how the option did, what it may lose, and what it saves."""
+
+from collections.abc import Iterator
+
+from judgetrial.analysis.article.verdict import Loss, OptionResult, Verdict
+from judgetrial.report.sections.evidence import withdrawal
+from judgetrial.report.view import View
+from judgetrial.study.schema import CASCADE
+
+# What an option would save matters only if it might be used, or if its cost rules it out.
+REASONS_WITH_SAVING = ("within_margin", "too_few_cases", "sparse_audit", "costs_more")
+
+
+def option_name(view: View, verdict: Verdict) -> str:
+    """Name the option that a verdict is about: one judge, or the cascade."""
+    key = "verdict.the_cascade" if verdict.about == "cascade" else "verdict.the_judge"
+    return view.say(key, name=verdict.cheap)
+
+
+def option_of(verdict: Verdict) -> OptionResult | None:
+    """Return the results of the option that a verdict is about, if it got as far as weighing any."""
+    name = CASCADE if verdict.about == "cascade" else verdict.cheap
+    return next((option for option in verdict.options if option.name == name), None)
+
+
+def grounds_of(view: View, verdict: Verdict) -> Iterator[str]:
+    """Explain one verdict, the most important sentence first."""
+    option = option_of(verdict)
+    if verdict.reason == "one_judge" and option:
+        yield from _of_one_judge(view, verdict, option)
+        return
+    words = _Sentences(view, verdict)
+    if option and option.loss:
+        yield from words.comparison(option, option.loss)
+    yield words.say(f"reason.{verdict.reason}")
+    if verdict.reason == "too_few_cases":
+        yield words.say(
+            "verdict.more_cases" if verdict.more_cases else "verdict.no_estimate", n=verdict.more_cases
+        )
+    if option and verdict.reason in REASONS_WITH_SAVING:
+        yield words.saving(option)
+        yield from view.modelled()
+    yield from words.policy()
+    yield from words.small_print(option)
+
+
+def _of_one_judge(view: View, verdict: Verdict, judge: OptionResult) -> Iterator[str]:
+    """Say how sure a lone judge's agreement with the labels is, and where it fails."""
+    say = view.say
+    assert judge.quality_interval
+    low, high = judge.quality_interval
+    yield say(f"alone.{verdict.basis}_interval", o=judge, low=low, high=high)
+    if not verdict.beats_guessing:
+        yield say("alone.guessing")
+    for label, recall in list(judge.recalls.items())[:2]:
+        yield say("alone.recall", r=recall, label=say.term(label))
+    if judge.failures:
+        yield say("verdict.option_failed", n=judge.failures, who=option_name(view, verdict))
+    yield say("alone.add_a_judge")
+
+
+class _Sentences:
+    """Words the parts of a verdict that compares options."""
+
+    def __init__(self, view: View, verdict: Verdict) -> None:
+        self.view, self.verdict = view, verdict
+
+    def say(self, key: str, **values: object) -> str:
+        """Fill in an entry of the catalogue. Each may name the verdict, its option and its margin."""
+        verdict = self.verdict
+        who = option_name(self.view, verdict)
+        return self.view.say(key, v=verdict, who=who, margin=verdict.margin * 100, **values)
+
+    def comparison(self, option: OptionResult, loss: Loss) -> Iterator[str]:
+        """Set the option beside the reference: overall, and on each label that counts by itself."""
+        verdict = self.verdict
+        reference = next(each for each in verdict.options if each.name == verdict.strong)
+        yield self.say(f"compared.{verdict.basis}", o=option, r=reference)
+        # Any label that loses is listed first, and is said last, next to the reason.
+        for label_loss in reversed(option.label_losses[:2]):
+            yield self._on_label(option, reference, label_loss)
+        if verdict.reason == "within_margin" or (verdict.reason == "too_few_cases" and loss.bound < 1):
+            yield self.say(f"at_most.{verdict.basis}", loss=loss, bound=max(loss.bound, 0))
+            for label_loss in option.label_losses:
+                label = self.view.say.term(label_loss.label or "")
+                if label_loss.cases:
+                    yield self.say("at_most.label", label=label, bound=max(label_loss.bound, 0))
+
+    def _on_label(self, option: OptionResult, reference: OptionResult, loss: Loss) -> str:
+        assert loss.label
+        label = self.view.say.term(loss.label)
+        if not loss.cases:
+            return self.say("on_label.none", label=label)
+        if loss.label not in option.recalls:
+            return self.say("on_label.estimate", label=label, loss=loss, kept=1 - loss.value)
+        if self.verdict.basis == "agreement" or loss.label not in reference.recalls:
+            return self.say("on_label.own", label=label, o=option.recalls[loss.label])
+        return self.say(
+            "on_label.both", label=label, o=option.recalls[loss.label], r=reference.recalls[loss.label]
+        )
+
+    def saving(self, option: OptionResult) -> str:
+        """Say how much less, or more, the option costs than the reference: in money, or else in its calls."""
+        saving = self.verdict.saving_per_1000_usd
+        if saving is None:
+            return self.say("verdict.saves_calls", share=1 - option.strong_calls)
+        if saving == 0:
+            return self.say("verdict.costs_the_same")
+        return self.say("verdict.saves" if saving > 0 else "verdict.costs_more", usd=abs(saving))
+
+    def policy(self) -> Iterator[str]:
+        """Say what the cascade's policy certifies about each risk, or why it certifies nothing."""
+        cascade, verdict = self.view.article.cascade, self.verdict
+        weighed = (
+            any(option.name == CASCADE for option in verdict.options)
+            or verdict.reason == "too_few_to_certify"
+        )
+        if not (cascade and cascade.policy) or verdict.use == "cheap" or not (weighed or cascade.withdrawn):
+            return
+        if cascade.withdrawn:
+            yield from withdrawal(self.view)
+            return
+        say = self.view.say
+        if cascade.certificate:
+            yield say("cascade.certificate", c=cascade.certificate, then=cascade.then)
+        for name, bound in cascade.policy.bounds.items():
+            values = {
+                "b": bound,
+                "first": cascade.first,
+                "risk": say.get(f"risk.{name}", name),
+                "cases": say.get(f"risk.{name}_of", say("risk.cases")),
+            }
+            if bound.bound is None:
+                lacking = bound.needed - bound.units
+                yield say("verdict.needs" if lacking > 0 else "verdict.uncertified", n=lacking, **values)
+            elif self._cascade_broke_its_bound() and cascade.live and name in cascade.live.realised:
+                yield say("verdict.realised", r=cascade.live.realised[name], **values)
+            elif verdict.use == "cascade":
+                key = f"verdict.bound_{name}" if say.has(f"verdict.bound_{name}") else "verdict.bound"
+                yield say(key, confidence=cascade.policy.confidence, **values)
+
+    def _cascade_broke_its_bound(self) -> bool:
+        return any(option.standing == "bound_exceeded" for option in self.verdict.options)
+
+    def small_print(self, option: OptionResult | None) -> Iterator[str]:
+        """Say what was left out, assumed or not checked."""
+        verdict, say, cascade = self.verdict, self.view.say, self.view.article.cascade
+        if option and option.unchecked_labels and verdict.reason == "within_margin":
+            yield self.say("verdict.unchecked", labels=say.some(option.unchecked_labels))
+        if failures := verdict.strong_failures:
+            by_label = {say.term(label): cases for label, cases in failures.items() if label}
+            yield self.say("verdict.strong_failed", n=sum(failures.values()))
+            if by_label:
+                yield self.say("verdict.failed_labels", labels=say.tally(by_label))
+        if option and option.failures:
+            yield self.say("verdict.option_failed", n=option.failures)
+        if verdict.strong_assumed_right:
+            yield self.say("verdict.assumed_right")
+        if verdict.options_tried > 1 and verdict.reason in ("within_margin", "too_few_cases"):
+            yield self.say("verdict.tried")
+        if not verdict.costs_known and len(verdict.options) > 2 and verdict.reason == "within_margin":
+            yield self.say("verdict.listed_order")
+        if verdict.about == "cascade" and cascade and (cascade.shadow or not cascade.fresh_calls):
+            yield self.say("verdict.hypothetical")
