@@ -17,6 +17,8 @@ from judgetrial.analysis.detection import Source, detection
 from judgetrial.analysis.labelling import label_review
 from judgetrial.analysis.ledgers import ledger_entries
 from judgetrial.analysis.metrics import metric_rows, metric_titles, metrics_frame
+from judgetrial.analysis.metrics.answer_sets import answer_sets
+from judgetrial.analysis.metrics.confusion import confusion_matrix
 from judgetrial.analysis.quality import cells
 from judgetrial.analysis.requirements import requirements
 from judgetrial.analysis.scored_study import ScoredStudy
@@ -69,6 +71,7 @@ def build_article(
                 verdicts.append(advice)
             curves += trade_offs(scored, topic, policy)
 
+    answered = answer_sets(scored, routed.get("cascade"))
     flips, flip_contrasts = changes.flips(scored)
     later_labels = zip(study.later_labels, facts.later_labelled, strict=True)
     article = Article(
@@ -86,7 +89,8 @@ def build_article(
         tasks=tasks,
         stages=list(study_info.stage_infos(scored)),
         cells=list(cells(scored)),
-        metrics=list(metric_rows(scored)),
+        metrics=list(metric_rows(answered)),
+        confusions=list(filter(None, map(confusion_matrix, answered))),
         metric_titles=metric_titles(study.language),
         contrasts=list(contrasts(scored)),
         summary=summary(scored),
@@ -112,7 +116,7 @@ def build_article(
             version=__version__,
         ),
     )
-    article.requirements = list(requirements(study.require, article))
+    article.requirements = list(requirements(study.require, article, answered))
     return article
 
 

@@ -85,6 +85,13 @@ def paired(pairs: pd.DataFrame, seed: int) -> Paired | None:
     )
 
 
+def sureness(scores: pd.DataFrame) -> "pd.Series[float]":
+    """How sure each answer is: P(yes)'s distance from a half, else the vendor's confidence, else its probability."""
+    # Rounded, so that 0.3 and 0.7 tie.
+    from_half = (scores["p_yes"] - 0.5).abs().round(12)
+    return from_half.fillna(scores["confidence"]).fillna(scores["probability"])
+
+
 def tally(values: "pd.Series[str] | np.ndarray") -> dict[str, int]:
     """How often each text occurs, in alphabetical order. Missing and empty ones are left out."""
     seen = Counter(values.tolist())

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from judgetrial.analysis.article.quality import CalibrationBin, Cell, CoveragePoint, Probabilistic
-from judgetrial.analysis.measures import counts, mean, mean_of_all, rate, tally, tidy
+from judgetrial.analysis.measures import counts, mean, mean_of_all, rate, sureness, tally, tidy
 from judgetrial.analysis.scored_study import CellKey, ScoredStudy
 from judgetrial.common.records import Kind
 
@@ -42,14 +42,12 @@ def cells(scored: ScoredStudy) -> Iterator[Cell]:
 
 def _columns(rows: pd.DataFrame) -> Columns:
     """The columns that a cell is measured from. Missing text is empty, and a missing number is NaN."""
-    # How sure an answer is: P(yes)'s distance from a half, else the vendor's confidence, else its probability.
-    sureness = (rows["p_yes"] - 0.5).abs().fillna(rows["confidence"]).fillna(rows["probability"])
     numbers = ("correct", "level_error", "probability", "brier", "log_loss")
     return {
         **{name: rows[name].to_numpy(object, na_value="") for name in ("status", "gold", "prediction")},
         **{name: rows[name].to_numpy(float, na_value=np.nan) for name in numbers},
         "family": rows["family_code"].to_numpy(),
-        "sureness": sureness.to_numpy(),
+        "sureness": sureness(rows).to_numpy(),
         "id_order": rows["case"].factorize(sort=True)[0],
     }
 

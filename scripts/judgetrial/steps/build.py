@@ -47,6 +47,11 @@ class Build:
         self.options = options
         self.loaded = load_study(layout)
         self.study = self.loaded.study
+        if any(need.metric_limits for need in self.study.require):
+            # Imported only then, because the metrics bring pandas with them.
+            from judgetrial.analysis.requirements import check_metric_names
+
+            check_metric_names(self.loaded)
         self.stages = list(self.study.stage_judges)
         self.live = options.live == layout.name
         if self.live:

@@ -180,9 +180,11 @@ def enforce(job: Job) -> None:
     unmet = []
     for requirement in job.build.article.requirements:
         if not requirement.met:
-            subject = " ".join(filter(None, (requirement.judge, requirement.question)))
+            subject = " ".join(filter(None, (requirement.judge, requirement.question, requirement.label)))
             value = requirement.value
             measured = "it could not be measured" if value is None else f"{value:.4g} was measured"
+            if requirement.of_interval:
+                measured += " at the end of its 95% interval"
             unmet.append(f"{subject}: {requirement.measure} is {requirement.limit:g}, but {measured}")
     refuse(f"{job.layout.name} does not meet its `require` thresholds:", unmet)
 

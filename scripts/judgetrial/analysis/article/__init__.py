@@ -10,6 +10,7 @@ from judgetrial.analysis.article.cascade import CascadeInfo, TradeOff
 from judgetrial.analysis.article.changes import Comparison, FlipContrast, Flips
 from judgetrial.analysis.article.quality import (
     Cell,
+    Confusion,
     Contrast,
     Detection,
     MetricRow,
@@ -48,6 +49,7 @@ class Article(Struct):
     stages: list[StageInfo]
     cells: list[Cell]
     metrics: list[MetricRow]
+    confusions: list[Confusion]
     metric_titles: dict[str, str]
     contrasts: list[Contrast]
     summary: Summary | None

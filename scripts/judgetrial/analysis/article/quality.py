@@ -7,7 +7,8 @@ from msgspec import Struct
 from judgetrial.analysis.article.measures import Counts, Interval, Paired, Rate
 from judgetrial.common.records import Record
 
-Measure = Literal["min_accuracy", "max_false_clears", "max_cost_usd"]
+# With more labels than this, tables leave out the empty cells of a confusion matrix, and reports most of the rest.
+SMALL_MATRIX = 12
 
 
 class CalibrationBin(Struct):
@@ -77,6 +78,19 @@ class MetricRow(Record, omit_defaults=False):
     cases: int
 
 
+class Confusion(Struct):
+    """The confusion matrix of one judge's first pass over one question, or of the cascade's final decisions."""
+
+    judge: str
+    task: str
+    question: str
+    condition: str
+    counts: dict[str, dict[str, int]]
+    """By gold label, then by answer. Every label that occurs has a row, and zeros are left out of it."""
+    unanswered: dict[str, int]
+    """By gold label."""
+
+
 class Contrast(Struct):
     """The difference in accuracy between two judges, or between two conditions."""
 
@@ -133,7 +147,11 @@ class RequirementResult(Struct):
     judge: str
     task: str
     question: str
-    measure: Measure
+    measure: str
+    """The key in the study file, such as `min_kappa`."""
     limit: float
     value: float | None
     met: bool
+    label: str = ""
+    of_interval: bool = False
+    """Whether `value` is the less favourable end of the 95% interval."""

@@ -1,6 +1,6 @@
 """The metrics of `metrics.csv`. A new one is one function under `@metric`, in a module that is listed here."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from importlib import import_module
 
 import pandas as pd
@@ -8,25 +8,32 @@ import pandas as pd
 from judgetrial.analysis.article import Article
 from judgetrial.analysis.article.quality import MetricRow
 from judgetrial.analysis.metrics.base import METRICS, Answers, Estimate, from_rate, metric
-from judgetrial.analysis.scored_study import ScoredStudy
 from judgetrial.common.frames import to_frame
 
-__all__ = ["Answers", "Estimate", "from_rate", "metric", "metric_rows", "metric_titles", "metrics_frame"]
+__all__ = [
+    "METRICS",
+    "Answers",
+    "Estimate",
+    "from_rate",
+    "metric",
+    "metric_rows",
+    "metric_titles",
+    "metrics_frame",
+]
 
 # Importing a module lists its metrics. Tables show them in this order.
-MODULES = ("labels",)
+MODULES = ("labels", "ratings", "ranking", "confusion")
 for _module in MODULES:
     import_module(f"{__name__}.{_module}")
 
 
-def metric_rows(scored: ScoredStudy) -> Iterator[MetricRow]:
-    """Every metric of every judge's first pass over every question, where it can be measured."""
-    for key, scores in scored.first_scores.items():
-        answers = Answers(scores, scored.tables.facts.shapes[key.task][key.question], key, scored)
+def metric_rows(answer_sets: Iterable[Answers]) -> Iterator[MetricRow]:
+    """Every metric of each set of answers, where it can be measured."""
+    for answers in answer_sets:
         for name, (measure, _) in METRICS.items():
             for estimate in measure(answers):
                 if estimate.value is not None:
-                    yield MetricRow(**key._asdict(), metric=name, **estimate._asdict())
+                    yield MetricRow(**answers.key._asdict(), metric=name, **estimate._asdict())
 
 
 def metric_titles(language: str) -> dict[str, str]:

@@ -116,31 +116,6 @@ def contrasts_table(view: View) -> Table:
     return view.table(rows, text_columns=2)
 
 
-def yes_no_table(view: View) -> Table:
-    """Tabulate precision, recall and false alarms on the yes-or-no questions."""
-    rows: list[Row] = [
-        {
-            **_question_and_judge(view, cell),
-            "precision": rate_entry(cell.precision),
-            "recall": rate_entry(cell.recall),
-            "false_alarms": rate_entry(cell.false_alarms),
-        }
-        for cell in whole_cells(view)
-        if cell.recall
-    ]
-    return view.table(rows, text_columns=2)
-
-
-def level_error_table(view: View) -> Table:
-    """Tabulate by how many levels the answers to score questions miss, on average."""
-    rows: list[Row] = [
-        {**_question_and_judge(view, cell), "level_error": decimal(cell.mean_level_error)}
-        for cell in whole_cells(view)
-        if cell.mean_level_error is not None
-    ]
-    return view.table(rows, text_columns=2)
-
-
 def unanswered_table(view: View) -> Table:
     """Tabulate the failed and pending evaluations, and the accuracy if they all count as not right."""
     rows: list[Row] = [

@@ -3,7 +3,7 @@
 from judgetrial.analysis.article.quality import RequirementResult
 from judgetrial.report.tables import Row, Stat, Table
 from judgetrial.report.view import View
-from judgetrial.report.words import percent, stated
+from judgetrial.report.words import decimal, percent, stated
 
 
 def requirements_outcome(view: View) -> str:
@@ -21,15 +21,25 @@ def requirements_table(view: View) -> Table:
 
 def _requirement_row(view: View, requirement: RequirementResult) -> Row:
     say = view.say
+    side, _, name = requirement.measure.partition("_")
     if requirement.measure == "max_cost_usd":
-        limit, measured = say.usd(requirement.limit), say.usd(requirement.value)
+        wanted = say("requirements.max_cost_usd", limit=say.usd(requirement.limit))
+        measured = say.usd(requirement.value)
+    elif say.has(f"requirements.{requirement.measure}"):
+        wanted = say(f"requirements.{requirement.measure}", limit=stated(requirement.limit))
+        measured = percent(requirement.value)
     else:
-        limit = stated(requirement.limit)
-        measured = say("common.unknown") if requirement.value is None else percent(requirement.value)
+        title = view.article.metric_titles[name]
+        if requirement.label:
+            title = f"{title} ({requirement.label})"
+        wanted = say(f"requirements.{side}", metric=title, limit=requirement.limit)
+        measured = decimal(requirement.value)
+    if requirement.of_interval:
+        wanted = say(f"requirements.{side}_of_interval", requirement=wanted)
     return {
-        "requirement": say(f"requirements.{requirement.measure}", limit=limit),
+        "requirement": wanted,
         "judge": requirement.judge,
         "question": view.topic(requirement.task, requirement.question),
-        "measured": measured,
+        "measured": say("common.unknown") if requirement.value is None else measured,
         "result": Stat(say("requirements.met" if requirement.met else "requirements.not_met")),
     }
