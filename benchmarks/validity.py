@@ -15,8 +15,11 @@ from scipy.special import expit
 from scipy.stats import binom
 from score_sets import SCORES, Pile, main_rows, misinfo, mmlu, onto
 
+from judgetrial.common.records import Shape
+from judgetrial.policies.scales import rounding_error
+from judgetrial.policy import Policy
 from judgetrial.stats.pile import next_step
-from judgetrial.stats.thresholds import certify_accept, certify_clear, certify_flag
+from judgetrial.stats.thresholds import certify_accept, certify_clear, certify_flag, certify_labels
 
 RISK = 0.05
 THRESHOLD_DELTA = 0.05
@@ -28,17 +31,26 @@ class Population:
     """Development families are drawn from it with replacement. The true risk is a share of its cases."""
 
     name: str
-    route: str  # clear, flag or accept
+    route: str  # clear, flag, accept, or trust, for which the scores are labels
     drawn: int
     scores: np.ndarray
-    wrong: np.ndarray | None = None  # for accept
+    wrong: np.ndarray | None = None  # for accept and trust
     sizes: np.ndarray | None = None  # of the families, which lie one after another
+    outage: float = 0.0  # the share of development answers that fail; later ones do not
+    arrives_as: str = ""  # how later scores are stored: "float32" or "rounded"
 
 
 def populations(folder: Path | None) -> Iterator[Population]:
     if folder:
         for pile in mmlu(folder, "gpt-4o-mini", "gpt-4o"), misinfo(folder):
             yield Population(pile.name, "accept", 285, pile.confidence, pile.wrong)
+            for form in "float32", "rounded":
+                name = f"{pile.name}, later scores {form}"
+                yield Population(name, "accept", 285, pile.confidence, pile.wrong, arrives_as=form)
+        pile = mmlu(folder, "gpt-4o-mini", "gpt-4o")
+        name = f"{pile.name}, half of the dev answers failed"
+        yield Population(name, "accept", 285, pile.confidence, pile.wrong, outage=0.5)
+        yield Population(f"{pile.name}, labels alone", "trust", 1000, pile.predicted, pile.wrong)
         pile = onto(folder)
         yes = np.where(pile.predicted, pile.confidence, 1 - pile.confidence)
         positive = pile.predicted != pile.wrong
@@ -56,6 +68,16 @@ def populations(folder: Path | None) -> Iterator[Population]:
     )
     yield Population("Useless judge", "accept", 300, even, random.rand(cases) < 0.5)
     yield Population("Errors among the most confident", "accept", 300, even, even > 0.94)
+    yield Population("An outage of 60% that ends", "flag", 500, even, outage=0.6)
+    fine = np.round(1 - even**3 / 2, 9)
+    yield Population(
+        "Later scores rounded", "accept", 300, fine, random.rand(cases) < 0.2, arrives_as="rounded"
+    )
+    tied = np.where(even < 0.1, 0.8, np.where(even < 0.11, 0.9, 0.1))
+    yield Population("A tied group, later scores float32", "flag", 300, tied, arrives_as="float32")
+    for count, error in [(2, 0.051), (2, 0.102), (4, 0.068), (20, 0.1)]:
+        name = f"{count} labels alone, each wrong in {error:.1%}"
+        yield Population(name, "trust", 2000, np.arange(cases) % count, np.arange(cases) < error * cases)
 
     fives = np.full(cases // 5, 5)
     shared = np.repeat(random.randn(len(fives)), fives)
@@ -75,21 +97,48 @@ def threshold_trials(population: Population, trials: int) -> Iterator[tuple[bool
     scores, wrong = population.scores, population.wrong
     sizes = np.ones(len(scores), dtype=int) if population.sizes is None else population.sizes
     ends = np.cumsum(sizes)
+    later, rounding = later_scores(population)
     for seed in range(trials):
-        chosen = np.random.RandomState(seed).randint(len(sizes), size=population.drawn)
+        random = np.random.RandomState(seed)
+        chosen = random.randint(len(sizes), size=population.drawn)
         families = np.repeat(np.arange(len(chosen)), sizes[chosen])
         cases = (ends[chosen] - np.cumsum(sizes[chosen]))[families] + np.arange(len(families))
-        if population.route == "accept":
-            result = certify_accept(scores[cases], wrong[cases], families, RISK, THRESHOLD_DELTA)
+        drawn = np.where(random.rand(len(cases)) < population.outage, np.nan, scores[cases])
+        levels = {"risk": RISK, "delta": THRESHOLD_DELTA}
+        if population.route == "trust":
+            labels = np.unique(scores).tolist()
+            trusted, result = certify_labels(drawn, wrong[cases], families, labels=labels, **levels)
+        elif population.route == "accept":
+            result = certify_accept(drawn, wrong[cases], families, **levels)
         else:
+            # At worst every score is worth taking, so that the threshold spends all the risk.
             certify = certify_clear if population.route == "clear" else certify_flag
-            result = certify(scores[cases], families, RISK, THRESHOLD_DELTA)
+            result = certify(drawn, families, useful=drawn, **levels)
         if result.threshold is None:
             yield False, 0.0
             continue
-        taken = scores <= result.threshold if population.route == "clear" else scores >= result.threshold
+        if population.route == "trust":
+            taken = np.isin(scores, trusted)
+        elif population.route == "clear":
+            taken = later + rounding <= result.threshold
+        else:
+            taken = later - rounding >= result.threshold
         risk = np.mean(taken if wrong is None else taken & wrong)
         yield risk > result.bound, risk
+
+
+def later_scores(population: Population) -> tuple[np.ndarray, np.ndarray | float]:
+    """The scores as a deployed policy gets them, and what it allows for their rounding.
+
+    Rounded scores have three decimals, and are routed with `rounded=True`.
+    """
+    if population.arrives_as == "float32":
+        return population.scores.astype(np.float32).astype(float), 0.0
+    if population.arrives_as == "rounded":
+        policy = Policy(2, "accept", "recorded", "", {"q": Shape("choice", ())}, "", decimals=9)
+        rounded = population.scores.round(3)
+        return rounded, np.array([rounding_error(policy, score) for score in rounded])
+    return population.scores, 0.0
 
 
 def piles(folder: Path | None) -> Iterator[tuple[Pile, float]]:
@@ -108,6 +157,7 @@ def piles(folder: Path | None) -> Iterator[tuple[Pile, float]]:
         ("Heavy ties", np.round(falling, 1), calibrated),
         ("A fifth of answers failed", failed, calibrated),
         ("Useless judge", np.full(cases, 0.9), random.rand(cases) < 0.5),
+        ("Labels alone", np.ones(cases), np.random.RandomState(1).rand(cases) < labels / 10),
         ("Always wrong", falling, place >= 0),
         ("One label always wrong", falling, labels == 0),
         ("The label that errs changes midway", falling, labels == (place > 500)),

@@ -123,7 +123,7 @@ def test_thresholds_come_from_development_cases_alone_and_freeze_first(project, 
     frozen = []
     one, other = fitted("one", [0.9, 0.1] * 2), fitted("other", [0.01, 0.99] * 2)
     assert (one.clear, one.flag) == (other.clear, other.flag)
-    assert 0.79 < one.clear < 0.8
+    assert (one.clear, one.flag) == (0.5, 0.5)
     assert frozen and all(frozen)
 
 

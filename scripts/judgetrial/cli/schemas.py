@@ -1,4 +1,7 @@
-"""The JSON Schemas of study files and article data. `python -m judgetrial.cli.schemas DIR` writes them."""
+"""The JSON Schemas of study files, policies and article data.
+
+`python -m judgetrial.cli.schemas DIR` writes them.
+"""
 
 import sys
 from pathlib import Path
@@ -8,6 +11,7 @@ import msgspec
 
 from judgetrial.analysis.article import Article
 from judgetrial.common.files import write_json
+from judgetrial.policy import Policy
 from judgetrial.study.schema import Study
 
 DIALECT = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
@@ -34,8 +38,9 @@ def _for_editors(node: Any) -> Any:
 
 
 def write_schemas(folder: Path) -> None:
-    """Write the schemas of study files and of article data into a folder."""
+    """Write the schemas of study files, policies and article data into a folder."""
     write_json(folder / "study.schema.json", study_schema())
+    write_json(folder / "policy.schema.json", DIALECT | msgspec.json.schema(Policy))
     write_json(folder / "article.schema.json", DIALECT | msgspec.json.schema(Article))
 
 

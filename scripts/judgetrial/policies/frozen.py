@@ -3,19 +3,24 @@
 from collections.abc import Mapping, Sequence
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import msgspec
 
-from judgetrial.common.hashing import digest, encode
-from judgetrial.common.records import FORMAT, Record, Shape
-from judgetrial.policies.signal import Signal, signal
+from judgetrial.common.hashing import digest
+from judgetrial.common.records import Record, Shape
+from judgetrial.policies.signal import Signal
 
 if TYPE_CHECKING:
     from judgetrial.policies.base import PolicyKind
 
 # The routes on which the strong judge is asked, and its answer is final.
 STRONG_ROUTES = ("audit", "escalate")
+# The latest format of a policy file. Format 1 has no field between `bounds` and `sha256`.
+POLICY_FORMAT = 2
+
+# What the cheap judge gives with its answers: a probability, some other number that orders them, or nothing.
+Scale = Literal["probability", "number", "label"]
 
 
 class Route(NamedTuple):
@@ -39,8 +44,20 @@ class Bound(Record):
     units: int
     """The independent families that it rests on."""
     errors: int
+    """The families that err at the threshold or, where nothing is certified, at the strictest one."""
     needed: int
     """The fewest families that could certify the risk."""
+
+
+class RequestTemplate(Record):
+    """Everything but the case that went into the cheap judge's requests."""
+
+    judge: dict[str, Any]
+    """The judge's frozen settings."""
+    state: list[str]
+    """The fields of the state, in order."""
+    questions: dict[str, dict[str, Any]]
+    """Every question of the request, as it was worded."""
 
 
 class Policy(Record):
@@ -59,6 +76,23 @@ class Policy(Record):
     agreement: float | None = None
     confidence: float | None = None
     bounds: dict[str, Bound] = {}
+    scale: Scale = "probability"
+    """What the thresholds are compared with. As a label, `defect` scores 1 and `clean` 0."""
+    yes_above: float | None = None
+    """The recorded number above which the answer is yes."""
+    trusted: list[str] | None = None
+    """The only decisions that are accepted, where the judge gives labels alone."""
+    keeps_label: bool = False
+    """Whether only what the judge calls clean is cleared, and only what it calls a defect is flagged."""
+    decimals: int | None = None
+    """The most decimal places of any development score. A score with fewer may have been rounded."""
+    exact_ends: bool = False
+    """Whether a development probability was exactly 0 or 1, so that these do not betray rounding."""
+    withheld: Literal["chosen_labels"] | None = None
+    """Why the development labels were not used."""
+    reported_models: list[str] = []
+    """The model names in the provider's replies about the development cases."""
+    template: RequestTemplate | None = None
     sha256: str = ""
 
     @property
@@ -88,25 +122,40 @@ class Policy(Record):
         """A copy that carries the hash of its own fields."""
         return msgspec.structs.replace(self, sha256=digest(msgspec.structs.replace(self, sha256="")))
 
+    def request(
+        self, state: Mapping[str, Any], *, options: Mapping[str, Mapping[str, str]] | None = None
+    ) -> bytes:
+        """Build the JSON body that the study would have sent to the cheap judge about this state.
+
+        `options` gives each label's text, by question, where the options differ from case to case.
+        """
+        from judgetrial.policies.requests import build_request
+
+        return build_request(self, state, options or {})
+
     def route(
         self,
-        reply: bytes | str | Mapping[str, Any] | None,
+        reply: bytes | str | float | Mapping[str, Any] | None,
         *,
         check_failed: bool = False,
         options: Sequence[str] | None = None,
+        model: str | None = None,
+        rounded: bool = False,
     ) -> Route:
-        """Route the body of the cheap judge's reply. A missing, invalid or refused answer escalates.
+        """Route the body of the cheap judge's reply, or plain probabilities or labels by question.
 
-        `options` are the labels that were offered, where they differ from case to case.
+        A missing, invalid or refused answer escalates. A reply from another model raises ValueError.
+
+        `options` are the labels that were offered, where they differ from case to case. `model` is another
+        name under which the policy's model replies. `rounded` says that a probability of 0 or 1 may be a
+        rounded one.
         """
-        from judgetrial.providers import PROVIDERS
+        from judgetrial.policies.replies import read_signal
 
         shapes = {name: Shape(s.type, tuple(options or s.labels)) for name, s in self.questions.items()}
-        if isinstance(reply, str):
-            reply = reply.encode()
-        body = reply if isinstance(reply, bytes) else encode(reply)
-        parsed = PROVIDERS[self.provider].interpret(200, body, shapes)
-        return self.decide(signal(parsed.answers, shapes), check_failed=check_failed)
+        first = read_signal(self, reply, shapes, model)
+        policy = msgspec.structs.replace(self, exact_ends=False) if rounded else self
+        return policy.decide(first, check_failed=check_failed)
 
     def decide(self, first: Signal, *, check_failed: bool = False) -> Route:
         """Route one case from the cheap judge's signal. A failed deterministic check decides it outright."""
@@ -121,6 +170,6 @@ def load_policy(path: str | PathLike[str]) -> Policy:
         policy = msgspec.json.decode(Path(path).read_bytes(), type=Policy)
     except msgspec.DecodeError as error:
         raise ValueError(f"{path} is not a policy file: {error}") from None
-    if policy.format > FORMAT or policy.hashed().sha256 != policy.sha256:
+    if policy.format > POLICY_FORMAT or policy.hashed().sha256 != policy.sha256:
         raise ValueError(f"{path} does not match its own hash: it was edited, or needs a newer judgetrial.")
     return policy

@@ -11,6 +11,7 @@ from judgetrial.policies.accept import Accept
 from judgetrial.policies.agreement import Agreement
 from judgetrial.policies.base import PolicyKind, PolicySettings, ReusedPolicy
 from judgetrial.policies.triage import Triage
+from judgetrial.policies.trust import Trust
 
 POLICY_KINDS: list[type[PolicyKind]] = [
     Triage,
@@ -18,7 +19,7 @@ POLICY_KINDS: list[type[PolicyKind]] = [
     Agreement,
 ]
 KINDS = {kind.name: kind for kind in POLICY_KINDS}
-_CHOICES: list[type[PolicySettings]] = [*POLICY_KINDS, ReusedPolicy]
+_CHOICES: list[type[PolicySettings]] = [*POLICY_KINDS, Trust, ReusedPolicy]
 
 
 def _choose(given: Any) -> Any:

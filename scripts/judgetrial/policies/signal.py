@@ -13,7 +13,7 @@ class Signal(NamedTuple):
     decision: str | None = None
     """`defect` or `clean` for yes/no questions, else the chosen option."""
     score: float | None = None
-    """For yes/no questions, the largest P(yes)."""
+    """For yes/no questions, the largest P(yes). From a judge without probabilities, its recorded number."""
     confidence: float | None = None
     """The probability of the decision."""
 
@@ -29,10 +29,13 @@ def signal(answers: Mapping[str, Answer], questions: Mapping[str, Shape]) -> Sig
     # Rounding removes floating-point noise, so that 1 - 0.07 meets a threshold of 0.93.
     if next(iter(questions.values())).type != "noul":
         probability = valid[0].probability
-        return Signal(valid[0].label, None, None if probability is None else round(probability, 12))
+        if probability is None:
+            return Signal(valid[0].label, valid[0].score)
+        return Signal(valid[0].label, None, round(probability, 12))
     decision = "defect" if any(answer.label == "yes" for answer in valid) else "clean"
     chances = [answer.probabilities["yes"] for answer in valid if answer.probabilities]
     if len(chances) < len(valid):
-        return Signal(decision)
+        numbers = [answer.score for answer in valid if answer.score is not None]
+        return Signal(decision, max(numbers) if len(numbers) == len(valid) else None)
     top = max(chances)
     return Signal(decision, round(top, 12), round(top if decision == "defect" else 1 - top, 12))

@@ -1,22 +1,27 @@
 """From a study's policy settings, and its development cases alone, to the policy that is frozen."""
 
 from collections.abc import Iterable
+from dataclasses import asdict
 from pathlib import Path
 
 import msgspec
+import pandas as pd
 
 from judgetrial.common.errors import say
-from judgetrial.common.records import FORMAT, Manifest, Shape
+from judgetrial.common.records import Manifest, Shape
 from judgetrial.evidence.lock import read_policy
 from judgetrial.evidence.recorded import collect_responses
 from judgetrial.inputs.sources import Sources
+from judgetrial.plan.prompts import Prompter
 from judgetrial.policies.base import PolicyKind
-from judgetrial.policies.frozen import Policy
+from judgetrial.policies.frozen import POLICY_FORMAT, Policy, RequestTemplate
 from judgetrial.scoring.cascade import cascade_cases, routed_questions
 from judgetrial.scoring.cases import cases_frame
 from judgetrial.scoring.decisions import Questions, decisions_frame
+from judgetrial.scoring.label_sample import labels_look_chosen
 from judgetrial.scoring.results import with_later_labels
 from judgetrial.settings.questions import OptionColumns
+from judgetrial.study.cascade import scale_of, yes_above_of
 from judgetrial.study.load import LoadedStudy
 from judgetrial.study.schema import DEV, Study
 
@@ -37,33 +42,83 @@ def fit_policy(
     else:
         labelled, _ = with_later_labels(loaded.study, manifest, Sources(layout, mirror))
         policy = _new_policy(loaded, labelled, dev_response_files)
-    for risk, bound in policy.bounds.items() if policy else ():
-        if bound.bound is None and bound.units < bound.needed:
-            say(
-                f"{layout.name}: nothing can be certified about {risk.replace('_', ' ')}s: that needs "
-                f"{bound.needed} independent development cases of the kind, and there are {bound.units}."
-            )
+    if policy:
+        _say_what_is_lacking(layout.name, policy)
     return policy
 
 
+def _say_what_is_lacking(name: str, policy: Policy) -> None:
+    """Tell the user where the development cases are too few, or too unlike the rest, to certify a risk."""
+    if policy.withheld:
+        say(
+            f"{name}: nothing can be certified: the labelled development cases differ from the unlabelled "
+            "ones. Label all of them, or a random sample."
+        )
+        return
+    for risk, bound in policy.bounds.items():
+        if bound.bound is None and bound.units < bound.needed:
+            say(
+                f"{name}: nothing can be certified about {risk.replace('_', ' ')}s: that needs {bound.needed} "
+                f"independent, answered development cases of the kind, and there are {bound.units}."
+            )
+
+
+def fit_on(settings: PolicyKind, policy: Policy, dev: pd.DataFrame) -> None:
+    """Fill in a blank policy from the development cases. Labels that look chosen certify nothing."""
+    if settings.needs_dev_answers and labels_look_chosen(dev):
+        policy.withheld = "chosen_labels"
+        dev = dev.assign(gold=None)
+    settings.fit(policy, dev)
+
+
 def _new_policy(loaded: LoadedStudy, manifest: Manifest, files: Iterable[Path | str]) -> Policy | None:
+    """Make the policy that the study's settings ask for. None while it lacks development answers."""
     study, cascade = loaded.study, loaded.study.cascade
     assert cascade and isinstance(cascade.policy, PolicyKind)
     responses = collect_responses(loaded.layout, study, manifest, files)
-    answered = (
+    answered = [
         (evaluation, responses[evaluation.id])
         for evaluation in manifest.evaluations
         if (evaluation.stage, evaluation.judge) == (DEV, cascade.first) and evaluation.id in responses
-    )
+    ]
     questions = _with_every_option(study, manifest)
     decisions = decisions_frame(study, manifest, answered)
     dev = cascade_cases(study, questions, cases_frame(study, manifest), decisions, variant="", dev=True)
     if cascade.policy.needs_dev_answers and not dev["first_settled"].all():
         return None
     first = study.judges[cascade.first]
-    policy = Policy(FORMAT, cascade.policy.name, first.provider, first.model, questions, manifest.sha256)
-    cascade.policy.fit(policy, dev)
+    scale = scale_of(first, questions)
+    if scale == "label" and cascade.given_thresholds:
+        # A threshold that was meant for scores must not let a bare label through.
+        scale = "probability"
+    policy = Policy(
+        format=POLICY_FORMAT,
+        kind=cascade.policy.name,
+        provider=first.provider,
+        model=first.model,
+        questions=questions,
+        manifest=manifest.sha256,
+        scale=scale,
+        yes_above=yes_above_of(first, questions),
+        reported_models=sorted(
+            {reply.model for _, reply in answered if reply.model and reply.status == "ok"}
+        ),
+        template=_request_template(study),
+    )
+    fit_on(cascade.policy, policy, dev)
     return policy.hashed()
+
+
+def _request_template(study: Study) -> RequestTemplate | None:
+    """What goes into each of the cheap judge's requests. None if it is sent none, or several tasks' own."""
+    assert study.cascade
+    first = study.judges[study.cascade.first]
+    task, *others = [task for task in study.all_tasks.values() if study.cascade_questions(task)]
+    if others or not first.makes_calls:
+        return None
+    prompter = Prompter(task, study.conditions_of(task)[study.cascade_condition(task)])
+    questions = {name: asdict(question) for name, question in prompter.questions.items()}
+    return RequestTemplate(judge=first.frozen(), state=list(task.cases.seen), questions=questions)
 
 
 def _with_every_option(study: Study, manifest: Manifest) -> Questions:

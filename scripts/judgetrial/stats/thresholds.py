@@ -2,13 +2,15 @@
 
 A family is one unit of evidence, and an error if any of its cases is on the wrong side. The exact
 binomial tail bounds the share of such families, and the bound on cases supposes that they are the largest.
-Scores are probabilities; NaN is a failed cheap answer, which escalates and so is never an error.
+A score of NaN is a failed answer, which is no evidence. An infinite score on the safe side is an answer that
+never takes the route, so it is evidence and never an error.
 """
 
 import math
 from bisect import bisect_left
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
+from fractions import Fraction
 from functools import partial
 
 import numpy as np
@@ -17,6 +19,10 @@ from scipy.special import betainccinv
 
 # The share of delta spent on the mean family size, where sizes differ.
 SIZE_SHARE = 0.1
+# The lowest and highest threshold that may be chosen.
+Span = tuple[float, float]
+PROBABILITIES: Span = (0.0, 1.0)
+ANY_NUMBER: Span = (-math.inf, math.inf)
 
 
 @dataclass(frozen=True)
@@ -26,30 +32,126 @@ class Certified:
     threshold: float | None  # None: too few units, or too many errors at the most extreme score
     bound: float | None  # on the share of cases; at most the risk asked
     units: int  # families
-    errors: int  # families with a case on the wrong side of the threshold
+    errors: int  # families with a case on the wrong side of the threshold or, without one, of the strictest
     needed: int  # families of these sizes that it takes to certify anything, with no errors
 
 
-def certify_clear(scores: ArrayLike, families: ArrayLike, risk: float, delta: float) -> Certified:
-    """From the scores of defective cases, the highest safe threshold for clearing `score <= threshold`."""
-    mirrored = _lowest_safe(-np.asarray(scores, dtype=float), families, risk, delta, span=(-1.0, 0.0))
-    return mirrored if mirrored.threshold is None else replace(mirrored, threshold=abs(mirrored.threshold))
+def certify_clear(
+    scores: ArrayLike,
+    families: ArrayLike,
+    risk: float,
+    delta: float,
+    useful: ArrayLike = (),
+    span: Span = PROBABILITIES,
+) -> Certified:
+    """From the scores of defective cases, a safe threshold for clearing `score <= threshold`.
+
+    `useful` are the scores of the cases that are worth clearing. The threshold goes no higher than they need.
+    """
+    lowest, highest = span
+    mirrored = certify_flag(
+        np.negative(scores), families, risk, delta, useful=np.negative(useful), span=(-highest, -lowest)
+    )
+    return mirrored if mirrored.threshold is None else replace(mirrored, threshold=0.0 - mirrored.threshold)
 
 
-def certify_flag(scores: ArrayLike, families: ArrayLike, risk: float, delta: float) -> Certified:
-    """From the scores of clean cases, the lowest safe threshold for flagging `score >= threshold`."""
-    return _lowest_safe(np.asarray(scores, dtype=float), families, risk, delta)
+def certify_flag(
+    scores: ArrayLike,
+    families: ArrayLike,
+    risk: float,
+    delta: float,
+    useful: ArrayLike = (),
+    span: Span = PROBABILITIES,
+) -> Certified:
+    """From the scores of clean cases, a safe threshold for flagging `score >= threshold`.
+
+    `useful` are the scores of the cases that are worth flagging. The threshold goes no lower than they need.
+    """
+    values = np.asarray(scores, dtype=float)
+    answered = ~np.isnan(values)
+    codes = _family_codes(np.asarray(families, dtype=object)[answered])
+    allowance = _allowance(np.bincount(codes), risk, delta)
+    worst = np.full(allowance.units, -np.inf)
+    np.maximum.at(worst, codes, values[answered])
+
+    gains = np.asarray(useful, dtype=float)
+    observed = np.append(values, gains)
+    observed = observed[np.isfinite(observed)]
+    lowest, highest = span
+    strictest = highest if math.isfinite(highest) else observed.max(initial=0.0)
+    nothing = Certified(None, None, allowance.units, int((worst >= strictest).sum()), allowance.needed)
+    if allowance.errors < 0:
+        return nothing
+    # Any threshold above this score is safe.
+    excluded = np.sort(worst)[-1 - allowance.errors]
+    gains = np.append(gains, highest)
+    gains = gains[np.isfinite(gains) & (gains > excluded) & (gains >= lowest)]
+    if not len(gains):
+        return nothing
+    first_gain = float(gains.min())
+    below = observed[observed < first_gain]
+    if len(below):
+        threshold = max(_midway(float(below.max()), first_gain), lowest)
+    else:
+        threshold = lowest if math.isfinite(lowest) else first_gain
+    errors = int((worst >= threshold).sum())
+    return replace(nothing, threshold=threshold, bound=allowance.bound, errors=errors)
 
 
 def certify_accept(
-    confidences: ArrayLike, wrong: ArrayLike, families: ArrayLike, risk: float, delta: float
+    confidences: ArrayLike,
+    wrong: ArrayLike,
+    families: ArrayLike,
+    risk: float,
+    delta: float,
+    span: Span = PROBABILITIES,
 ) -> Certified:
-    """The lowest safe threshold for accepting `confidence >= threshold`.
+    """A safe threshold for accepting `confidence >= threshold`, no lower than the right answers need.
 
-    The risk is the share of all cases that are both accepted and wrong.
+    The risk is the share of all answered cases that are both accepted and wrong.
     """
-    scores = np.where(np.asarray(wrong, dtype=bool), np.asarray(confidences, dtype=float), np.nan)
-    return _lowest_safe(scores, families, risk, delta)
+    values, is_wrong = np.asarray(confidences, dtype=float), np.asarray(wrong, dtype=bool)
+    harmful = np.where(is_wrong | np.isnan(values), values, -np.inf)
+    return certify_flag(harmful, families, risk, delta, useful=values[~is_wrong], span=span)
+
+
+def certify_labels(
+    predicted: ArrayLike,
+    wrong: ArrayLike,
+    families: ArrayLike,
+    risk: float,
+    delta: float,
+    labels: Collection[str],
+) -> tuple[list[str], Certified]:
+    """Choose the labels that can be trusted, from answers that have no score.
+
+    The risk is the share of these cases that get a trusted label and are wrong. A case whose prediction is
+    not among `labels` is never accepted. The threshold is 1 if any label is trusted.
+    """
+    said, is_wrong = np.asarray(predicted, dtype=object), np.asarray(wrong, dtype=bool)
+    codes = _family_codes(families)
+    sizes = np.bincount(codes)
+    erring = {label: set(codes[(said == label) & is_wrong].tolist()) for label in labels}
+    right = {label: int(((said == label) & ~is_wrong).sum()) for label in labels}
+    useful = sorted(filter(right.get, labels), key=lambda label: len(erring[label]) / right[label])
+
+    # The data choose the set, so half of delta goes to the whole set and the rest is split over all others.
+    whole = _allowance(sizes, risk, delta / 2)
+    other_sets = max(2 ** len(labels) - 2, 1)
+    allowed = whole.errors
+    if len(set().union(*erring.values())) > allowed:
+        share = float(Fraction(delta / 2) / other_sets)
+        allowed = _allowance(sizes, risk, share).errors if share else -1
+    trusted: list[str] = []
+    errors: set[int] = set()
+    for label in useful:
+        if len(errors | erring[label]) <= allowed:
+            trusted.append(label)
+            errors |= erring[label]
+    if not trusted:
+        fewest = min((len(erring[label]) for label in useful), default=len(sizes))
+        return [], Certified(None, None, whole.units, fewest, whole.needed)
+    return sorted(trusted), Certified(1.0, risk, whole.units, len(errors), whole.needed)
 
 
 def upper_bound(errors: int, units: int, delta: float) -> float:
@@ -67,31 +169,33 @@ def _fewest_units(bound: Callable[[int], float], risk: float, delta: float) -> i
     return bisect_left(range(enough), True, lo=1, key=lambda units: bound(units) <= risk)
 
 
-def _lowest_safe(
-    scores: NDArray[np.float64],
-    families: ArrayLike,
-    risk: float,
-    delta: float,
-    span: tuple[float, float] = (0.0, 1.0),
-) -> Certified:
-    """The lowest threshold in `span` that at most `risk` of cases reach."""
-    worst, sizes = _family_maxima_and_sizes(scores, families)
+@dataclass(frozen=True)
+class _Allowance:
+    """How many families of a sample may err while a risk is still certified."""
+
+    units: int
+    errors: int  # -1 where even none would be too many
+    bound: float
+    needed: int
+
+
+def _allowance(sizes: NDArray[np.intp], risk: float, delta: float) -> _Allowance:
+    """Work out, from the families' sizes alone, how many of them may err and what bound that gives."""
     units = len(sizes)
     uneven = units > 0 and sizes.min() < sizes.max()
     bound = _uneven_bound(sizes, delta) if uneven else partial(upper_bound, delta=delta)
-    nothing = Certified(None, None, units, 0, _fewest_units(partial(bound, 0), risk, delta))
-
+    needed = _fewest_units(partial(bound, 0), risk, delta)
     allowed = bisect_left(range(units), True, key=lambda errors: bound(errors, units) > risk) - 1
-    if allowed < 0:
-        return nothing
-    excluded = float(-np.partition(-worst, allowed)[allowed])
-    if excluded >= span[1]:
-        return nothing
-    threshold = max(math.nextafter(excluded, math.inf), span[0])
-    # Only a bound fixed before seeing the data holds: not one from the fewer errors that ties leave,
+    # Only a bound fixed before seeing the data holds: not one from the fewer errors that were seen,
     # nor one from the family sizes that happened to be drawn.
-    attained = risk if uneven else bound(allowed, units)
-    return replace(nothing, threshold=threshold, bound=attained, errors=int((worst >= threshold).sum()))
+    attained = risk if uneven or allowed < 0 else bound(allowed, units)
+    return _Allowance(units, allowed, attained, needed)
+
+
+def _midway(low: float, high: float) -> float:
+    """The number halfway between two scores, without floating-point noise, and always above the lower."""
+    middle = float(f"{low / 2 + high / 2:.15g}")
+    return middle if low < middle <= high else high
 
 
 def _uneven_bound(sizes: NDArray[np.intp], delta: float) -> Callable[[int, int], float]:
@@ -110,13 +214,8 @@ def _uneven_bound(sizes: NDArray[np.intp], delta: float) -> Callable[[int, int],
     return bound
 
 
-def _family_maxima_and_sizes(
-    scores: NDArray[np.float64], families: ArrayLike
-) -> tuple[NDArray[np.float64], NDArray[np.intp]]:
-    """Each family's highest score (minus infinity if it has none) and its number of cases."""
+def _family_codes(families: ArrayLike) -> NDArray[np.intp]:
+    """Number the families from zero, and return each case's number."""
     seen: dict[object, int] = {}
     names = np.asarray(families, dtype=object).tolist()
-    codes = np.array([seen.setdefault(name, len(seen)) for name in names], dtype=np.intp)
-    worst = np.full(len(seen), -np.inf)
-    np.fmax.at(worst, codes, scores)
-    return worst, np.bincount(codes)
+    return np.array([seen.setdefault(name, len(seen)) for name in names], dtype=np.intp)

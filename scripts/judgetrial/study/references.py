@@ -3,7 +3,9 @@
 from collections.abc import Collection, Iterable, Iterator
 
 from judgetrial.common.errors import suggest
+from judgetrial.policies.trust import DECISIONS, Trust
 from judgetrial.settings.questions import Text
+from judgetrial.study.cascade import scale_of, yes_above_of
 from judgetrial.study.schema import CASCADE, Study, Task
 
 Place = tuple[str | int, ...]
@@ -101,6 +103,32 @@ def _variants(study: Study) -> Iterator[Problem]:
         yield from _unknown(("variants", name), [variant.field, *(variant.swap or ())], fields, "state field")
 
 
+def _given_policy(study: Study, task: Task) -> Iterator[Problem]:
+    """Where given thresholds or trusted labels do not suit the first judge's answers to this task."""
+    assert study.cascade
+    name, policy, place = study.cascade.first, study.cascade.policy, ("cascade", "policy")
+    routed = study.cascade_questions(task)
+    question = task.questions[routed[0]]
+    labels = DECISIONS if question.type == "noul" else question.fixed_options
+    if isinstance(policy, Trust) and labels:
+        yield from _unknown((*place, "trust"), policy.trust, labels, "label")
+    first, thresholds = study.judges.get(name), study.cascade.given_thresholds
+    if not (first and thresholds):
+        return
+    if not first.gives_probabilities:
+        yield (
+            ("cascade", "first"),
+            f"{name!r} gives no probabilities, so every case would escalate. Name the labels to `trust`, "
+            "or the risk to certify, in place of thresholds.",
+        )
+    elif scale_of(first, routed) != "number":
+        for key, value in thresholds.items():
+            if not 0 <= value <= 1:
+                yield (*place, key), f"{name!r} gives probabilities, so give a number from 0 to 1."
+    elif "accept" in thresholds and question.type == "noul" and yes_above_of(first, routed) is None:
+        yield place, "without one `yes_above`, a score does not say how sure it is. Give `clear` and `flag`."
+
+
 def _cascade(study: Study, questions: Collection[str]) -> Iterator[Problem]:
     cascade = study.cascade
     if not cascade:
@@ -109,12 +137,6 @@ def _cascade(study: Study, questions: Collection[str]) -> Iterator[Problem]:
     yield from _unknown(("cascade", "questions"), cascade.questions, questions, "question")
     if cascade.shadow and cascade.first not in study.baseline_judges:
         yield ("baselines",), f"a shadow cascade replays {cascade.first!r}, so list it here."
-    first = study.judges.get(cascade.first)
-    if first and not first.gives_probabilities:
-        yield (
-            ("cascade", "first"),
-            f"{cascade.first!r} gives no probabilities, so every case would escalate.",
-        )
     covered = [task for task in study.all_tasks.values() if study.cascade_questions(task)]
     kinds = {tuple((q, task.questions[q].type) for q in study.cascade_questions(task)) for task in covered}
     if len(kinds) > 1 or (not kinds and set(cascade.questions) <= set(questions)):
@@ -136,6 +158,7 @@ def _cascade(study: Study, questions: Collection[str]) -> Iterator[Problem]:
                 ("cascade", "policy"),
                 "thresholds are certified on `dev` cases. Name a `split` column in `cases`.",
             )
+        yield from _given_policy(study, task)
         checks = [*task.cases.checks, *(["recorded"] if task.cases.are_runs or task.cases.check else [])]
         yield from _unknown(("cascade", "checks"), cascade.checks or [], checks, "check")
         yield from _unknown(

@@ -27,7 +27,10 @@ def cascaded_tasks(view: View) -> list[str]:
 def policy_opening(view: View, cascade: CascadeInfo, policy: Policy) -> str:
     """Say how the policy routes, and where it came from."""
     say = view.say
-    parts = list(policy.describe(view.article.language, cascade.first, _second_judge(view, cascade)))
+    if policy.thresholds and policy.scale != "probability":
+        parts = [say(f"cascade.opening_{policy.scale}", first=cascade.first)]
+    else:
+        parts = policy.describe(view.article.language, cascade.first, _second_judge(view, cascade))
     parts.append(say.get(f"cascade.origin_{cascade.origin}", ""))
     if cascade.shadow:
         parts.append(say("cascade.shadow"))
@@ -45,15 +48,38 @@ def policy_rules(view: View, cascade: CascadeInfo, policy: Policy) -> list[str]:
     if policy.thresholds:
         if any("check" in summary.routes for summary in view.routings().values()):
             rules.append(say("cascade.rule_check"))
-        for route, value in policy.thresholds.items():
-            generic = "cascade.never" if value is None else "cascade.rule"
-            key = f"{generic}_{route}" if say.has(f"{generic}_{route}") else generic
-            rules.append(say(key, route=route, at=value))
+        rules += [_rule(view, policy, route, value) for route, value in policy.thresholds.items()]
         rules.append(say("cascade.rule_escalate", then=then))
     if certificate := cascade.certificate:
         key = "cascade.certificate" if certificate.complete else "cascade.no_certificate"
         rules += [say(key, c=certificate, then=then), say("cascade.audited", c=certificate)]
     return rules
+
+
+def _rule(view: View, policy: Policy, route: str, value: float | None) -> str:
+    """Say when a case takes one route, in the most specific wording that the language has."""
+    keys = [f"never_{route}", "never"]
+    if value is not None:
+        keys = [f"rule_{route}_{policy.scale}", f"rule_{route}", "rule"]
+        if policy.keeps_label:
+            keys.insert(1, f"rule_{route}_own_label")
+        if policy.scale == "number" and policy.yes_above is not None:
+            keys.insert(0, f"rule_{route}_distance")
+    key = next(f"cascade.{key}" for key in keys if view.say.has(f"cascade.{key}"))
+    labels = ", ".join(f"“{label}”" for label in policy.trusted or ())
+    return view.say(key, route=route, at=value, labels=labels, cut=policy.yes_above)
+
+
+def uncertified_reasons(view: View, policy: Policy) -> list[str]:
+    """Say why each risk that has no bound could not be certified."""
+    if policy.withheld:
+        return [view.say(f"cascade.{policy.withheld}")]
+    reasons = []
+    for name, bound in policy.bounds.items():
+        if bound.bound is None:
+            key = "cascade.too_few" if bound.units < bound.needed else "cascade.too_many_errors"
+            reasons.append(view.say(key, risk=_risk_title(view, name), b=bound))
+    return reasons
 
 
 def bounds_table(view: View, policy: Policy) -> Table:
