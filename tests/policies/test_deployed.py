@@ -1,8 +1,10 @@
 """A policy in a service: the requests that it builds, the replies that it takes, and other languages."""
 
+import csv
 import json
 import shutil
 import subprocess
+from pathlib import Path
 
 import jsonschema
 import pytest
@@ -10,12 +12,16 @@ import pytest
 from judgetrial.common.errors import UserError
 from judgetrial.evidence.lock import read_manifest
 from judgetrial.policy import load_policy
-from support import CHECKOUT
+from judgetrial.steps.build import Build, Options
+from judgetrial.steps.calling import POLICY
+from judgetrial.steps.runner import in_order, run_in_turn
+from judgetrial.steps.step import Job
+from support import CHECKOUT, shared
 from support.project import JEV, LUNA, cases, settings
 
 VECTORS = CHECKOUT / "schemas" / "policy.vectors.json"
 GIVEN = {"clear": 0.25, "flag": 0.9}
-CHAT = {"provider": "chat", "model": "m", "base_url": "http://127.0.0.1:1/v1", "price": {"input": 0}}
+CHAT = {"provider": "chat", "model": "m", "price": {"input": 0}}
 
 
 def cascade(first, policy, **more):
@@ -28,12 +34,13 @@ def jev_reply(chance, **more):
 
 
 def fitted(project):
-    project.build()
+    """The policy of a study that has made no call."""
+    run_in_turn(in_order([Job(POLICY, Build(project.layout(), Options(live="s")))]))
     return load_policy(project.layout().fitted_policy)
 
 
 @pytest.mark.parametrize("first", [JEV, LUNA, CHAT, CHAT | {"logprobs": True}])
-def test_the_policy_builds_the_studys_request_byte_for_byte(project, first):
+def test_the_policy_builds_the_studys_request_byte_for_byte(project, server, first):
     rows = [{"id": "c0", "text": 'é "한"\n', "note": "n", "bad": "no", "x": "one", "y": "two"}]
     study = cascade(first, {"trust": "yes"}, cases={"file": "cases.csv", "state": ["text", "note"]})
     if not first.get("logprobs"):
@@ -48,7 +55,7 @@ def test_the_policy_builds_the_studys_request_byte_for_byte(project, first):
     sent = next(e for e in read_manifest(layout.manifest, layout).evaluations if e.judge == "cheap")
     state = dict(reversed(rows[0].items()))
     built = policy.request(state, options={"which": {"x": "one", "y": "two"}})
-    assert built == layout.request(sent).read_bytes()
+    assert built == Path(layout.request(sent)).read_bytes()
     with pytest.raises(ValueError, match="lacks note"):
         policy.request({"text": ""})
 
@@ -66,16 +73,16 @@ def test_a_reply_from_another_version_than_the_certified_one_is_refused(project,
         policy.route(jev_reply(0.9, model="jev-1.14.0"))
 
 
-def test_a_given_policy_takes_its_model_under_a_dated_or_a_stated_name(project):
+def test_a_given_policy_takes_its_model_under_a_dated_or_a_stated_name(project, server):
     project.write(cascade(JEV, GIVEN), cases(2))
     policy = fitted(project)
     assert policy.route(jev_reply(0.1, model="typesafe/jev-1.13.0-20260901")).route == "clear"
     assert policy.route(jev_reply(0.1, model="ours"), model="ours").route == "clear"
-    with pytest.raises(ValueError, match="jev-1.14.0"):
+    with pytest.raises(ValueError, match=r"jev-1\.14\.0"):
         policy.route(jev_reply(0.1, model="jev-1.14.0"))
 
 
-def test_a_policy_from_recorded_answers_routes_replies_and_plain_probabilities(project):
+def test_a_policy_from_recorded_answers_routes_replies_and_plain_probabilities(project, server):
     recorded = {"provider": "recorded", "file": "cases.csv", "answers": {"bad": {"probability": "p"}}}
     project.write(cascade(recorded, GIVEN), [row | {"p": 0.1} for row in cases(2)])
     policy = fitted(project)
@@ -89,8 +96,9 @@ def test_a_policy_of_format_1_keeps_its_hash_and_routes_any_models_reply():
     policy = load_policy(
         CHECKOUT / "tests/released/format-1/resources/studies/certified/evidence/policy.json"
     )
-    answers = {name: {"type": "noul", "noul": policy.flag} for name in policy.questions}
-    assert (policy.format, policy.route({"model": "other", "answers": answers}).route) == (1, "flag")
+    replies = [{"model": "other", "answers": {"rude": {"noul": p}}} for p in (0.25, 0.26, 0.68, 0.69)]
+    assert [policy.route(reply).route for reply in replies] == ["clear", "escalate", "escalate", "flag"]
+    assert policy.sha256.startswith("df518884")
 
 
 def test_a_judge_without_probabilities_goes_first_with_a_trusted_label(project, server):
@@ -118,6 +126,42 @@ def test_a_policy_that_does_not_suit_the_first_judge_is_refused(project, first, 
     project.write(cascade(first, policy), cases(2))
     with pytest.raises(UserError, match=message):
         project.build()
+
+
+def agent_runs(project, answer, policy):
+    """Qwen's counts of faulty steps in front of Gemini's, with every other task for development."""
+    with shared("data/scores/agent-runs.csv").open(encoding="utf-8") as stream:
+        rows = list(csv.DictReader(stream))
+    dev = set(sorted({row["task"] for row in rows})[::2])
+    for row in rows:
+        row["split"] = "dev" if row["task"] in dev else "eval"
+        row["flag"] = "no" if row["qwen3-8b-thinking"] == "0" else "yes"
+    strong = {"score": "gemini-3-flash-preview-thinking", "yes_above": 0}
+    study = {
+        "cases": {"file": "cases.csv", "split": "split", "family": "task"},
+        "questions": {"faulty": {"type": "noul", "instructions": "Is a step wrong?", "gold": "faulty"}},
+        "judges": {
+            name: {"provider": "recorded", "file": "cases.csv", "answers": {"faulty": columns}}
+            for name, columns in [("qwen", answer), ("gemini", strong)]
+        },
+        "cascade": {"first": "qwen", "then": "gemini", "policy": policy},
+    }
+    project.write(study, rows)
+    return project.build()["cascade"]
+
+
+@pytest.mark.slow
+def test_a_small_models_counts_on_real_agent_runs_are_certified(project):
+    result = agent_runs(project, {"score": "qwen3-8b-thinking", "yes_above": 0}, {"max_error": 0.15})
+    assert (result["policy"]["accept"], result["live"]["routes"]) == (2.5, {"accept": 68, "escalate": 432})
+    assert result["live"]["realised"]["error"]["count"] == 9
+
+
+@pytest.mark.slow
+def test_its_bare_flags_err_in_too_many_tasks_to_be_certified(project):
+    result = agent_runs(project, "flag", {"max_error": 0.15})
+    bound = result["policy"]["bounds"]["error"]
+    assert (bound["bound"], bound["errors"], bound["units"]) == (None, 31, 100)
 
 
 def test_the_test_vectors_fit_the_schema_and_route_as_stated(tmp_path):

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from judgetrial.policies.base import DEFAULT_CONFIDENCE, PolicyKind, Risk
 from judgetrial.policies.frozen import Policy, Route
+from judgetrial.policies.scales import signals, sureness
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -40,19 +41,17 @@ class Agreement(PolicyKind):
     @classmethod
     def route(cls, policy: Policy, cases: pd.DataFrame, seed: int) -> list[Route | None]:
         """Replay the audit from its seed and the answers so far, so that a resumed run never redraws it."""
-        from judgetrial.common.frames import plain_rows
-
         if cases.empty or not cases["first_settled"].all():
             return [None] * len(cases)
         step = _audit_so_far(policy, cases, seed)
         asked = dict.fromkeys(step.escalated, "escalate") | dict.fromkeys(step.audited, "audit")
-        answers = plain_rows(cases[["first_decision", "confidence"]])
         routes: list[Route | None] = []
-        for i, (decision, confidence) in enumerate(answers):
+        for i, first in enumerate(signals(cases)):
+            score = sureness(policy, first)
             if i in asked:
-                routes.append(Route(asked[i], None, confidence))
+                routes.append(Route(asked[i], None, score))
             else:
-                routes.append(None if step.ask else Route("accept", decision, confidence))
+                routes.append(None if step.ask else Route("accept", first.decision, score))
         return routes
 
     @classmethod
@@ -63,6 +62,8 @@ class Agreement(PolicyKind):
 
 def _audit_so_far(policy: Policy, cases: pd.DataFrame, seed: int) -> PileStep:
     """Where the audit stands, given the strong judge's answers in these cases."""
+    import numpy as np
+
     from judgetrial.stats.pile import next_step
 
     assert policy.agreement and policy.confidence
@@ -71,4 +72,5 @@ def _audit_so_far(policy: Policy, cases: pd.DataFrame, seed: int) -> PileStep:
     agrees = {i: confirmed[i] for i, settled in enumerate(cases["then_settled"].tolist()) if settled}
     predicted, _ = cases["first_decision"].fillna("").factorize(sort=True)
     delta = 1 - policy.confidence
-    return next_step(cases["confidence"], predicted, agrees, policy.agreement, delta, seed)
+    scores = [sureness(policy, first) for first in signals(cases)]
+    return next_step(np.array(scores, dtype=float), predicted, agrees, policy.agreement, delta, seed)

@@ -138,8 +138,8 @@ def certify_labels(
     # The data choose the set, so half of delta goes to the whole set and the rest is split over all others.
     whole = _allowance(sizes, risk, delta / 2)
     other_sets = max(2 ** len(labels) - 2, 1)
-    allowed = whole.errors
-    if len(set().union(*erring.values())) > allowed:
+    allowed, all_errors = whole.errors, len(set().union(*erring.values()))
+    if all_errors > allowed:
         share = float(Fraction(delta / 2) / other_sets)
         allowed = _allowance(sizes, risk, share).errors if share else -1
     trusted: list[str] = []
@@ -149,7 +149,7 @@ def certify_labels(
             trusted.append(label)
             errors |= erring[label]
     if not trusted:
-        fewest = min((len(erring[label]) for label in useful), default=len(sizes))
+        fewest = min((len(erring[label]) for label in useful), default=all_errors)
         return [], Certified(None, None, whole.units, fewest, whole.needed)
     return sorted(trusted), Certified(1.0, risk, whole.units, len(errors), whole.needed)
 
