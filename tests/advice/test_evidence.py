@@ -268,7 +268,12 @@ def test_mmlu_costs_what_was_recorded(project):
     cascade = {"first": "gpt-4o-mini", "then": "gpt-4o", "policy": {"max_error": 0.05}}
     study = {"cases": {"file": file, "split": "split"}, "questions": {"q": question}, "judges": judges}
     project.write(study | {"cascade": cascade})
-    assert round(sum(entry["ledger"]["cost_usd"] for entry in project.build()["ledger"]), 3) == 0.856
+    assert [round(entry["ledger"]["cost_usd"], 3) for entry in project.build()["ledger"]] == [0.051, 0.856]
+
+    audit = cascade | {"policy": {"agreement": 0.95}}
+    project.write(study | {"cases": {"file": file}, "cascade": audit}, name="pile")
+    live = project.build("pile")["cascade"]["live"]
+    assert (round(live["strong_cost_usd"], 3), live["strong_cost_is_estimated"]) == (0.856, False)
 
 
 def asking(wording, **changes):

@@ -3,6 +3,7 @@
 import pytest
 
 from judgetrial.common.errors import UserError
+from judgetrial.evidence.lock import read_manifest
 from judgetrial.plan.review_packets import write_review_packets
 from judgetrial.study.load import load_study
 from support.project import JEV, LUNA, cases, settings
@@ -50,6 +51,20 @@ def test_a_review_does_not_outlive_the_text_that_it_was_for(project, packets):
     project.write(settings(label_review=review), [*cases(7), {"id": "c7", "text": "new", "bad": "no"}])
     with pytest.raises(UserError, match="its text has changed since the review"):
         project.live(limit=0)
+
+
+def test_an_adjudication_cannot_name_a_case_that_has_no_state(project):
+    judge = {"provider": "recorded", "file": "cases.csv", "answers": {"bad": "bad"}}
+    study = settings(cases={"file": "cases.csv", "id": "id"}, judges={"old": judge})
+    project.write(study, cases(4))
+    project.build()
+    packet = read_manifest(project.layout().manifest, project.layout()).cases[0].packet_id
+    project.write_rows(
+        "settled.csv", [{"packet": packet, "question": "bad", "label": "no", "reason": "Slip."}]
+    )
+    project.write(study | {"label_review": {"by": "a colleague", "adjudications": REVIEW["adjudications"]}})
+    with pytest.raises(UserError, match="a packet names none of them"):
+        project.build()
 
 
 def test_any_judge_can_be_the_second_labeller(project, server):

@@ -8,6 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from judgetrial.analysis.article.cascade import TradeOff, TradeOffPoint
+from judgetrial.analysis.chosen_labels import chosen_splits
 from judgetrial.analysis.measures import mean_of_all, rate, tidy
 from judgetrial.analysis.scored_study import ScoredStudy, Topic
 from judgetrial.inputs.cases.sampling import shuffled
@@ -106,7 +107,9 @@ def _trade_off(
 ) -> TradeOff | None:
     study, cases = scored.study, scored.compared(topic, first, then)
     cases = cases[cases["first_settled"] & cases["then_settled"]]
-    labelled = bool(cases["gold"].notna().any()) and not labels_look_chosen(cases)
+    # Labels that were chosen, in one split or over both, give no accuracy for all cases.
+    labels_chosen = labels_look_chosen(cases) or bool(chosen_splits(scored, topic))
+    labelled = bool(cases["gold"].notna().any()) and not labels_chosen
     truth = "gold" if labelled else "then_decision"
     cases = cases[cases[truth].notna()]
     outcomes, everyone = _Outcomes(cases, cases[truth]), np.ones(len(cases), dtype=bool)

@@ -1,6 +1,7 @@
 """Whether a frozen policy's bounds still stand: by today's method, and on the cases that it is reused for."""
 
 import msgspec
+import numpy as np
 import pandas as pd
 
 from judgetrial.analysis.article.cascade import CascadeInfo, Withdrawal
@@ -103,4 +104,4 @@ def _agreement_fell_p(before: pd.DataFrame, after: pd.DataFrame) -> float:
         differ = (cases["first_decision"] != cases["then_decision"]).to_numpy(bool)
         effect = design_effect(differ, cases["family_code"])
         table.append([round(differ.sum() / effect), round((~differ).sum() / effect)])
-    return float(fisher_exact(table, alternative="greater").pvalue)
+    return float(fisher_exact(np.array(table), alternative="greater").pvalue)

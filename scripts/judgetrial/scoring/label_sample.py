@@ -62,7 +62,7 @@ def _rank_p(values: pd.Series, sample: _Sample) -> float:
     if values.value_counts(normalize=True).max() > 0.5:
         # With so many ties the normal approximation fails, so compare the shares above and below them.
         return _category_p(pd.Series(np.sign(values - values.median())), sample)
-    ranks, cases = values.rank().to_numpy(float), len(values)
+    ranks, cases = np.asarray(values.rank(), dtype=np.float64), len(values)
     variance = sample.size * (cases - sample.size) / (cases - 1) * ranks.var() * sample.design_effect(ranks)
     excess = ranks[sample.members].sum() - sample.size * ranks.mean()
     return math.erfc(abs(excess) / math.sqrt(2 * variance))
