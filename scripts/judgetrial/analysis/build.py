@@ -19,6 +19,8 @@ from judgetrial.analysis.ledgers import ledger_entries
 from judgetrial.analysis.metrics import metric_rows, metric_titles, metrics_frame
 from judgetrial.analysis.metrics.answer_sets import answer_sets
 from judgetrial.analysis.metrics.confusion import confusion_matrix
+from judgetrial.analysis.metrics.raters import people_rows
+from judgetrial.analysis.pairs import raters, unmapped_swaps
 from judgetrial.analysis.quality import cells
 from judgetrial.analysis.requirements import requirements
 from judgetrial.analysis.scored_study import ScoredStudy
@@ -89,7 +91,7 @@ def build_article(
         tasks=tasks,
         stages=list(study_info.stage_infos(scored)),
         cells=list(cells(scored)),
-        metrics=list(metric_rows(answered)),
+        metrics=[*metric_rows(answered), *people_rows(scored)],
         confusions=list(filter(None, map(confusion_matrix, answered))),
         metric_titles=metric_titles(study.language),
         contrasts=list(contrasts(scored)),
@@ -100,6 +102,8 @@ def build_article(
         cascade=cascade,
         trade_offs=curves,
         label_review=label_review(scored),
+        raters=list(raters(scored)),
+        undeclared_swaps=list(unmapped_swaps(study)),
         later_labels=[LaterLabelsInfo(source.by, cases) for source, cases in later_labels],
         comparisons=[comparison for before in earlier for comparison in changes.comparisons(scored, before)],
         examples=study_info.examples(scored, *earlier),

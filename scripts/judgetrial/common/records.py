@@ -15,6 +15,8 @@ FORMAT = 1
 DEFECT = "(defect)"
 # The name that several defect questions have together, as one decision: `defect` or `clean`.
 DECISION = "(decision)"
+# Stands in the place of a judge's name, for the people who gave the gold labels.
+PEOPLE = "(people)"
 
 # A noul is a yes-or-no question.
 Kind = Literal["noul", "choice", "score"]
@@ -39,6 +41,20 @@ class Shape(Record):
     type: Kind
     labels: tuple[str, ...]
 
+    @property
+    def numbered_levels(self) -> list[float]:
+        """A score question's levels as numbers. Empty if any has a name, and for other questions."""
+        try:
+            return [float(label) for label in self.labels] if self.type == "score" else []
+        except ValueError:
+            return []
+
+    def is_right(self, answer: str, gold: str) -> bool:
+        """Whether an answer is the gold label or, against a mean rating, a level than which none is nearer."""
+        if self.type != "score" or gold in self.labels:
+            return answer == gold
+        return abs(self.position(answer) - self.position(gold)) <= 0.5 + 1e-9
+
     def position(self, rating: str) -> float:
         """Where a rating lies among a score question's levels, counted from 0.
 
@@ -47,9 +63,7 @@ class Shape(Record):
         """
         if rating in self.labels:
             return self.labels.index(rating)
-        try:
-            levels = [float(label) for label in self.labels]
-        except ValueError:
+        if not (levels := self.numbered_levels):
             return float(rating)
         for position, (below, above) in enumerate(pairwise(levels)):
             if min(below, above) <= float(rating) <= max(below, above):
@@ -89,6 +103,8 @@ class CaseRecord(Record):
     ambiguous: bool = False
     packet: dict[str, Any] | None = None
     """Source, hash and excerpt ranges of an execution record."""
+    votes: dict[str, dict[str, str]] = {}
+    """Each person's own label, by question and column, where `gold` names several columns."""
 
     @property
     def cluster(self) -> str:

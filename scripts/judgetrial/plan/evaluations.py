@@ -5,13 +5,14 @@ from typing import NamedTuple
 
 from judgetrial.common.errors import UserError
 from judgetrial.common.hashing import encode, sha256
-from judgetrial.common.records import CaseRecord, Evaluation, evaluation_id
+from judgetrial.common.records import CaseRecord, Evaluation, Manifest, evaluation_id
 from judgetrial.inputs.cases.reader import Case, TaskCases
 from judgetrial.inputs.cases.sampling import shuffled
 from judgetrial.plan.prompts import Prompt, Prompter, varied
 from judgetrial.plan.recorded_table import RecordedTable
 from judgetrial.providers import provider_of
 from judgetrial.settings.questions import Variant
+from judgetrial.study.pairs import added_swaps, second_orders
 from judgetrial.study.schema import CASCADE, DEV, ESCALATE, Study, Task
 
 
@@ -25,6 +26,10 @@ class Slot(NamedTuple):
     variant: str
     repeats: range
     prompt: Prompt
+    swapped: tuple[str, ...] = ()
+    """The pair questions that this slot asks in their second order."""
+    added: bool = False
+    """Whether a `pair` asked for this slot's variant, and not the study file by name."""
 
 
 def failed_check(study: Study, case: CaseRecord) -> bool:
@@ -36,11 +41,11 @@ def failed_check(study: Study, case: CaseRecord) -> bool:
 
 
 def plan_evaluations(
-    study: Study, tasks: dict[str, TaskCases], recorded: dict[str, RecordedTable]
+    study: Study, tasks: dict[str, TaskCases], recorded: dict[str, RecordedTable], lock: Manifest | None
 ) -> Iterator[tuple[Evaluation, bytes]]:
     """Yield every evaluation of a study with its request or, for a recorded judge, its encoded answer."""
     providers = {name: provider_of(judge) for name, judge in study.judges.items()}
-    for slot in _slots(study, tasks):
+    for slot in _slots(study, tasks, lock):
         for judge in slot.judges:
             if judge in recorded:
                 for repeat, answer in _recorded_answers(slot, recorded[judge]):
@@ -56,7 +61,12 @@ def _recorded_answers(slot: Slot, table: RecordedTable) -> Iterator[tuple[int, b
     # A cascade's step asks what the plain pass asks, so the same row answers it.
     variant = "" if slot.variant == CASCADE else slot.variant
     for repeat in slot.repeats:
-        if table.covers(variant, repeat):
+        if table.has_swapped_columns(slot.swapped):
+            answer = table.answer(
+                slot.case.record, slot.prompt.questions, slot.condition, "", repeat, swapped=slot.swapped
+            )
+            yield repeat, encode(answer)
+        elif table.covers(variant, repeat) and (not slot.added or table.has_rows_for(variant)):
             answer = table.answer(slot.case.record, slot.prompt.questions, slot.condition, variant, repeat)
             yield repeat, encode(answer)
 
@@ -76,9 +86,10 @@ def _evaluation(slot: Slot, judge: str, repeat: int, body: bytes) -> Evaluation:
     )
 
 
-def _slots(study: Study, tasks: dict[str, TaskCases]) -> Iterator[Slot]:
+def _slots(study: Study, tasks: dict[str, TaskCases], lock: Manifest | None) -> Iterator[Slot]:
     """Everything that a study asks, in the manifest's order: each case, its variants and its cascade; then reruns."""
     for name, task in study.all_tasks.items():
+        added, orders = _added_swaps(study, name, lock), second_orders(study, task)
         for condition, languages in study.conditions_of(task).items():
             prompter = Prompter(task, languages)
             routed = CASCADE in study.stage_judges and _cascades(study, task, condition)
@@ -96,7 +107,8 @@ def _slots(study: Study, tasks: dict[str, TaskCases]) -> Iterator[Slot]:
                 )
                 yield slot
                 baseline = slot._replace(stage=str(task.stage), judges=study.baseline_judges)
-                yield from _variants(baseline, study.variants)
+                for varied_slot in _variants(baseline, study.variants | added, orders):
+                    yield varied_slot._replace(added=varied_slot.variant in added)
                 if routed and not is_dev and not failed_check(study, case.record):
                     for step in (CASCADE, ESCALATE):
                         judges = study.stage_judges[step]
@@ -109,11 +121,23 @@ def _cascades(study: Study, task: Task, condition: str) -> bool:
     return bool(study.cascade_questions(task)) and condition == study.cascade_condition(task)
 
 
-def _variants(slot: Slot, variants: dict[str, Variant]) -> Iterator[Slot]:
-    """A copy of a slot for each variant that changes its prompt."""
+def _added_swaps(study: Study, task: str, lock: Manifest | None) -> dict[str, Variant]:
+    """The swaps that a task's pairs call for. A `pair` that was added after the first call asks nothing more."""
+    swaps = added_swaps(study, study.all_tasks[task])
+    if not (swaps and lock):
+        return swaps
+    asked = {each.variant for each in lock.evaluations if lock.case[each.case].task == task}
+    return {name: swap for name, swap in swaps.items() if name in asked}
+
+
+def _variants(slot: Slot, variants: dict[str, Variant], orders: dict[str, str]) -> Iterator[Slot]:
+    """A copy of a slot for each variant that changes its prompt. `orders` names each pair's second order."""
     for name, variant in variants.items():
-        if prompt := varied(slot.prompt, variant):
-            yield slot._replace(variant=name, repeats=range(1), prompt=prompt)
+        swapped = tuple(question for question, order in orders.items() if order == name)
+        prompt = varied(slot.prompt, variant)
+        # A recorded pair may have no state to swap.
+        if prompt or swapped:
+            yield slot._replace(variant=name, repeats=range(1), prompt=prompt or slot.prompt, swapped=swapped)
 
 
 def _reruns(study: Study, tasks: dict[str, TaskCases]) -> Iterator[Slot]:
@@ -142,4 +166,4 @@ def _reruns(study: Study, tasks: dict[str, TaskCases]) -> Iterator[Slot]:
                     prompt=prompter.prompt(cases[case_id]),
                 )
                 yield slot
-                yield from _variants(slot, rerun.variants)
+                yield from _variants(slot, rerun.variants, {})

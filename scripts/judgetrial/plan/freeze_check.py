@@ -8,10 +8,18 @@ import msgspec
 from judgetrial.common.errors import brief, refuse
 from judgetrial.common.layout import Layout
 from judgetrial.common.records import CaseRecord, Manifest
-from judgetrial.study.schema import Study
+from judgetrial.study.pairs import added_swaps, written_variants
+from judgetrial.study.schema import CASCADE, Study
 
 # Where a run lies on disk may change; what a judge saw of it is in the case's hash.
-CASE_PARTS = {"gold": "label", "family": "family", "split": "split", "groups": "group", "checks": "check"}
+CASE_PARTS = {
+    "gold": "label",
+    "family": "family",
+    "split": "split",
+    "groups": "group",
+    "checks": "check",
+    "votes": "vote",
+}
 
 
 def _refuse(layout: Layout, changes: list[str]) -> None:
@@ -42,7 +50,19 @@ def _differences(old: Any, new: Any, path: str) -> Iterator[str]:
 def refuse_changed_design(layout: Layout, lock: Manifest, study: Study) -> None:
     """Raise a UserError if the study file's frozen settings differ from the lock's."""
     if not study.restore:
-        _refuse(layout, list(_differences(lock.design, msgspec.to_builtins(study.design()), "")))
+        changes = list(_differences(lock.design, msgspec.to_builtins(study.design()), ""))
+        _refuse(layout, changes or _lost_pairs(lock, study))
+
+
+def _lost_pairs(lock: Manifest, study: Study) -> list[str]:
+    """Describe each swap that was asked for a `pair` which is gone, so that its answers would be misread."""
+    known = {"", CASCADE, *written_variants(study)}
+    asked = {(lock.case[e.case].task, e.variant) for e in lock.evaluations if e.variant not in known}
+    return [
+        f"the `pair` that was asked in both orders, as the variant {variant!r}, was removed"
+        for task, variant in sorted(asked)
+        if variant not in added_swaps(study, study.all_tasks[task])
+    ]
 
 
 def refuse_changed_cases(layout: Layout, lock: Manifest, manifest: Manifest) -> None:

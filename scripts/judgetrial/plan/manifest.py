@@ -173,7 +173,7 @@ class _Planner:
     def make_manifest(self, save_request: SaveRequest) -> Manifest:
         """Plan every evaluation and return the checked manifest. Requests are handed over one at a time."""
         study, evaluations = self.loaded.study, []
-        for evaluation, body in plan_evaluations(study, self.tasks, self.recorded):
+        for evaluation, body in plan_evaluations(study, self.tasks, self.recorded, self.lock):
             evaluations.append(evaluation)
             save_request(evaluation, body)
         for table in self.recorded.values():

@@ -1,10 +1,11 @@
 """A table of answers that someone already has, read row by row into replies."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from functools import cached_property
 from typing import Any
 
 from judgetrial.common.answers import Answer, ParsedReply, Usage
-from judgetrial.common.errors import UserError, brief
+from judgetrial.common.errors import UserError, brief, suggest
 from judgetrial.common.records import CaseRecord, Shape
 from judgetrial.inputs.cases.columns import Cells, names_in
 from judgetrial.inputs.cases.options import read_label
@@ -16,6 +17,8 @@ from judgetrial.providers.base import WordedQuestion
 from judgetrial.providers.recorded import RecordedAnswer, RecordedJudge
 
 MEASURES = ("input_tokens", "output_tokens", "cost_usd", "latency_ms", "latency_s")
+# The option, by label or description, that equal `scores` choose.
+TIE = "tie"
 
 
 class RecordedTable:
@@ -45,6 +48,7 @@ class RecordedTable:
             for row_number in range(len(cells.table.rows))
         )
         self.answers = {q: self._columns(judge.answers.get(q, q)) for q in sorted(questions)}
+        self.swapped = {q: self._columns(given.swapped) for q, given in self.answers.items() if given.swapped}
 
     def _columns(self, given: str | RecordedAnswer) -> RecordedAnswer:
         """Match the column names that the settings give for one question to the table's columns."""
@@ -55,13 +59,27 @@ class RecordedTable:
                 return {label: in_table(column) for label, column in name.items()}
             return self.cells.optional(name, f"{self.setting}.answers")
 
-        return given.model_copy(update={key: in_table(name) for key, name in given if key != "yes_above"})
+        columns = {key: in_table(name) for key, name in given if key not in ("yes_above", "swapped")}
+        return given.model_copy(update=columns)
 
     def covers(self, variant: str, repeat: int) -> bool:
         """Whether the table can answer this variant and repeat. Without a column for them, one row would pose
         as many.
         """
         return bool((not variant or self.judge.variant) and (not repeat or self.judge.repeat))
+
+    def has_swapped_columns(self, questions: Collection[str]) -> bool:
+        """Whether a row also holds the answer to any of these questions in the swapped order."""
+        return any(question in self.swapped for question in questions)
+
+    def has_rows_for(self, variant: str) -> bool:
+        """Whether any row names this variant."""
+        return fold(variant) in self._variants
+
+    @cached_property
+    def _variants(self) -> set[str]:
+        column = self.cells.optional(self.judge.variant, self.setting)
+        return {fold(self.cells.text(row_number, column)) for row_number in self.rows.values()}
 
     def answer(
         self,
@@ -70,8 +88,13 @@ class RecordedTable:
         condition: str,
         variant: str,
         repeat: int,
+        *,
+        swapped: Collection[str] = (),
     ) -> ParsedReply:
-        """Read the row for one evaluation as a reply. Without such a row, its status is `missing`."""
+        """Read the row for one evaluation as a reply. Without such a row, its status is `missing`.
+
+        With `swapped`, the reply holds the answers to these questions in the swapped order, and no others.
+        """
         row_number = self.rows.get(
             _row_key(case.id, condition if self.judge.condition else "", variant, repeat)
         )
@@ -82,10 +105,13 @@ class RecordedTable:
             cells.get(row_number, column["input_tokens"], as_count),
             cells.get(row_number, column["latency_s"], _amount),
         )
+        held = {q: self.swapped[q] for q in swapped if q in self.swapped} if swapped else self.answers
         return ParsedReply(
             "ok",
             answers={
-                q: self._answer(row_number, self.answers[q], asked, case.gold.get(q))
+                q: self._answer(row_number, held[q], asked, case.gold.get(q))
+                if q in held
+                else Answer("missing")
                 for q, asked in questions.items()
             },
             usage=None
@@ -99,6 +125,8 @@ class RecordedTable:
         self, row_number: int, columns: RecordedAnswer, asked: WordedQuestion, gold: str | None
     ) -> Answer:
         """Read one question's answer from a row, with its score if the table has one."""
+        if columns.scores:
+            return self._highest(row_number, columns.scores, asked)
         score = self.cells.get(row_number, columns.score, as_number)
         if columns.yes_above is None:
             answer = self._stated_answer(row_number, columns, asked, gold)
@@ -113,6 +141,26 @@ class RecordedTable:
         if answer.label is not None:
             answer.score = score
         return answer
+
+    def _highest(self, row_number: int, columns: Mapping[str, str], asked: WordedQuestion) -> Answer:
+        """Answer with the option whose number is highest, and with its lead over the next as the score."""
+        if asked.type != "choice":
+            raise UserError(f"{self.setting}.answers: `scores` is for a choice. Use `score`.")
+        numbers = {label: self.cells.get(row_number, column, as_number) for label, column in columns.items()}
+        known = {label: number for label, number in numbers.items() if number is not None}
+        if unknown := [label for label in known if label not in asked.options]:
+            raise UserError(
+                f"{self.setting}.answers: `scores` names {unknown[0]!r}, which is no option. "
+                f"{suggest(unknown[0], asked.options)}"
+            )
+        offered = [label for label in asked.options if label in columns]
+        if len(known) < max(2, len(offered)):
+            return Answer("missing")
+        # The sort is stable, so of equal numbers the later option comes last.
+        *_, second, best = sorted(offered, key=known.__getitem__)
+        margin = known[best] - known[second]
+        ties = [label for label, about in asked.options.items() if TIE in (fold(label), fold(about or ""))]
+        return Answer(label=ties[0] if ties and not margin else best, score=margin)
 
     def _stated_answer(
         self, row_number: int, columns: RecordedAnswer, asked: WordedQuestion, gold: str | None

@@ -28,15 +28,22 @@ class RecordedAnswer(Settings):
     """Any number that orders the answers. For a noul, higher means yes; otherwise, higher means surer."""
     yes_above: float | None = None
     """For a noul without a `prediction`: the answer is yes where `score` is above this value."""
+    scores: dict[str, str] = {}
+    """Label to column, for a judge that gives each option a number. The highest wins."""
+    swapped: "str | RecordedAnswer | None" = None
+    """For a pair: the answer in the swapped order. It names positions, as the judge gave it."""
 
     @model_validator(mode="after")
     def _has_an_answer(self) -> Self:
         stated = self.prediction or self.probability or self.probabilities
         if self.yes_above is not None and (stated or not self.score):
             raise ValueError("`yes_above` makes the answer from `score`, so give these two alone.")
-        if not stated and self.yes_above is None:
+        if self.scores and (stated or self.score or len(self.scores) < 2):
+            raise ValueError("`scores` makes the answer from two or more options' columns, so give it alone.")
+        if not (stated or self.scores) and self.yes_above is None:
             raise ValueError(
-                "give `prediction`, `probabilities` or, for a noul, `probability` or `score` with `yes_above`."
+                "give `prediction`, `probabilities`, `scores` or, for a noul, `probability` or "
+                "`score` with `yes_above`."
             )
         return self
 
@@ -72,6 +79,11 @@ class RecordedJudge(Judge, Source):
     def questions_named(self) -> dict[str, Collection[str]]:
         """The questions that `answers` gives columns for."""
         return {"answers": self.answers}
+
+    @property
+    def swapped_questions(self) -> list[str]:
+        """The questions that have a column for the swapped order."""
+        return [name for name, given in self.answers.items() if not isinstance(given, str) and given.swapped]
 
 
 class Recorded(Provider[RecordedJudge]):

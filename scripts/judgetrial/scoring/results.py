@@ -17,6 +17,7 @@ from judgetrial.inputs.cases.labels import add_later_labels
 from judgetrial.inputs.sources import Sources
 from judgetrial.plan.freeze_check import refuse_changed_design
 from judgetrial.scoring.later_labels import other_cases
+from judgetrial.scoring.swaps import map_swaps_back
 from judgetrial.study.load import LoadedStudy
 from judgetrial.study.schema import Study
 
@@ -72,6 +73,7 @@ def load_results(
         lacking,
         "Delete that folder, which costs nothing, and run again.",
     )
+    map_swaps_back(loaded.study, manifest, responses)
     sources = Sources(layout, mirror, read_only=read_only)
     manifest, later_labelled = with_later_labels(loaded.study, manifest, sources)
     return Results(loaded, manifest, responses, sources, later_labelled)

@@ -28,6 +28,7 @@ from judgetrial.scoring.results import Results
 from judgetrial.scoring.scores import Answered, Probability, Score, probability_rows, score_rows
 from judgetrial.scoring.tables import ScoredTables, StudyFacts
 from judgetrial.scoring.usage import EvaluationRow, calls_frame, evaluation_rows
+from judgetrial.scoring.votes import votes_frame
 from judgetrial.study.schema import CASCADE, ESCALATE
 
 
@@ -50,6 +51,7 @@ def score_study(results: Results, policy: Policy | None) -> ScoredTables:
         groups=groups_frame(manifest),
         checks=checks_frame(manifest),
         labels=labels,
+        votes=votes_frame(manifest),
     )
 
 

@@ -36,7 +36,7 @@ class Score(Record):
     p_yes: float | None = None
     confidence: float | None = None
     expected_level: float | None = None
-    level_error: int | None = None
+    level_error: float | None = None
     brier: float | None = None
     log_loss: float | None = None
 
@@ -66,7 +66,7 @@ def score_rows(manifest: Manifest, answered: Answered) -> Iterator[Score]:
                 status=answer.status,
                 gold=gold,
                 prediction=answer.label,
-                correct=None if gold is None or answer.label is None else int(answer.label == gold),
+                correct=int(shape.is_right(answer.label, gold)) if gold and answer.label else None,
                 task=case.task,
                 condition=evaluation.condition,
                 variant=evaluation.variant,
@@ -77,7 +77,7 @@ def score_rows(manifest: Manifest, answered: Answered) -> Iterator[Score]:
                 confidence=answer.confidence,
             )
             if shape.type == "score" and gold and answer.label:
-                row.level_error = abs(shape.labels.index(answer.label) - shape.labels.index(gold))
+                row.level_error = round(abs(shape.position(answer.label) - shape.position(gold)), 12)
             p_gold = (answer.probabilities or {}).get(gold, answer.gold_probability) if gold else None
             if p_gold is not None:
                 # Rounded, because the last digits of a logarithm differ between machines.
@@ -95,7 +95,8 @@ def _add_probabilities(row: Score, chances: dict[str, float], shape: Shape) -> N
         row.p_yes = chances["yes"]
     elif shape.type == "score" and complete:
         row.expected_level = round(sum(i * chances[label] for i, label in enumerate(shape.labels)), 12)
-    if row.gold and complete:
+    # A mean rating between two levels is no outcome that a probability was given for.
+    if complete and row.gold in chances:
         row.brier = round(math.fsum((p - (label == row.gold)) ** 2 for label, p in chances.items()), 12)
 
 

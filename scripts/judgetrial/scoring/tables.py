@@ -76,6 +76,8 @@ class ScoredTables:
     """A row for each case and deterministic check: `cases.Attribute`."""
     labels: pd.DataFrame
     """A row for each case and question that anyone labelled: `labels.LabelRow`."""
+    votes: pd.DataFrame
+    """A row for each label that one of several people gave: `votes.Vote`."""
 
     @property
     def usage(self) -> pd.DataFrame:

@@ -5,6 +5,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, field_validator, model_validator
 
 from judgetrial.common import limits
+from judgetrial.common.errors import suggest
 from judgetrial.settings.base import Settings
 
 # One wording, or one per language.
@@ -25,8 +26,8 @@ class Question(Settings):
 
     type: Literal["noul", "choice", "score"]
     instructions: Text
-    gold: str | None = None
-    """The column that holds the right answer."""
+    gold: str | Annotated[list[str], Field(min_length=1)] | None = None
+    """The column that holds the right answer, or one column for each person who labelled."""
     options: Annotated[
         OptionColumns | dict[str, Text | None] | list[str] | None, Field(union_mode="left_to_right")
     ] = None
@@ -37,6 +38,10 @@ class Question(Settings):
     """For a noul: what counts as yes, and as no."""
     hypothesis: Text | None = None
     """For a local NLI model: the sentence to test, with {} for an option's text."""
+    pair: dict[str, str] | bool | None = None
+    """For a choice between two state fields: `label: field` for each. `false` says that it is no such choice."""
+    both_orders: bool = True
+    """For a pair: whether to ask it a second time, swapped, where no variant does."""
 
     @field_validator("options", mode="before")
     @classmethod
@@ -57,6 +62,33 @@ class Question(Settings):
             if not 2 <= len(given or ()) <= most or len(set(given)) < len(given):
                 raise ValueError(f"a {self.type} needs 2 to {most} different `{own}`.")
         return self
+
+    @model_validator(mode="after")
+    def _is_a_sound_pair(self) -> Self:
+        if self.pair is None or self.pair is False:
+            return self
+        if self.pair is True or len(self.pair) != 2 or len(set(self.pair.values())) != 2:
+            raise ValueError("`pair` gives two labels a state field each, as in {A: answer_a, B: answer_b}.")
+        if self.type != "choice" or isinstance(self.options, OptionColumns):
+            raise ValueError("`pair` is for a choice with fixed `options`, such as [A, B, tie].")
+        for label in self.pair:
+            if label not in self.fixed_options:
+                raise ValueError(
+                    f"`pair` names {label!r}, which is no option. {suggest(label, self.fixed_options)}"
+                )
+        return self
+
+    @property
+    def gold_columns(self) -> list[str]:
+        """The columns that `gold` names, if any."""
+        return [self.gold] if isinstance(self.gold, str) else self.gold or []
+
+    def labels_swapped_by(self, variant: "Variant") -> dict[str, str]:
+        """Each of the pair's labels with the other one, if the variant exchanges their fields. Otherwise empty."""
+        if not isinstance(self.pair, dict) or set(self.pair.values()) != set(variant.swap or ()):
+            return {}
+        one, other = self.pair
+        return {one: other, other: one}
 
     @property
     def fixed_options(self) -> dict[str, Text | None]:

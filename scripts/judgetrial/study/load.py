@@ -43,7 +43,7 @@ def load_study(layout: Layout) -> LoadedStudy:
             _add_rubric(task, layout, documents)
     try:
         study = Study.model_validate(settings)
-        problems = list(inconsistencies(study))
+        problems = list(inconsistencies(study, frozen=layout.lock.exists()))
     except ValidationError as error:
         problems = _explain(error, settings)
     refuse(f"{layout.shown(layout.study_file)} has mistakes:", [_locate(p, documents) for p in problems])

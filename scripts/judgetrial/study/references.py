@@ -4,16 +4,21 @@ from collections.abc import Collection, Iterable, Iterator
 
 from judgetrial.common.errors import suggest
 from judgetrial.policies.trust import DECISIONS, Trust
+from judgetrial.providers.recorded import RecordedJudge
 from judgetrial.settings.questions import Text
 from judgetrial.study.cascade import scale_of, yes_above_of
+from judgetrial.study.pairs import second_orders, undeclared_swaps
 from judgetrial.study.schema import CASCADE, Study, Task
 
 Place = tuple[str | int, ...]
 Problem = tuple[Place, str]
 
 
-def inconsistencies(study: Study) -> Iterator[Problem]:
-    """Every place where a study file names something that it lacks or contradicts itself, with a message."""
+def inconsistencies(study: Study, *, frozen: bool) -> Iterator[Problem]:
+    """Every place where a study file names something that it lacks or contradicts itself, with a message.
+
+    `frozen` says that calls were made under this file, which must then open as it is.
+    """
     yield from _unknown(("baselines",), study.baselines or [], study.judges, "judge")
     yield from _unknown(("reference",), [study.reference], study.baseline_judges, "baseline judge")
     if len({name.casefold() for name in study.judges}) < len(study.judges) or CASCADE in study.judges:
@@ -36,6 +41,7 @@ def inconsistencies(study: Study) -> Iterator[Problem]:
     for name, judge in study.judges.items():
         for setting, named in judge.questions_named().items():
             yield from _unknown(("judges", name, setting), named, questions, "question")
+    yield from _swapped_columns(study)
     for i, later in enumerate(study.later_labels):
         yield from _unknown(("later_labels", i, "gold"), later.gold, questions, "question")
     if study.label_review:
@@ -43,7 +49,9 @@ def inconsistencies(study: Study) -> Iterator[Problem]:
             ("label_review", "judge"), [study.label_review.judge], study.baseline_judges, "judge"
         )
     for name, task in study.all_tasks.items():
-        yield from _task(study, task, () if study.cases else ("tasks", name))
+        place = () if study.cases else ("tasks", name)
+        yield from _task(study, task, place)
+        yield from _pairs(study, task, place, frozen=frozen)
     yield from _variants(study)
     yield from _cascade(study, questions)
 
@@ -84,9 +92,40 @@ def _task(study: Study, task: Task, place: Place) -> Iterator[Problem]:
                 yield (*place, "questions", name), f"{lack} Each condition's `instructions` must name one."
 
 
+def _pairs(study: Study, task: Task, place: Place, *, frozen: bool) -> Iterator[Problem]:
+    """The pairs that name no state field, and the choices under a swap that do not say whether they are pairs."""
+    for name, question in task.questions.items():
+        if isinstance(question.pair, dict) and task.cases.seen:
+            fields = question.pair.values()
+            yield from _unknown((*place, "questions", name, "pair"), fields, task.cases.seen, "state field")
+    if frozen:
+        return
+    for name, (one, other) in undeclared_swaps(study, task):
+        yield (
+            (*place, "questions", name),
+            f"is a choice under a swap of {one} and {other}. If two of its labels name these fields, say so "
+            f"as in `pair: {{A: {one}, B: {other}}}`. If not, add `pair: false`.",
+        )
+
+
+def _swapped_columns(study: Study) -> Iterator[Problem]:
+    """The recorded answers in a swapped order that no question would use."""
+    pairs = {question for task in study.all_tasks.values() for question in second_orders(study, task)}
+    for name, judge in study.judges.items():
+        for question in judge.swapped_questions if isinstance(judge, RecordedJudge) else ():
+            if question not in pairs:
+                yield (
+                    ("judges", name, "answers", question, "swapped"),
+                    f"{question!r} is not asked in both orders. Give it a `pair`, as in {{A: first, B: second}}.",
+                )
+
+
 def _variants(study: Study) -> Iterator[Problem]:
     """The problems in variants and in the stages that rerun earlier cases."""
     fields = {field for task in study.all_tasks.values() for field in task.cases.seen}
+    # Recorded pairs may have no state, and then `pair` alone names their fields.
+    pairs = (question.pair for task in study.all_tasks.values() for question in task.questions.values())
+    fields |= {field for pair in pairs if isinstance(pair, dict) for field in pair.values()}
     variants = dict(study.variants)
     for number, stage in study.stages.items():
         if not stage.rerun:

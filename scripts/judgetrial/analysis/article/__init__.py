@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from judgetrial.analysis.article.cascade import CascadeInfo, TradeOff
 from judgetrial.analysis.article.changes import Comparison, FlipContrast, Flips
+from judgetrial.analysis.article.pairs import Raters, UndeclaredSwap
 from judgetrial.analysis.article.quality import (
     Cell,
     Confusion,
@@ -59,6 +60,8 @@ class Article(Struct):
     cascade: CascadeInfo | None
     trade_offs: list[TradeOff]
     label_review: LabelReviewInfo | None
+    raters: list[Raters]
+    undeclared_swaps: list[UndeclaredSwap]
     later_labels: list[LaterLabelsInfo]
     comparisons: list[Comparison]
     examples: list[Example]

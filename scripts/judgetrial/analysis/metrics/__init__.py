@@ -22,7 +22,7 @@ __all__ = [
 ]
 
 # Importing a module lists its metrics. Tables show them in this order.
-MODULES = ("labels", "ratings", "ranking", "confusion")
+MODULES = ("labels", "ratings", "ranking", "pairs", "raters", "confusion")
 for _module in MODULES:
     import_module(f"{__name__}.{_module}")
 

@@ -9,8 +9,8 @@ from judgetrial.common.errors import suggest
 from judgetrial.common.records import DEFECT, CaseRecord, Manifest, Shape
 from judgetrial.common.sheets import unguard
 from judgetrial.inputs.cases.columns import Cells
+from judgetrial.inputs.cases.gold import read_gold
 from judgetrial.inputs.cases.identity import tasks_with_state
-from judgetrial.inputs.cases.options import read_label
 from judgetrial.inputs.sources import Sources
 from judgetrial.inputs.values import as_label, as_yes_no, fold
 from judgetrial.settings.cases import LaterLabels, Source
@@ -57,7 +57,7 @@ def _rows_with_cases(
 
 def _label_parser(shape: Shape) -> Callable[[object], str | None]:
     """Make the parser of one question's labels, in a sheet that judgetrial wrote and someone filled in."""
-    return lambda cell: read_label(unguard(cell) if isinstance(cell, str) else cell, shape)
+    return lambda cell: read_gold(unguard(cell) if isinstance(cell, str) else cell, shape)
 
 
 def read_second_labels(source: Source, manifest: Manifest, sources: Sources) -> Opinions:

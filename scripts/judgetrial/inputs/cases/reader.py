@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import combinations
+from functools import partial
+from itertools import chain, combinations
 from typing import Any
 
 from judgetrial.common import limits
@@ -11,7 +12,8 @@ from judgetrial.common.hashing import encode, sha256
 from judgetrial.common.records import DEFECT, Audit, CaseRecord, Shape
 from judgetrial.inputs.cases import sampling
 from judgetrial.inputs.cases.columns import Cells, names_in
-from judgetrial.inputs.cases.options import OptionReader, Options, read_label, refuse_ambiguous_options
+from judgetrial.inputs.cases.gold import combined, read_gold
+from judgetrial.inputs.cases.options import OptionReader, Options, refuse_ambiguous_options
 from judgetrial.inputs.cases.rows import Rows, add_labels, read_rows
 from judgetrial.inputs.sources import Sources
 from judgetrial.inputs.values import as_text, as_yes_no, fold
@@ -104,7 +106,8 @@ def _select(
             del left[case]
 
     if spec.languages:
-        golds = [cells.in_all_languages(q.gold, languages, "gold") for q in task.questions.values() if q.gold]
+        names = (name for question in task.questions.values() for name in question.gold_columns)
+        golds = [cells.in_all_languages(name, languages, "gold") for name in names]
         drop("labels differ between languages", sampling.labelled_differently(cells, left, golds))
     matched = len(left)
     for rule in spec.exclude:
@@ -134,7 +137,7 @@ class _CaseReader:
             q: Shape(question.type, tuple(self.fixed[q])) for q, question in task.questions.items()
         }
         self.options: dict[str, dict[str, OptionReader]] = {}
-        self.gold: dict[str, str] = {}
+        self.gold: dict[str, list[str]] = {}
         for q, question in task.questions.items():
             refuse_ambiguous_options(q, question, cells)
             if isinstance(setting := question.options, OptionColumns):
@@ -142,11 +145,7 @@ class _CaseReader:
                 self.options[q] = {
                     language or "": OptionReader(cells, setting, language) for language in languages
                 }
-            column = cells.optional(question.gold, f"questions.{q}.gold") or (
-                task.rubric and cells.table.find(q)
-            )
-            if column:
-                self.gold[q] = column
+            self.gold[q] = _gold_columns(q, task, cells)
         self.defects = study.defect_questions(task)
         self.groups = {group: cells.table.column(group, "cases.groups") for group in spec.groups}
         self.column = {
@@ -164,7 +163,10 @@ class _CaseReader:
 
     def _refuse_leaks(self, languages: list[str]) -> None:
         """Refuse a task that would show a judge a column of gold labels or splits."""
-        hidden = [*self.gold.values(), *filter(None, (self.column["defect"], self.column["split"]))]
+        hidden = [
+            *chain.from_iterable(self.gold.values()),
+            *filter(None, (self.column["defect"], self.column["split"])),
+        ]
         for column in self._seen_columns():
             if any(column in self.cells.in_all_languages(name, languages, "gold") for name in hidden):
                 raise UserError(
@@ -214,8 +216,12 @@ class _CaseReader:
                 if any(list(other) != list(about) for other in others):
                     self.cells.note(i, f"the options of {q!r} have other labels in another language")
                 shape = Shape(shape.type, record.labels.setdefault(q, tuple(about)))
-            if label := self.cells.get(i, self.gold.get(q), lambda cell: read_label(cell, shape, about)):  # noqa: B023
-                record.gold[q] = label
+            parse = partial(read_gold, shape=shape, descriptions=about)
+            votes = {column: label for column in self.gold[q] if (label := self.cells.get(i, column, parse))}
+            if gold := combined(votes.values(), shape):
+                record.gold[q] = gold
+            if votes and len(self.gold[q]) > 1:
+                record.votes[q] = votes
         if defect := self.cells.get(i, self.column["defect"], as_yes_no):
             record.gold[DEFECT] = defect
             if defect == "no" and any(record.gold.get(q) == "yes" for q in self.defects):
@@ -225,6 +231,17 @@ class _CaseReader:
         """Read a family or a group. `Acme` and `acme` are one, under the spelling that came first."""
         text = self.cells.text(i, column)
         return self.spelling.setdefault((column, fold(text)), text) if column else ""
+
+
+def _gold_columns(question: str, task: Task, cells: Cells) -> list[str]:
+    """Find the columns of a question's gold labels. A rubric's default is the column named like the question."""
+    setting = f"questions.{question}.gold"
+    columns = [cells.table.column(name, setting) for name in task.questions[question].gold_columns]
+    if len(set(columns)) < len(columns):
+        raise UserError(f"{setting} names a column of {cells.table.name} twice. List each person once.")
+    if not columns and task.rubric and (namesake := cells.table.find(question)):
+        return [namesake]
+    return columns
 
 
 def _split(cell: Any) -> str:

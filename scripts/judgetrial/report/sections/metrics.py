@@ -4,12 +4,13 @@ from collections.abc import Iterator, Sequence
 
 from judgetrial.analysis.article.quality import SMALL_MATRIX, Confusion, MetricRow
 from judgetrial.common.grouping import grouped
+from judgetrial.report.sections.pairs import ORDER_COLUMNS
 from judgetrial.report.tables import Column, Entry, Named, Row, Stat, Table
 from judgetrial.report.view import View
 from judgetrial.report.words import NOTHING, decimal
 
 # The metrics that have tables of their own.
-SHOWN_APART = ("accuracy", "confusion")
+SHOWN_APART = ("confusion", *ORDER_COLUMNS.values(), "rater_kappa", "people_kappa")
 MOST_MATRICES = 40
 # How many of a large matrix's mistakes are listed for each judge.
 COMMONEST_MISTAKES = 10
