@@ -124,13 +124,13 @@ def verdict(project, gold, cheap, strong, question=CHOICE, **columns):
 
 
 def test_a_few_perfect_cases_support_no_verdict(project):
-    # With no disagreement the loss is below z² / (n + z²), which is 5% from 73 cases.
-    assert verdict(project, *["abc" * 4] * 3) == ("undecided", "too_few_cases", 61)
-    assert verdict(project, *["abc" * 25] * 3) == ("cheap", "within_margin", None)
+    # With no disagreement the loss is shown to be below 5% from 100 cases. The estimate goes in steps of 2%.
+    assert verdict(project, *["abc" * 4] * 3) == ("undecided", "too_few_cases", 90)
+    assert verdict(project, *["abc" * 34] * 3) == ("cheap", "within_margin", None)
 
 
 def test_related_cases_are_not_counted_as_independent(project):
-    assert verdict(project, *["abc" * 25] * 3, family=[i // 5 for i in range(75)])[0] == "undecided"
+    assert verdict(project, *["abc" * 35] * 3, family=[i // 5 for i in range(105)])[0] == "undecided"
 
 
 def test_a_clearly_worse_judge_is_turned_down(project):
@@ -205,10 +205,10 @@ def test_a_strong_judge_that_fails_is_no_yardstick(project):
     assert verdict(project, "abc" * 40, "abb" * 40, "?" * 120)[:2] == ("undecided", "strong_fails")
 
 
-@pytest.mark.parametrize(("options", "use"), [("ab", "strong"), ("abc", "undecided")])
-def test_a_constant_answer_never_wins_a_choice(project, options, use):
+@pytest.mark.parametrize("options", ["ab", "abc"])
+def test_a_constant_answer_never_wins_a_choice(project, options):
     gold = "b" * 8 + "a" * 392
-    assert verdict(project, gold, "a" * 400, gold, CHOICE | {"options": list(options)})[0] == use
+    assert verdict(project, gold, "a" * 400, gold, CHOICE | {"options": list(options)})[0] == "strong"
 
 
 def test_the_overall_defect_label_leaves_other_nouls_alone(project, server):

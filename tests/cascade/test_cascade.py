@@ -193,7 +193,8 @@ def test_a_pile_resumes_without_redrawing_its_audit(project, server):
         <= 30
     )
     assert article["cascade"]["certificate"]["allowed_disagreements"] == 30
-    assert (article["verdicts"][0]["use"], article["verdicts"][0]["reason"]) == ("cascade", "certified_pile")
+    # The cheap judge finds no defect, so the certificate alone recommends nothing.
+    assert (article["verdicts"][0]["use"], article["verdicts"][0]["loss_among"]) == ("undecided", "yes")
 
     project.write(pile, rows, "parts")
     project.live("parts", limit=599)

@@ -6,7 +6,7 @@ from collections import defaultdict
 import pytest
 
 from judgetrial.common.errors import UserError
-from judgetrial.importers.published import check_published, compared_scores
+from judgetrial.importers.published import check_published
 from judgetrial.stats.bootstrap import bootstrap
 from judgetrial.stats.intervals import by_cluster
 from judgetrial.study.load import load_study
@@ -50,7 +50,6 @@ def test_each_difference_is_listed_and_a_figure_holds_to_its_last_decimal(figure
 @pytest.mark.parametrize("row", ["97, 100", "97, 100, low", "97, 100, nan"])
 def test_a_malformed_row_is_reported_by_the_job_and_not_by_the_graph(figures, row):
     edit(figures, NAME, "97, 100, 0.044", row, "published.yaml")
-    assert compared_scores(load_study(figures.layout(NAME))) == []
     with pytest.raises(UserError, match=r"published\.yaml, tables\.0: "):
         check(figures)
 

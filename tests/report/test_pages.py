@@ -51,24 +51,20 @@ def test_a_simple_study_has_only_the_sections_that_apply(article_of):
     ]
 
 
-def test_the_verdict_gives_the_loss_its_interval_and_the_saving(article_of):
-    article = with_verdict(
-        article_of("simple"),
-        use="cheap",
-        reason="within_margin",
-        cases=400,
-        loss_among=None,
-        more_cases=None,
-        loss=0.01,
-        loss_interval=(-0.02, 0.04),
-        saving_per_1000_usd=1.5,
+RECOMMENDED = {"use": "cascade", "reason": "within_margin"}
+
+
+def test_the_verdict_sets_the_option_beside_the_reference_and_ranks_them(article_of):
+    advice, grounds, table = text(article_of("simple"), "verdict").split("\n\n")
+    assert advice == "**Use luna.**"
+    assert grounds == (
+        "On 60 labelled cases, jev was right on 85% and luna on 96.7%. "
+        "Of the 30 cases labelled “yes”, jev found 23 (recall 76.7%) and luna found 29. "
+        "Its loss is more than chance, and more than the margin of 5 points allows."
     )
-    assert text(article, "verdict").split("\n\n") == [
-        "**Use jev alone.**",
-        "At 95% confidence, jev loses no more than the tolerated 5 percentage points of accuracy. "
-        "On 400 labelled cases, jev was 1.0 points less accurate than luna. "
-        "The 95% interval for its loss runs from −2.0 to +4.0 points. "
-        "Per 1,000 cases, jev costs $1.50 less than luna alone.",
+    assert table.splitlines()[2:] == [
+        "| luna | the judge to replace | 96.7% | 29/30 | – | – | $0.0334 |",
+        "| jev | worse | 85% | 23/30 | +11.7 | +26.9 | $0.00118 |",
     ]
 
 
@@ -80,21 +76,24 @@ def test_the_verdict_gives_the_loss_its_interval_and_the_saving(article_of):
             {"use": "undecided", "reason": "too_few_cases", "more_cases": 75},
             "about 75 more labelled",
         ),
-        ("simple", {"use": "undecided", "reason": "different_errors"}, "which mistake costs you more"),
-        ("simple", {"saving_per_1000_usd": None}, "The saving per 1,000 cases is unknown"),
-        ("certified", {}, "With 95% confidence, jev clears at most"),
-        ("certified", {"use": "undecided", "reason": "bound_exceeded"}, "against a stated risk of 20%"),
+        ("certified", RECOMMENDED | {"saving_per_1000_usd": None}, "saving is in calls"),
+        ("certified", RECOMMENDED, "With 95% confidence, jev clears at most"),
         (
             "certified",
-            {"use": "strong", "reason": "no_saving", "saving_per_1000_usd": -2},
+            RECOMMENDED | {"saving_per_1000_usd": 1.5},
+            "the cascade costs $1.50 less than luna alone",
+        ),
+        (
+            "simple",
+            {"use": "undecided", "reason": "costs_more", "saving_per_1000_usd": -2},
             "$2.00 more than luna",
         ),
         # ln 0.05 / ln 0.95 is 58.4, and four of the eight development cases are defective.
         ("uncertified", {}, "at least 59 independent defective cases"),
         ("uncertified", {}, "it has 4, so 55 more are needed"),
         ("pile", {}, "agree with luna on at least 80% of these 150 cases: at most 30 differ"),
-        ("shadow", {}, "No verdict without labels"),
-        ("alone", {}, "no second judge"),
+        ("shadow", {}, "No case has a label, so luna is the yardstick"),
+        ("alone", {}, "not shown to do better than always giving the same answer"),
         ("partial", {}, "the run is incomplete"),
         ("wide", None, "over the 21 comparisons"),
     ],
@@ -103,6 +102,12 @@ def test_the_verdict_says_why(article_of, study, changes, phrase):
     article = article_of(study) if changes is None else with_verdict(article_of(study), **changes)
     assert phrase in text(article, "verdict")
     assert phrase not in text(replace(article, language="ko"), "verdict")
+
+
+def test_a_cascade_that_breaks_its_bound_shows_what_it_did(article_of):
+    article = with_verdict(article_of("certified"), use="undecided", reason="bound_exceeded")
+    article.verdicts[0].options[1].standing = "bound_exceeded"
+    assert "against a stated risk of 20%" in text(article, "verdict")
 
 
 def test_a_study_without_a_headline_task_says_why_it_has_no_verdict(article_of):
@@ -209,13 +214,13 @@ def test_the_index_leads_to_each_study_and_counts_its_calls(article_of, tmp_path
     links = set(re.findall(r'href="(.+?)"', page))
     assert {"alone/report.html", "alone/cases.html", "pile/routing.csv"} <= links
     assert "alone/routing.csv" not in links
-    assert "Use the cascade" in page
+    assert "jev agrees with the labels on 83.3% of 6 cases." in page
     assert ledger["calls"] == 6 + article_of("pile").cascade.live.total_calls
     assert f"{ledger['calls']} calls, each counted once" in page
 
 
 def test_modelled_costs_and_unattested_models_are_said_to_be_so(article_of):
-    article = article_of("simple")
+    article = with_verdict(article_of("simple"), use="cheap", reason="within_margin")
     article.judges[1].cost_is_modelled, article.judges[1].resolved_models = True, []
     assert all("The cost of luna is modelled" in text(article, name) for name in ("verdict", "cost"))
     assert "gpt-5.6-luna (openai; model not attested)" in text(article, "method")
@@ -326,7 +331,7 @@ def test_a_policy_kind_that_the_report_does_not_know_is_described_by_its_own_nam
     assert "| lateness | 20% |" in section
     assert "| defer | 7 | 0 |" in section
     assert "never an approval" not in section
-    assert "the rate of lateness by jev is at most" in text(article, "verdict")
+    assert "the rate of lateness by jev is at most" in text(with_verdict(article, **RECOMMENDED), "verdict")
 
 
 def test_only_a_judge_on_this_machine_brings_the_note_on_its_uncosted_time(article_of):

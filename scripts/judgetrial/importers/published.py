@@ -4,7 +4,6 @@ import csv
 import math
 from collections import defaultdict
 from collections.abc import Container, Iterator, Sequence
-from contextlib import suppress
 from decimal import Decimal
 from pathlib import Path
 from typing import Any, Self
@@ -74,21 +73,10 @@ def read_published(loaded: LoadedStudy) -> Published:
         raise UserError(f"{layout.shown(path)}, {place}: {first['msg']}. Mend it.") from None
 
 
-def compared_scores(loaded: LoadedStudy) -> list[str]:
-    """Name the two score tables that `same_answers_as` compares, or none if the study does not ask for that.
-
-    The workflow calls this while it builds its graph, so a mistake in the file is left for the job to report.
-    """
-    with suppress(UserError):
-        if other := read_published(loaded).same_answers_as:
-            return [str(layout.results / "scores.csv") for layout in (loaded.layout, loaded.layout.of(other))]
-    return []
-
-
 def check_published(loaded: LoadedStudy, article: Path, scores: Sequence[str], output: Path) -> None:
     """Compare a study's results with its published figures. Create `output` if they agree, and else refuse.
 
-    `scores` are the tables that `compared_scores` names.
+    `scores` are this study's table and that of `same_answers_as`, or empty.
     """
     layout, published = loaded.layout, read_published(loaded)
     data = msgspec.json.decode(article.read_bytes())

@@ -1,4 +1,4 @@
-"""An upper bound on a mean loss that holds however often it is recomputed. docs/guarantees.md has the argument.
+"""An upper bound on a mean loss that holds however often it is recomputed. docs/verdict.md has the argument.
 
 To test that the mean loss is at least m, bet on each unit that its loss is below m. If the mean really is m or
 more, the bettor's wealth is a supermartingale, and ever reaches 1/alpha with probability at most alpha.

@@ -32,6 +32,8 @@ def grounds_of(view: View, verdict: Verdict) -> Iterator[str]:
     words = _Sentences(view, verdict)
     if option and option.loss:
         yield from words.comparison(option, option.loss)
+    if option and verdict.reason == "no_labels":
+        yield words.say("verdict.differs")
     yield words.say(f"reason.{verdict.reason}")
     if verdict.reason == "too_few_cases":
         yield words.say(
