@@ -157,7 +157,7 @@ def test_a_cheap_judge_that_suffices_alone_wins_over_its_cascade(advise):
 
 def test_every_judge_is_ranked_and_the_middle_one_can_win(advise):
     gold = list("abc") * 200
-    columns = {"gold": gold, "small": ["a"] * 300 + gold[300:], "middle": gold[:-1] + ["a"], "large": gold}
+    columns = {"gold": gold, "small": ["a"] * 300 + gold[300:], "middle": [*gold[:-1], "a"], "large": gold}
     verdict, text = advise(choice(*"abc"), columns, ("small", "middle", "large"))
     assert list(standings(verdict).items()) == [
         ("large", None),

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from judgetrial.analysis.article.verdict import Loss, OptionResult, Verdict
-from judgetrial.report.sections.evidence import withdrawal
+from judgetrial.report.sections.evidence import unchecked, withdrawal
 from judgetrial.report.view import View
 from judgetrial.study.schema import CASCADE
 
@@ -140,6 +140,8 @@ class _Sentences:
             elif verdict.use == "cascade":
                 key = f"verdict.bound_{name}" if say.has(f"verdict.bound_{name}") else "verdict.bound"
                 yield say(key, confidence=cascade.policy.confidence, **values)
+        if verdict.use == "cascade":
+            yield from unchecked(self.view)
 
     def _cascade_broke_its_bound(self) -> bool:
         return any(option.standing == "bound_exceeded" for option in self.verdict.options)
