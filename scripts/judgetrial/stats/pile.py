@@ -51,7 +51,7 @@ def most_unseen(catches: int, rate: float, alpha: float) -> int:
     if rate == 0:
         return MANY
     return bisect_left(
-        range(1, MANY), True, key=lambda missed: bdtr(catches, catches + missed, rate) <= alpha
+        range(1, MANY), True, key=lambda missed: float(bdtr(catches, catches + missed, rate)) <= alpha
     )
 
 
