@@ -44,6 +44,8 @@ class Accept(PolicyKind):
         if self.max_error is None:
             policy.accept = self.accept
             return
+        import numpy as np
+
         from judgetrial.stats.thresholds import ANY_NUMBER, PROBABILITIES, certify_accept, certify_labels
 
         policy.format, policy.trusted = POLICY_FORMAT, None
@@ -51,7 +53,9 @@ class Accept(PolicyKind):
         record_scale(policy, dev)
         if not orders_answers(policy):
             policy.scale, policy.decimals = "label", None
-        cases = dev.assign(sureness=[sureness(policy, first) for first in signals(dev)])
+        cases = dev.assign(
+            sureness=np.array([sureness(policy, first) for first in signals(dev)], dtype=float)
+        )
         cases = cases[cases["gold"].notna() & cases["sureness"].notna()]
         wrong, families = cases["first_decision"] != cases["gold"], cases["family"]
         # A case that a check decides is never accepted, whatever the judge says.
@@ -62,7 +66,7 @@ class Accept(PolicyKind):
                 predicted, wrong, families, self.max_error, delta, _possible_decisions(policy)
             )
         else:
-            scores = cases["sureness"].astype(float).mask(checked, -math.inf)
+            scores = cases["sureness"].mask(checked, -math.inf)
             span = PROBABILITIES if policy.scale == "probability" else ANY_NUMBER
             certified = certify_accept(scores, wrong, families, self.max_error, delta, span)
         policy.accept = record_bound(policy, "error", self.max_error, delta, certified)
@@ -72,8 +76,10 @@ class Accept(PolicyKind):
         score = sureness(policy, first)
         if score is None or policy.accept is None:
             return Route("escalate", None, score)
-        is_trusted = policy.trusted is None or first.decision in policy.trusted
-        if is_trusted and score - rounding_error(policy, score) >= policy.accept:
+        if policy.trusted is not None:
+            # So that a change in the share of trusted labels shows as a shift in scores.
+            score = float(first.decision in policy.trusted)
+        if score - rounding_error(policy, score) >= policy.accept:
             return Route("accept", first.decision, score)
         return Route("escalate", None, score)
 

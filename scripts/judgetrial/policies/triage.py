@@ -56,6 +56,8 @@ class Triage(PolicyKind):
         if not self.needs_dev_answers:
             policy.clear, policy.flag = self.clear, self.flag
             return
+        import numpy as np
+
         from judgetrial.stats.thresholds import ANY_NUMBER, certify_clear, certify_flag
 
         policy.format, policy.confidence, policy.keeps_label = POLICY_FORMAT, self.confidence, True
@@ -63,9 +65,11 @@ class Triage(PolicyKind):
         bounds = 2 if self.max_false_clear and self.max_false_alarm else 1
         delta = round((1 - self.confidence) / bounds, 12)
         record_scale(policy, dev)
-        cases = dev.assign(score=[defect_score(policy, first) for first in signals(dev)])
+        cases = dev.assign(
+            score=np.array([defect_score(policy, first) for first in signals(dev)], dtype=float)
+        )
         cases = cases[cases["score"].notna()]
-        scores, families = cases["score"].astype(float), cases["family"]
+        scores, families = cases["score"], cases["family"]
         # A case that a check decides is neither cleared nor flagged, whatever the judge says.
         said = cases["first_decision"].mask(cases["check_failed"])
         if risk := self.max_false_clear:

@@ -77,7 +77,9 @@ def uncertified_reasons(view: View, policy: Policy) -> list[str]:
     reasons = []
     for name, bound in policy.bounds.items():
         if bound.bound is None:
-            key = "cascade.too_few" if bound.units < bound.needed else "cascade.too_many_errors"
+            # More cases would not help a judge that errs more often than the risk allows.
+            lacks_cases = bound.units < bound.needed and bound.errors <= bound.risk * bound.units
+            key = "cascade.too_few" if lacks_cases else "cascade.too_many_errors"
             reasons.append(view.say(key, risk=_risk_title(view, name), b=bound))
     return reasons
 
