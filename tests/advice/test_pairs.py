@@ -198,6 +198,24 @@ def test_the_highest_number_wins_and_its_lead_is_the_score(project, options, tie
     assert len(project.table()) == 4
 
 
+def test_a_cascade_routes_on_a_reward_models_lead(project):
+    rows = [row | {"ra": a, "rb": "0"} for row, a in zip(ROWS, ["3", "0.5", "-0.5", "-3"], strict=True)]
+    settings = recorded({"scores": {"A": "ra", "B": "rb"}})
+    settings["judges"]["strong"] = {
+        "provider": "recorded",
+        "file": "cases.csv",
+        "answers": {"better": "best"},
+    }
+    project.write(settings | {"cascade": {"first": "old", "then": "strong", "policy": {"accept": 1}}}, rows)
+    project.build()
+    assert [row["route"] for row in project.table("routing.csv")] == [
+        "accept",
+        "escalate",
+        "escalate",
+        "accept",
+    ]
+
+
 def test_judgebench_gives_its_known_figures(tmp_path):
     file = str(shared("data/scores/answer-pairs.csv"))
     answers = {

@@ -49,7 +49,7 @@ def scale_of(judge: Judge, questions: Iterable[str]) -> Scale:
     columns = _recorded_columns(judge, questions)
     if all(each.probability or each.probabilities or each.gold_probability for each in columns):
         return "probability"
-    return "number" if all(each.score for each in columns) else "label"
+    return "number" if all(each.score or each.scores for each in columns) else "label"
 
 
 def yes_above_of(judge: Judge, questions: Iterable[str]) -> float | None:

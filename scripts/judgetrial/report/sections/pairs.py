@@ -3,12 +3,12 @@
 from judgetrial.analysis.article.quality import MetricRow
 from judgetrial.common.grouping import grouped
 from judgetrial.common.records import PEOPLE
-from judgetrial.report.tables import Entry, Row, Stat, Table
+from judgetrial.report.tables import Column, Entry, Row, Stat, Table
 from judgetrial.report.view import View
 from judgetrial.report.words import NOTHING, decimal, percent
 
 # The columns of the table of orders, each with its metric.
-ORDER_COLUMNS = {
+ORDER_COLUMNS: dict[Column, str] = {
     "first_order": "accuracy",
     "second_order": "accuracy_swapped",
     "both_orders": "accuracy_both_orders",
@@ -76,7 +76,7 @@ def swap_warnings(view: View) -> list[str]:
     ]
 
 
-def _judges_with(view: View, metric: str) -> list[tuple[dict[str, Entry], dict[str, MetricRow]]]:
+def _judges_with(view: View, metric: str) -> list[tuple[dict[Column, Entry], dict[str, MetricRow]]]:
     """For each judge and question that has this metric: the cells that name it, and its metrics by name."""
     overall = (row for row in view.article.metrics if not row.label)
     cells = grouped(overall, lambda row: (view.topic(row.task, row.question, row.condition), row.judge))
