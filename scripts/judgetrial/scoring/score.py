@@ -25,7 +25,7 @@ from judgetrial.scoring.decisions import decisions_frame
 from judgetrial.scoring.escalation import Escalator
 from judgetrial.scoring.labels import read_labels
 from judgetrial.scoring.results import Results
-from judgetrial.scoring.scores import Answered, Probability, Score, probability_rows, score_rows
+from judgetrial.scoring.scores import Answered, Probability, probability_rows, scores_frame
 from judgetrial.scoring.tables import ScoredTables, StudyFacts
 from judgetrial.scoring.usage import EvaluationRow, calls_frame, evaluation_rows
 from judgetrial.scoring.votes import votes_frame
@@ -41,7 +41,7 @@ def score_study(results: Results, policy: Policy | None) -> ScoredTables:
     decisions = decisions_frame(study, manifest, chain(results.answered(), not_escalated))
     return ScoredTables(
         facts=_facts(results),
-        scores=to_frame(Score, score_rows(manifest, results.answered())),
+        scores=scores_frame(manifest, results.answered()),
         routing=_routing(results, policy, cases, decisions),
         probabilities=to_frame(Probability, probability_rows(manifest, results.answered())),
         decisions=decisions,

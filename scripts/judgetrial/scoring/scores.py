@@ -3,7 +3,10 @@
 import math
 from collections.abc import Iterable, Iterator
 
+import pandas as pd
+
 from judgetrial.common.answers import Answer
+from judgetrial.common.frames import to_frame
 from judgetrial.common.records import Evaluation, Manifest, Record, Shape
 from judgetrial.evidence.responses import Response
 
@@ -50,6 +53,12 @@ class Probability(Record):
     probability: float
     complete: bool
     """Whether the answer gives a probability to every label that was offered."""
+
+
+def scores_frame(manifest: Manifest, answered: Answered) -> pd.DataFrame:
+    """The table of `scores.csv`. Its `level_error` holds whole numbers, unless some gold is a mean rating."""
+    scores = to_frame(Score, score_rows(manifest, answered))
+    return scores.assign(level_error=scores["level_error"].convert_dtypes())
 
 
 def score_rows(manifest: Manifest, answered: Answered) -> Iterator[Score]:
