@@ -53,6 +53,20 @@ def test_gold_for_ratings_is_the_mean_and_the_nearest_levels_are_right(project):
     assert list(map(float, column(project, "level_error"))) == [0.333333, 0.666667, 0.5, 0.5, 0, 1]
 
 
+def test_a_cascade_is_right_about_a_mean_rating_as_a_judge_is(project):
+    judge = {"provider": "recorded", "file": "cases.csv"}
+    judges = {"cheap": judge | {"answers": {"q": {"prediction": "q", "probability": "r3"}}}, "strong": judge}
+    cascade = {"first": "cheap", "then": "strong", "policy": {"accept": 0.5}}
+    lines = ["2.28||0.9|2", "2.5||0.9|3", "2.28||0.1|3", "4||0.1|4"]
+    write(project, RATING | {"gold": "r1"}, lines, judges=judges, cascade=cascade)
+    article = project.build()
+    assert [row["correct"] for row in project.table("routing.csv")] == ["1", "1", "0", "1"]
+    assert (
+        article["cascade"]["live"]["accuracy"]["value"] == values(article)["cascade", "accuracy", ""] == 0.75
+    )
+    assert {point["quality"] for point in article["trade_offs"][0]["hindsight"]} == {0.75}
+
+
 def test_the_mean_of_named_levels_is_a_position(project):
     levels = {"low": "Poor", "mid": "Fair", "high": "Good"}
     write(project, RATING | {"levels": levels}, ["low|high||mid", "mid|high||low"])

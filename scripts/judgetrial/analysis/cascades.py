@@ -89,7 +89,7 @@ def _summary(
     labels_chosen = labels_look_chosen(rows)
     # Labels that were chosen give no rate for all cases.
     sampled = rows["gold"].notna() & (not labels_chosen)
-    scorable, right = sampled & rows["decision"].notna(), rows["decision"] == rows["gold"]
+    scorable, right = sampled & rows["decision"].notna(), rows["right"]
     calls = {cascade.first: int(asked.sum())}
     if cascade.then:
         calls[cascade.then] = int(escalated.sum())

@@ -9,7 +9,7 @@ import pandas as pd
 from judgetrial.analysis.article.changes import Change, Comparison, FlipContrast, Flips
 from judgetrial.analysis.measures import directions, mean, paired, rate
 from judgetrial.analysis.scored_study import ScoredStudy, first_pass
-from judgetrial.common.frames import plain_rows
+from judgetrial.common.frames import plain_rows, right_answers
 from judgetrial.common.records import DECISION
 from judgetrial.study.schema import CASCADE
 
@@ -84,6 +84,7 @@ def flips(scored: ScoredStudy) -> tuple[list[Flips], list[FlipContrast]]:
             if old is None or not new or (pairs := _pairs(old, pd.concat(new))).empty:
                 continue
             pairs["flipped"] = pairs["before"] != pairs["after"]
+            shape = scored.tables.facts.shapes[task].get(question)
             measured.append(
                 Flips(
                     judge=judge,
@@ -95,8 +96,8 @@ def flips(scored: ScoredStudy) -> tuple[list[Flips], list[FlipContrast]]:
                     directions=directions(pairs["before"], pairs["after"]),
                     total_variation=_total_variation(pairs, scored, scored),
                     labelled=int(pairs["gold"].count()),
-                    correct_before=int((pairs["before"] == pairs["gold"]).sum()),
-                    correct_after=int((pairs["after"] == pairs["gold"]).sum()),
+                    correct_before=int(right_answers(pairs["before"], pairs["gold"], shape).sum()),
+                    correct_after=int(right_answers(pairs["after"], pairs["gold"], shape).sum()),
                     stage=stage,
                 )
             )
@@ -151,10 +152,11 @@ def comparisons(scored: ScoredStudy, earlier: ScoredStudy) -> Iterator[Compariso
             ):
                 continue
             changed, labelled = pairs["before"] != pairs["after"], pairs[pairs["gold"].notna()]
+            shape = scored.tables.facts.shapes[task].get(question)
             outcomes = labelled.assign(
                 id=labelled["case"] + f"__{condition}",
-                left=labelled["before"] == labelled["gold"],
-                right=labelled["after"] == labelled["gold"],
+                left=right_answers(labelled["before"], labelled["gold"], shape),
+                right=right_answers(labelled["after"], labelled["gold"], shape),
             )
             yield Comparison(
                 study=earlier.tables.facts.name,

@@ -11,6 +11,8 @@ from judgetrial.analysis.article.cascade import TradeOff, TradeOffPoint
 from judgetrial.analysis.chosen_labels import chosen_splits
 from judgetrial.analysis.measures import mean_of_all, rate, tidy
 from judgetrial.analysis.scored_study import ScoredStudy, Topic
+from judgetrial.common.frames import right_answers
+from judgetrial.common.records import Shape
 from judgetrial.inputs.cases.sampling import shuffled
 from judgetrial.policies.base import PolicyKind
 from judgetrial.policies.frozen import Policy
@@ -60,11 +62,11 @@ def trade_offs(scored: ScoredStudy, topic: Topic, policy: Policy | None) -> Iter
 class _Outcomes:
     """Two judges' results on the same cases, from which any threshold's quality and cost follow."""
 
-    def __init__(self, cases: pd.DataFrame, truth: "pd.Series[str]") -> None:
+    def __init__(self, cases: pd.DataFrame, truth: "pd.Series[str]", shape: Shape | None) -> None:
         # Below every threshold where the first judge gives no confidence.
         self.confidence = cases["vendor_confidence"].fillna(cases["confidence"]).fillna(-1.0).to_numpy()
-        self.first_right = (cases["first_decision"] == truth).to_numpy()
-        self.then_right = (cases["then_decision"] == truth).to_numpy()
+        self.first_right = right_answers(cases["first_decision"], truth, shape).to_numpy()
+        self.then_right = right_answers(cases["then_decision"], truth, shape).to_numpy()
         self.first_cost, self.then_cost = self._costs(cases, "first"), self._costs(cases, "then")
 
     @staticmethod
@@ -112,7 +114,8 @@ def _trade_off(
     labelled = bool(cases["gold"].notna().any()) and not labels_chosen
     truth = "gold" if labelled else "then_decision"
     cases = cases[cases[truth].notna()]
-    outcomes, everyone = _Outcomes(cases, cases[truth]), np.ones(len(cases), dtype=bool)
+    outcomes = _Outcomes(cases, cases[truth], topic.questions.get(topic.name))
+    everyone = np.ones(len(cases), dtype=bool)
     if not (outcomes.confidence >= 0).any():
         return None
     slack, thresholds = 0 if labelled else study.margin, outcomes.thresholds(everyone)
@@ -142,7 +145,7 @@ def _trade_off(
         held_out = folds == fold
         if certified_policy:
             routed = _route_held_out(scored, certified_policy, cases[~held_out], cases[held_out])
-            escalated[held_out], right[held_out] = routed["asks_strong"], routed["decision"] == routed["gold"]
+            escalated[held_out], right[held_out] = routed["asks_strong"], routed["right"]
         else:
             escalated[held_out] = outcomes.confidence[held_out] < outcomes.matching_threshold(
                 ~held_out, slack

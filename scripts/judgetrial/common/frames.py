@@ -5,10 +5,11 @@ from itertools import islice
 from typing import Any, TypeVar, get_args
 
 import msgspec
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from judgetrial.common.records import Record
+from judgetrial.common.records import Record, Shape
 
 Row = TypeVar("Row", bound=Record)
 
@@ -43,3 +44,17 @@ def _plain_values(column: "pd.Series[Any]") -> list[Any]:
     values[column.isna().to_numpy()] = None
     plain: list[Any] = values.tolist()
     return plain
+
+
+def right_answers(
+    answers: "pd.Series[str]", gold: "pd.Series[str]", shape: Shape | None
+) -> "pd.Series[bool]":
+    """Whether each answer is right, as `Shape.is_right` has it. False where either side is missing.
+
+    `shape` is None for a decision over several questions.
+    """
+    right = answers == gold
+    if shape and shape.type == "score":
+        is_mean = answers.notna() & gold.notna() & ~gold.isin(shape.labels)
+        right[is_mean] = np.fromiter(map(shape.is_right, answers[is_mean], gold[is_mean]), dtype=bool)
+    return right

@@ -46,6 +46,7 @@ class Accept(PolicyKind):
             return
         import numpy as np
 
+        from judgetrial.common.frames import right_answers
         from judgetrial.stats.thresholds import ANY_NUMBER, PROBABILITIES, certify_accept, certify_labels
 
         policy.format, policy.trusted = POLICY_FORMAT, None
@@ -57,7 +58,8 @@ class Accept(PolicyKind):
             sureness=np.array([sureness(policy, first) for first in signals(dev)], dtype=float)
         )
         cases = cases[cases["gold"].notna() & cases["sureness"].notna()]
-        wrong, families = cases["first_decision"] != cases["gold"], cases["family"]
+        shape = next(iter(policy.questions.values()))
+        wrong, families = ~right_answers(cases["first_decision"], cases["gold"], shape), cases["family"]
         # A case that a check decides is never accepted, whatever the judge says.
         checked = cases["check_failed"]
         if policy.scale == "label":

@@ -105,7 +105,7 @@ class PolicyKind(PolicySettings):
     def check(cls, routed: pd.DataFrame) -> dict[str, pd.Series[bool]]:
         """For each risk that this kind can bound, whether it came true in each labelled case that runs it."""
         labelled = routed[routed["gold"].notna()]
-        return {"error": (labelled["route"] == "accept") & (labelled["decision"] != labelled["gold"])}
+        return {"error": (labelled["route"] == "accept") & ~labelled["right"]}
 
     @classmethod
     def thresholds(cls, policy: Policy) -> dict[str, float | None]:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 import pandas as pd
 
+from judgetrial.common.frames import right_answers
 from judgetrial.common.records import Shape
 from judgetrial.policies.frozen import STRONG_ROUTES, Policy, Route
 from judgetrial.scoring.decisions import Questions, topic_name
@@ -67,6 +68,7 @@ def route_cases(policy: Policy | None, cases: pd.DataFrame, seed: int) -> pd.Dat
     """The cases with each one's `route`, final `decision` and `route_score`, as far as they can be told.
 
     `asks_strong` marks the routes that go to the strong judge, and `settled` those that wait for nothing.
+    `right` says whether the decision matches gold.
     """
     routes: list[Route | None] = [None] * len(cases)
     if policy:
@@ -81,12 +83,14 @@ def route_cases(policy: Policy | None, cases: pd.DataFrame, seed: int) -> pd.Dat
     routed["asks_strong"] = routed["route"].isin(STRONG_ROUTES)
     routed["decision"] = routed["decision"].mask(routed["asks_strong"], routed["then_decision"])
     routed["settled"] = routed["route"].notna() & (routed["then_settled"] | ~routed["asks_strong"])
+    shape = next(iter(policy.questions.values())) if policy else None
+    routed["right"] = right_answers(routed["decision"], routed["gold"], shape)
     return routed
 
 
 def routing_table(routed: pd.DataFrame) -> pd.DataFrame:
     """The columns of `routing.csv`."""
-    correct = (routed["gold"] == routed["decision"]).astype("Int64")
+    correct = routed["right"].astype("Int64")
     return pd.DataFrame(
         {
             "case": routed["case"],

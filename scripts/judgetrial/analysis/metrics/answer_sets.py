@@ -32,13 +32,11 @@ def _final_decisions(scored: ScoredStudy, routed: pd.DataFrame) -> Iterator[Answ
     if shape.type == "noul":
         gold, decision = (side.replace({"defect": "yes", "clean": "no"}) for side in (gold, decision))
     is_scorable = gold.notna() & decision.notna()
-    if shape.type == "score":
-        is_scorable &= gold.isin(shape.labels)
     status = pd.Series("pending", routed.index).mask(routed["settled"], "undecided")
     decided = routed[["case", "task", "split", "family", "family_code"]].assign(
         gold=gold,
         prediction=decision,
-        correct=(gold == decision).astype("Int64").where(is_scorable),
+        correct=routed["right"].astype("Int64").where(is_scorable),
         status=status.mask(decision.notna(), "ok"),
     )
     for task, rows in decided.groupby("task", sort=False):

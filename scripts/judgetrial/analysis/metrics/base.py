@@ -47,7 +47,7 @@ class Answers:
 
     @cached_property
     def scorable(self) -> pd.DataFrame:
-        """The labelled rows that are right or wrong. An answer is neither where gold is a mean rating."""
+        """The labelled rows that are right or wrong."""
         rows = self.labelled
         if self.unanswered_are_wrong:
             rows = rows.assign(correct=rows["correct"].mask(rows["prediction"].isna(), 0))
