@@ -214,4 +214,4 @@ def _must_hold(scored: ScoredStudy, topic: Topic, trial: Trial) -> list[str]:
 def _is_pair(scored: ScoredStudy, topic: Topic) -> bool:
     """Whether a question asks which of two answers is better, so that neither label is a kind of case."""
     task = scored.study.all_tasks.get(topic.task)
-    return bool(task and getattr(task.questions.get(topic.name), "pair", None))
+    return bool(task and task.questions[topic.name].pair)

@@ -194,7 +194,7 @@ def _plain_interval(scored: ScoredStudy, blank: Verdict, gathered: Gathered, nam
 
 
 def _if_uncertified(outcome: Verdict, info: CascadeInfo) -> Verdict:
-    """Where nothing is recommended and the cascade lacks development cases, that is what to mend first."""
+    """Where nothing is recommended and the development cases could certify nothing, that is what to mend first."""
     policy = info.policy
     if (
         outcome.use in ("cheap", "cascade")
@@ -202,6 +202,8 @@ def _if_uncertified(outcome: Verdict, info: CascadeInfo) -> Verdict:
         or not (policy and policy.bounds)
     ):
         return outcome
+    if policy.withheld:
+        return replace(outcome, use="undecided", reason=policy.withheld)
     lacking = max(bound.needed - bound.units for bound in policy.bounds.values())
     if lacking > 0 and all(bound.bound is None for bound in policy.bounds.values()):
         return replace(outcome, use="undecided", reason="too_few_to_certify", more_cases=lacking)

@@ -132,6 +132,8 @@ class _Sentences:
                 "risk": say.get(f"risk.{name}", name),
                 "cases": say.get(f"risk.{name}_of", say("risk.cases")),
             }
+            if cascade.policy.withheld:
+                return
             if bound.bound is None:
                 lacking = bound.needed - bound.units
                 yield say("verdict.needs" if lacking > 0 else "verdict.uncertified", n=lacking, **values)
