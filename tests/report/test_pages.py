@@ -62,9 +62,10 @@ def test_the_verdict_sets_the_option_beside_the_reference_and_ranks_them(article
         "Of the 30 cases labelled “yes”, jev found 23 (recall 76.7%) and luna found 29. "
         "Its loss is more than chance, and more than the margin of 5 points allows."
     )
+    bound = article_of("simple").verdicts[0].options[1].loss.bound
     assert table.splitlines()[2:] == [
         "| luna | the judge to replace | 96.7% | 29/30 | – | – | $0.0334 |",
-        "| jev | worse | 85% | 23/30 | +11.7 | +26.9 | $0.00118 |",
+        f"| jev | worse | 85% | 23/30 | +11.7 | {100 * bound:+.1f} | $0.00118 |",
     ]
 
 

@@ -70,7 +70,7 @@ def test_a_folder_of_runs_becomes_a_shadow_report(project, server):
 
 
 def test_the_references_example_is_a_valid_study(project):
-    project.write(blocks(DOCS / "studies.md", "yaml")[0][2])
+    project.write(next(text for *_, text in blocks(DOCS / "studies.md", "yaml") if "tasks:" in text))
     assert list(load_study(project.layout()).study.stage_judges) == ["2", "4"]
 
 
