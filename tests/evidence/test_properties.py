@@ -15,10 +15,10 @@ from judgetrial.common.answers import Usage
 from judgetrial.common.errors import UserError
 from judgetrial.common.hashing import digest
 from judgetrial.common.layout import Layout
-from judgetrial.common.records import FORMAT, evaluation_id
+from judgetrial.common.records import evaluation_id
 from judgetrial.evidence import journal
 from judgetrial.evidence.costs import token_cost, worst_cost
-from judgetrial.evidence.entries import Outcome, stamp
+from judgetrial.evidence.entries import JOURNAL_FORMAT, Outcome, stamp
 from judgetrial.settings.judges import Price
 
 BODIES = st.lists(st.binary(max_size=30) | st.text(max_size=30).map(str.encode), min_size=1, max_size=5)
@@ -41,9 +41,9 @@ def journaled(bodies):
 def test_any_bytes_come_back_from_a_journal_of_plain_json_lines(bodies):
     with journaled(bodies) as (_, path, read):
         assert read() == bodies
-        assert [json.loads(line)["format"] for line in path.read_bytes().splitlines()] == [FORMAT] * len(
-            bodies
-        )
+        assert [json.loads(line)["format"] for line in path.read_bytes().splitlines()] == [
+            JOURNAL_FORMAT
+        ] * len(bodies)
 
 
 @given(BODIES, st.data())
@@ -69,7 +69,7 @@ def test_any_cut_is_noticed_if_it_was_durable_and_else_keeps_the_whole_lines(bod
 
 def test_a_journal_of_a_later_format_asks_for_an_upgrade(tmp_path):
     layout = Layout("s", tmp_path)
-    journal.write_file(layout, "jev", "0", [Outcome(FORMAT + 1, "", "e", 1)])
+    journal.write_file(layout, "jev", "0", [Outcome(JOURNAL_FORMAT + 1, "", "e", 1)])
     with pytest.raises(UserError, match="Upgrade"):
         list(journal.read(layout, *journal.segments(layout, "jev", "0")))
 

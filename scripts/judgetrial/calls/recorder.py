@@ -122,6 +122,7 @@ class CallRecorder:
             price=price,
             concurrency=judge.concurrency,
             reviews=self.reviews,
+            host=history.provider.origin(history.layout.root),
         )
         with self.locks.mutex:
             freeze(history.layout, self.policy)

@@ -56,3 +56,5 @@ class ParsedReply(Record):
     """The text that a model wrote, where it holds the answers and nothing else."""
     ms: float | None = None
     """A recorded answer's own latency."""
+    rescued: bool = False
+    """Whether the answers needed a more lenient reading than replies of journal format 1 were given."""

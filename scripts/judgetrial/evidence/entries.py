@@ -6,8 +6,10 @@ from typing import Any, Literal, Self
 
 from msgspec import Struct
 
-from judgetrial.common.records import FORMAT
 from judgetrial.providers.transports import RawReply
+
+# The format of new entries. Those of format 1 are still read, by the rules under which they were written.
+JOURNAL_FORMAT = 2
 
 
 class Entry(Struct, tag_field="type", tag=str.lower, omit_defaults=True, gc=False):
@@ -19,7 +21,7 @@ class Entry(Struct, tag_field="type", tag=str.lower, omit_defaults=True, gc=Fals
 
 def stamp() -> tuple[int, str]:
     """The format version and the current time, which are the first two fields of every new entry."""
-    return FORMAT, datetime.now(UTC).isoformat(timespec="milliseconds")
+    return JOURNAL_FORMAT, datetime.now(UTC).isoformat(timespec="milliseconds")
 
 
 class Opened(Entry):
@@ -32,6 +34,8 @@ class Opened(Entry):
     """The SHA-256 of each review that opened this stage."""
     reused_from: str | None = None
     """The study that paid for the calls in this file, if it is another."""
+    host: str | None = None
+    """The scheme, host and port that the calls went to. A model on this machine has none."""
 
 
 class Intent(Entry):

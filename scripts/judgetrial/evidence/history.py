@@ -35,6 +35,8 @@ class Attempt:
     ms: float | None = None
     place: Place | None = None
     decision: Decision | None = None
+    format: int | None = None
+    """The format of the entry that holds its outcome."""
 
 
 class Standing(NamedTuple):
@@ -99,6 +101,7 @@ class History:
             attempt.reserved_usd, attempt.batch, attempt.opened = entry.reserved_usd, entry.batch, opened
         elif isinstance(entry, Outcome):
             attempt.reply, attempt.ms, attempt.place = self._read(entry), entry.ms, place
+            attempt.format = entry.format
         else:
             attempt.decision = entry
         return attempt

@@ -13,8 +13,7 @@ from judgetrial.common.errors import UserError
 from judgetrial.common.files import sync_folder
 from judgetrial.common.hashing import encode
 from judgetrial.common.layout import Layout
-from judgetrial.common.records import FORMAT
-from judgetrial.evidence.entries import AnyEntry
+from judgetrial.evidence.entries import JOURNAL_FORMAT, AnyEntry
 from judgetrial.evidence.lock import RESTORE
 
 _decode = msgspec.json.Decoder(AnyEntry).decode
@@ -156,7 +155,7 @@ def read(layout: Layout, path: Path) -> Iterator[tuple[AnyEntry, Place]]:
                 entry = _decode(line)
             except msgspec.DecodeError:
                 entry = None
-            if entry is None or entry.format > FORMAT:
+            if entry is None or entry.format > JOURNAL_FORMAT:
                 raise UserError(f"{shown}, line {number}: written by a later release. Upgrade judgetrial.")
             yield entry, Place(path, offset, len(line))
             offset += len(line)

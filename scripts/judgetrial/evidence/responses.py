@@ -29,6 +29,8 @@ class Response(Record):
     adjudicated: bool = False
     cost_usd: float | None = None
     """Of the calls whose bill is shown, at the study file's price."""
+    rescued: bool = False
+    """Whether the answers were read only later, from a reply that gave none when it came."""
 
 
 def response(history: History, evaluation_id: str) -> Response:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar, Generic, TypeVar, get_args
+from urllib.parse import urlsplit
 
 from judgetrial.common.answers import RATE_LIMITED, REJECTED, TRANSIENT, ParsedReply, Usage
 from judgetrial.common.errors import UserError
@@ -92,6 +93,13 @@ class Provider(Generic[J]):
             raise UserError(f"{place} must be an http:// or https:// address with no key in it.")
         key = self.key(root, name, host)
         return Access(self.url(base_url), key, self.headers(key))
+
+    def origin(self, root: Path) -> str | None:
+        """The scheme, host and port that this judge's calls go to, or None if it has no address."""
+        if not hasattr(self, "endpoint"):
+            return None
+        address = urlsplit(self.judge.base_url or self.usual_url(root))
+        return f"{address.scheme}://{address.netloc.rpartition('@')[2]}".lower()
 
     def usual_url(self, root: Path) -> str:
         """The base address of a judge that has no `base_url`."""
