@@ -117,7 +117,7 @@ def _option_row(view: View, verdict: Verdict, option: OptionResult) -> Row:
         row["accuracy" if verdict.basis == "accuracy" else "same_answer"] = percent(option.quality)
     defects = option.recalls.get("defect") or option.recalls.get("yes")
     row["defects_found"] = f"{defects.count:,}/{defects.of:,}" if defects else NOTHING
-    row["loss"] = points(option.loss.value) if option.loss else NOTHING
+    row["loss_points"] = points(option.loss.value) if option.loss else NOTHING
     row["loss_at_most"] = points(option.loss.bound) if option.loss else NOTHING
     if any(0 < each.strong_calls < 1 for each in verdict.options):
         row["strong_calls"] = percent(option.strong_calls)
