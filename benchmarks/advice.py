@@ -114,10 +114,16 @@ def print_row(name, level, outcomes, limit, is_floor=False):
     hits, count = sum(outcomes), len(outcomes)
     chance = binom.cdf(hits, count, limit) if is_floor else binom.sf(hits - 1, count, limit)
     low, high = binomtest(hits, count).proportion_ci()
-    standing = "ok" if chance >= 0.001 else "FAILS"
+    is_past = hits / count < limit if is_floor else hits / count > limit
+    if chance < 0.001:
+        standing = "FAILS"
+    elif is_past:
+        standing = "past it, perhaps by chance"
+    else:
+        standing = "ok"
     share = f"{hits / count:.1%} ({low:.1%} to {high:.1%})"
     print(f"| {name} | {level} | {hits} of {count} | {share} | {limit:.1%} | {standing} |", flush=True)
-    return standing == "ok"
+    return standing != "FAILS"
 
 
 def main():

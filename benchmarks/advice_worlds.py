@@ -81,7 +81,7 @@ def log_uniform(rng, low, high):
 
 
 def equal_judges(rng, kind, shares, judges=1):
-    """A world whose cheap judges are as accurate as the strong one, and make none, few or half of its errors elsewhere."""
+    """A world whose cheap judges are as accurate as the strong one. They share all, most or half of its errors."""
     labels = len(shares)
     gold = rng.choice(labels, POPULATION, p=shares)
     error_rate, own_share = rng.choice([0, 0.02, 0.1, 0.2]), rng.choice([0, 0, 0.1, 0.5])
