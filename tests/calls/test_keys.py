@@ -1,4 +1,4 @@
-"""A key is found however it is written, and is kept nowhere."""
+"""A key is found however it is written, goes only where it belongs, and is kept nowhere."""
 
 import html
 import json
@@ -10,6 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from judgetrial.common.errors import UserError
+from judgetrial.providers import PROVIDERS
 from judgetrial.providers.chat import Chat, ChatJudge
 from judgetrial.providers.keys import hide
 from judgetrial.providers.typesafe import Typesafe, TypesafeJudge
@@ -99,6 +100,103 @@ def test_a_malformed_address_is_refused_without_being_quoted(tmp_path, monkeypat
 def test_openais_key_is_not_offered_to_another_chat_server(tmp_path):
     judge = ChatJudge(provider="chat", model="m", base_url="https://other.invalid/v1")
     assert Chat(judge).access(tmp_path, "other").key is None
+
+
+def provider(kind, **settings):
+    """A provider to ask about its address. The tests of the key rule open no transport, so nothing connects."""
+    return PROVIDERS[kind](PROVIDERS[kind].settings(provider=kind, model="m", **settings))
+
+
+@pytest.mark.parametrize(
+    ("kind", "settings"),
+    [
+        ("chat", {"base_url": "https://other.invalid/v1", "key_env": "MADE_UP"}),
+        ("chat", {"base_url": "https://api.openai.com/v1", "key_env": "MADE_UP"}),
+        ("chat", {"base_url": "http://openrouter.ai/api/v1", "key_env": "OPENROUTER_MADE_UP"}),
+        ("chat", {"base_url": "https://openrouter.ai:8443/v1", "key_env": "OPENROUTER_MADE_UP"}),
+        ("chat", {"base_url": "https://openrouter.ai.other.invalid", "key_env": "OPENROUTER_MADE_UP"}),
+        ("chat", {"base_url": "https://other.invalid/openrouter.ai", "key_env": "OPENROUTER_MADE_UP"}),
+        ("chat", {"base_url": "https://openrouter.ai/api/v1", "key_env": "GROQ_MADE_UP"}),
+        ("chat", {"base_url": "https://made-up.openai.azure.com", "key_env": "AZURE_OPENAI_MADE_UP"}),
+        ("chat", {"base_url": "http://localhost.other.invalid", "key_env": "MADE_UP"}),
+        ("typesafe", {"base_url": "https://other.invalid"}),
+        ("openai", {"base_url": "https://other.invalid"}),
+        ("openai", {"base_url": "https://other.invalid", "batch": True}),
+        ("openai-decisions", {"base_url": "https://other.invalid"}),
+        ("codex", {"base_url": "https://other.invalid"}),
+    ],
+)
+def test_a_study_file_alone_cannot_choose_where_a_key_goes(tmp_path, kind, settings):
+    judge = provider(kind, **settings)
+    for ask in (judge.destination, judge.access):
+        with pytest.raises(UserError, match=f"JUDGETRIAL_HOSTS_FOR_{judge.key_variables[0]}=http"):
+            ask(tmp_path, "j")
+
+
+@pytest.mark.parametrize(
+    ("variable", "origin"),
+    [
+        ("OPENROUTER_MADE_UP", "https://openrouter.ai"),
+        ("DEEPSEEK_MADE_UP", "https://api.deepseek.com"),
+        ("GEMINI_MADE_UP", "https://generativelanguage.googleapis.com"),
+        ("OPENAI_MADE_UP", "https://api.openai.com"),
+        ("MADE_UP", "http://[::1]:8000"),
+    ],
+)
+def test_a_known_pair_needs_no_leave(tmp_path, variable, origin):
+    judge = provider("chat", base_url=f"{origin}/v1", key_env=variable)
+    assert judge.destination(tmp_path, "j") == f"{origin}, with the key in {variable}"
+
+
+def test_leave_is_for_one_variable_and_its_hosts(tmp_path):
+    (tmp_path / ".env").write_text(
+        "JUDGETRIAL_HOSTS_FOR_MADE_UP=one.invalid, http://two.invalid:8000\n"
+        "AZURE_OPENAI_ENDPOINT=https://mine.invalid/\n"
+    )
+
+    def ask(variable, url):
+        return provider("chat", base_url=url, key_env=variable).destination(tmp_path, "j")
+
+    assert ask("MADE_UP", "https://ONE.invalid:443/v1").startswith("https://one.invalid,")
+    assert ask("MADE_UP", "http://two.invalid:8000/v1").startswith("http://two.invalid:8000,")
+    assert ask("AZURE_OPENAI_MADE_UP", "https://mine.invalid/openai/v1").startswith("https://mine.invalid,")
+    for variable, url in [
+        ("MADE_UP", "http://one.invalid"),
+        ("MADE_UP", "https://mine.invalid"),
+        ("MADE_UP_TOO", "https://one.invalid"),
+    ]:
+        with pytest.raises(UserError, match="cannot allow"):
+            ask(variable, url)
+
+
+def test_an_address_in_the_environment_is_leave_for_the_providers_own_key_alone(tmp_path, monkeypatch):
+    monkeypatch.setenv("OPENAI_BASE_URL", "https://gateway.invalid/v1")
+    assert provider("openai").destination(tmp_path, "j").startswith("https://gateway.invalid,")
+    for settings in ({"key_env": "MADE_UP"}, {"base_url": "http://gateway.invalid/v1"}):
+        with pytest.raises(UserError, match="cannot allow"):
+            provider("chat", **settings).destination(tmp_path, "j")
+
+
+def test_a_study_file_alone_cannot_choose_a_program(tmp_path, monkeypatch):
+    judge = provider("codex", command="./made-up")
+    for ask in (judge.destination, judge.check_access):
+        with pytest.raises(UserError, match="JUDGETRIAL_CODEX_COMMAND"):
+            ask(tmp_path, "j")
+    monkeypatch.setenv("JUDGETRIAL_CODEX_COMMAND", "./made-up")
+    assert judge.destination(tmp_path, "j").endswith("'./made-up'")
+
+
+def test_plan_refuses_a_strange_host_and_shows_an_allowed_one(project, monkeypatch, caplog):
+    caplog.set_level("INFO")
+    monkeypatch.setenv("MADE_UP", SECRET)
+    study(project, 2, base_url="https://other.invalid", key_env="MADE_UP")
+    project.step("manifest")
+    with pytest.raises(UserError, match=r"judges.jev would send MADE_UP to https://other.invalid"):
+        project.step("show_plan")
+    monkeypatch.setenv("JUDGETRIAL_HOSTS_FOR_MADE_UP", "other.invalid")
+    project.step("show_plan")
+    assert "jev sends to https://other.invalid, with the key in MADE_UP" in caplog.text
+    assert CORE not in caplog.text and not holding(project, CORE)
 
 
 def test_a_redirect_is_not_followed(project, server):

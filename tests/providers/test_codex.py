@@ -142,6 +142,7 @@ def test_the_users_own_sign_in_is_used_where_it_lies(project, server, monkeypatc
         f"-c model_providers.judgetrial.base_url={server.url}/v1\n"
     )
     wrapper.chmod(0o755)
+    monkeypatch.setenv("JUDGETRIAL_CODEX_COMMAND", str(wrapper))
     write(project, command=str(wrapper))
     project.live()
     [(request, headers)] = server.calls
@@ -160,7 +161,8 @@ def test_a_home_that_cannot_serve_is_refused_before_any_call(project, server, fi
         project.live()
 
 
-def test_a_missing_cli_is_refused_before_any_call(project):
+def test_a_missing_cli_is_refused_before_any_call(project, monkeypatch):
+    monkeypatch.setenv("JUDGETRIAL_CODEX_COMMAND", "no-such-codex")
     write(project, command="no-such-codex")
     with pytest.raises(UserError, match=r"(?s)no call was made.*npm install"):
         project.live()

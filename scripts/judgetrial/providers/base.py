@@ -10,6 +10,7 @@ from judgetrial.common.answers import RATE_LIMITED, REJECTED, TRANSIENT, ParsedR
 from judgetrial.common.errors import UserError
 from judgetrial.common.records import Kind, Shape
 from judgetrial.providers.json_values import dig, is_number, loads, one_line, text
+from judgetrial.providers.key_rule import check_destination, origin_of
 from judgetrial.providers.keys import Access, host_of, read_key, read_variable
 from judgetrial.providers.transports import Transport
 from judgetrial.settings.judges import Judge
@@ -86,13 +87,33 @@ class Provider(Generic[J]):
 
     def access(self, root: Path, name: str) -> Access:
         """Work out the address, key and headers of this judge's calls, from its settings and the environment."""
-        base_url = (self.judge.base_url or self.usual_url(root)).rstrip("/")
-        host = host_of(base_url)
-        if not host or "@" in base_url or "?" in base_url:
+        base_url = self.checked_url(root, name)
+        key = self.key(root, name, base_url) if self.sends_key(root, base_url) else None
+        return Access(self.url(base_url), key, self.headers(key))
+
+    def destination(self, root: Path, name: str) -> str:
+        """Say where this judge's calls go, and with which variable. It applies the key rule and needs no key."""
+        base_url = self.checked_url(root, name)
+        key = f"the key in {self.key_variables[0]}" if self.sends_key(root, base_url) else "no key"
+        return f"{origin_of(base_url)}, with {key}"
+
+    def checked_url(self, root: Path, name: str) -> str:
+        """This judge's base address. Raises a UserError if it is malformed, or if its key may not go there."""
+        usual_url = self.usual_url(root)
+        base_url = (self.judge.base_url or usual_url).rstrip("/")
+        if not host_of(base_url) or "@" in base_url or "?" in base_url:
             place = f"judges.{name}.base_url" if self.judge.base_url else self.endpoint.url_variable
             raise UserError(f"{place} must be an http:// or https:// address with no key in it.")
-        key = self.key(root, name, host)
-        return Access(self.url(base_url), key, self.headers(key))
+        # The study file chose neither the provider's own variables nor its usual address.
+        is_usual_key = self.key_variables[0] in self.endpoint.key_variables
+        is_usual_pair = is_usual_key and origin_of(base_url) == origin_of(usual_url)
+        if self.sends_key(root, base_url) and not is_usual_pair:
+            check_destination(root, name, self.key_variables, base_url)
+        return base_url
+
+    def sends_key(self, root: Path, base_url: str) -> bool:
+        """Whether calls to this address carry a key. By default all do."""
+        return True
 
     def origin(self, root: Path) -> str | None:
         """The scheme, host and port that this judge's calls go to, or None if it has no address."""
@@ -114,8 +135,8 @@ class Provider(Generic[J]):
         """The environment variables that may hold this judge's key, in order of preference."""
         return (self.judge.key_env,) if self.judge.key_env else self.endpoint.key_variables
 
-    def key(self, root: Path, name: str, host: str) -> str | None:
-        """The key to send to this host. By default every host needs one."""
+    def key(self, root: Path, name: str, base_url: str) -> str | None:
+        """Read the key for calls to this address. By default it must be set."""
         if key := read_key(root, self.key_variables):
             return key
         variable = self.key_variables[0]

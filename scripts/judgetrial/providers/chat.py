@@ -70,13 +70,15 @@ class Chat(Provider[ChatJudge]):
         """The most tokens that a request can be billed for, with its output at the limit."""
         return Usage(request_bytes + HIDDEN_TOKENS, self._cap(shapes))
 
-    def key(self, root: Path, name: str, host: str) -> str | None:
-        """The key to send: optional on this machine, and none to another's server unless `key_env` names one."""
-        if host in LOOPBACK:
+    def sends_key(self, root: Path, base_url: str) -> bool:
+        """Whether calls carry a key. Another's server gets none unless `key_env` names one."""
+        return bool(self.judge.key_env) or host_of(base_url) in (*LOOPBACK, host_of(self.usual_url(root)))
+
+    def key(self, root: Path, name: str, base_url: str) -> str | None:
+        """Read the key, which is optional for a server on this machine."""
+        if host_of(base_url) in LOOPBACK:
             return read_key(root, self.key_variables)
-        if not self.judge.key_env and host != host_of(self.usual_url(root)):
-            return None
-        return super().key(root, name, host)
+        return super().key(root, name, base_url)
 
     @classmethod
     def read_usage(cls, reply: dict[str, Any]) -> Usage | None:

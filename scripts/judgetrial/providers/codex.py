@@ -9,6 +9,7 @@ from judgetrial.common.answers import RATE_LIMITED, REJECTED, TRANSIENT, UNSENT,
 from judgetrial.providers import contract, openai_common, text_answers
 from judgetrial.providers.base import Provider, Shapes, State, WordedQuestion, by_status
 from judgetrial.providers.json_values import dig, loads, one_line, text
+from judgetrial.providers.key_rule import check_program
 from judgetrial.providers.transports import Transport
 from judgetrial.providers.usage import checked_usage
 from judgetrial.settings.judges import Effort, Judge
@@ -80,9 +81,23 @@ class Codex(Provider[CodexJudge]):
         """Prepare the CLI: with a key if the judge names an address or a key, and otherwise with its sign-in."""
         from judgetrial.providers.transports.codex_cli import CodexCli
 
-        judge = self.judge
-        access = self.access(root, name) if judge.base_url or judge.key_env else None
-        return CodexCli(name, judge.command, judge.timeout, access)
+        access = None if self._signs_in else self.access(root, name)
+        return CodexCli(name, self._checked_command(root, name), self.judge.timeout, access)
+
+    def destination(self, root: Path, name: str) -> str:
+        """Say where this judge's calls go, and which program makes them."""
+        host = "OpenAI, with Codex's own sign-in" if self._signs_in else super().destination(root, name)
+        return f"{host}, through the program {self._checked_command(root, name)!r}"
+
+    @property
+    def _signs_in(self) -> bool:
+        """Whether the CLI uses its own sign-in, and no key."""
+        return not (self.judge.base_url or self.judge.key_env)
+
+    def _checked_command(self, root: Path, name: str) -> str:
+        """The program to run. Any but `codex` needs the user's leave."""
+        check_program(root, name, self.judge.command, usual="codex", variable="JUDGETRIAL_CODEX_COMMAND")
+        return self.judge.command
 
     @classmethod
     def read_usage(cls, reply: dict[str, Any]) -> Usage | None:

@@ -49,6 +49,10 @@ class Local(TypesafeFormat[LocalJudge]):
             question["hypothesis"] = asked.hypothesis
         return question
 
+    def destination(self, root: Path, name: str) -> str:
+        """Say that the model runs here."""
+        return "this machine, with no key"
+
     def check_access(self, root: Path, name: str) -> None:
         """Check nothing: a local model needs no key, and is too slow to load twice."""
 

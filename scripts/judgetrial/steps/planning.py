@@ -101,16 +101,20 @@ REVIEW_PACKETS = Step(
 
 
 def show_plan(job: Job) -> None:
-    """Print the calls that are left and their likely cost, and write the same to plan.json."""
+    """Print the calls that are left, their likely cost and where they go, and write the same to plan.json."""
+    from judgetrial.calls.destinations import check_destinations
     from judgetrial.calls.estimate import estimate_cost
     from judgetrial.evidence.status import usd
 
     layout, study, manifest = job.layout, job.build.study, job.build.manifest
     estimate = estimate_cost(layout, study, manifest)
-    write_json(layout.results / "plan.json", {"manifest": manifest.sha256, "judges": estimate.projections})
+    destinations = check_destinations(job.build.loaded, estimate.projections)
+    plan = {"manifest": manifest.sha256, "judges": estimate.projections, "destinations": destinations}
+    write_json(layout.results / "plan.json", plan)
     lines = [
         f"{layout.name}: {len(manifest.cases):,} cases, {len(manifest.evaluations):,} evaluations",
         *estimate.describe(),
+        *(f"  {name} sends to {destination}" for name, destination in destinations.items()),
     ]
     if not (estimate.projections or estimate.reusable):
         lines.append("  no call is left to make")
