@@ -22,6 +22,7 @@ from judgetrial.analysis.advice import rule
 from judgetrial.analysis.advice.trial import Audit, Option, Trial
 from judgetrial.common.records import Shape
 from judgetrial.stats.pile import next_step
+from judgetrial.stats.pile_schedule import most_unaudited
 
 
 @dataclass
@@ -214,6 +215,6 @@ def pile_by_rule(world, rows, families, rng):
         np.where(asked, strong, FAILED),
         {"cheap0": cheap, "cascade": np.where(asked, strong, cheap)},
     )
-    audit = Audit(np.array(step.rates), label_names(world)[cheap], step.allowed)
+    audit = Audit(np.array(step.rates), label_names(world)[cheap], most_unaudited(step.allowed, delta, 0.05))
     name = weighed(world, "audit", seen, seen, options, families, audit)
     return name and Advice(name, world.loss(options[name], rows))

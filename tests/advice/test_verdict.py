@@ -198,6 +198,14 @@ def test_labels_from_a_review_queue_give_no_verdict(advise):
     assert "drawn at random" in text
 
 
+def test_labels_chosen_by_the_recommended_judge_give_no_verdict(advise):
+    truth = np.array(list("abc") * 200)
+    middle = np.where(np.arange(600) % 10 < 3, np.roll(truth, 1), truth)
+    small = np.random.RandomState(0).choice(list("abc"), 600)
+    columns = {"gold": np.where(middle == truth, truth, ""), "small": small, "middle": middle, "large": truth}
+    assert advise(choice(*"abc"), columns, ("small", "middle", "large"))[0]["reason"] == "chosen_labels"
+
+
 def test_one_judge_is_told_how_far_it_agrees_and_where_it_fails(advise):
     gold = ["yes"] * 20 + ["no"] * 80
     _, text = advise(YES_NO, {"gold": gold, "only": ["no"] * 8 + gold[8:]}, ("only",))

@@ -8,6 +8,7 @@ from scipy.stats import binom, nbinom
 
 from judgetrial.stats.betting import FIRST_WEALTH, STAKES, shows_below, upper_bound
 from judgetrial.stats.pile import most_unseen
+from judgetrial.stats.pile_schedule import most_unaudited, schedule
 
 LOSSES = np.array([1.0, -1.0, 0.0])
 COUNTS = st.tuples(*[st.integers(0, 500)] * 3).filter(any).map(np.array)
@@ -52,3 +53,11 @@ def test_ten_looks_at_a_growing_study_pass_a_loss_at_the_margin_in_under_one_tri
 @pytest.mark.parametrize(("catches", "rate"), [(0, 0.1), (3, 0.1), (12, 0.5)])
 def test_the_most_unseen_disagreements_are_a_negative_binomial_quantile(catches, rate):
     assert most_unseen(catches, rate, 0.025) == nbinom.ppf(0.975, catches + 1, rate)
+
+
+def test_a_certificate_at_a_lower_confidence_allows_more_at_95_percent():
+    stages, limit = schedule(50, 0.2).stages, most_unaudited(50, 0.2, 0.05)
+    random = np.random.default_rng(0)
+    missed = sum(random.negative_binomial(catches, rate, 20_000) for rate, catches in stages)
+    assert (missed > limit).mean() <= 0.05 < (missed > 50).mean()
+    assert most_unaudited(50, 0.05, 0.05) == 50

@@ -56,8 +56,12 @@ class Agreement(PolicyKind):
 
     @classmethod
     def audit(cls, policy: Policy, cases: pd.DataFrame, seed: int) -> tuple[list[float], int]:
+        from judgetrial.stats.pile_schedule import most_unaudited
+
         step = _audit_so_far(policy, cases, seed)
-        return step.rates, step.allowed
+        assert policy.confidence
+        delta, alpha = 1 - policy.confidence, 1 - DEFAULT_CONFIDENCE
+        return step.rates, most_unaudited(step.allowed, delta, alpha)
 
 
 def _audit_so_far(policy: Policy, cases: pd.DataFrame, seed: int) -> PileStep:

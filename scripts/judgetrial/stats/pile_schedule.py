@@ -65,6 +65,19 @@ def overrun_chance(stages: Sequence[AuditStage], allowed: int) -> float:
     return 1 - float(total.sum())
 
 
+def most_unaudited(allowed: int, delta: float, alpha: float) -> int:
+    """The most disagreements that the schedule for `allowed` and `delta` misses, but for a chance of `alpha`.
+
+    It is `allowed` itself unless `alpha` is the smaller chance.
+    """
+    looks, stages = schedule(allowed, delta)
+    if delta <= alpha + SLACK or not stages:
+        return allowed
+    left = max(alpha - LOOK_SHARE * delta * len(looks), SLACK)
+    limits = range(allowed, 20 * allowed + 100)
+    return allowed + bisect_left(limits, True, key=lambda limit: overrun_chance(stages, limit) <= left)
+
+
 def _sparsest(shape: Sequence[tuple[float, int]], allowed: int, delta: float) -> tuple[AuditStage, ...]:
     """The sparsest safe stages of this shape; none if everything must be escalated."""
 

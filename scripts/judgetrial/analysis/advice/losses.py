@@ -66,22 +66,17 @@ class PairedLoss:
         return np.bincount(self.losses + 1, minlength=3) / design_effect(self.losses, self.families)
 
     @cached_property
-    def _samples(self) -> list[tuple[Floats, Floats]]:
-        """The losses and their counts, by family. Where families differ in size, by case as well.
-
-        A family's mean loss is exact evidence, but it weighs a large family no more than a small one.
-        """
+    def _by_family(self) -> tuple[Floats, Floats, Floats]:
+        """Each kind of family's mean loss, how many there are, and its size over that of the average case's family."""
         sums, sizes = by_cluster(self.losses, self.families)
-        means, counts = np.unique(sums / sizes, return_counts=True)
-        samples = [(means, counts.astype(float))]
-        if sizes.min() < sizes.max():
-            samples.append((np.array([-1.0, 0.0, 1.0]), self._effective_counts))
-        return samples
+        kinds, counts = np.unique(np.column_stack([sums, sizes]), axis=0, return_counts=True)
+        return kinds[:, 0] / kinds[:, 1], counts.astype(float), kinds[:, 1] * sizes.sum() / (sizes**2).sum()
 
     def bound(self, alpha: float, scale: float = 1.0) -> float:
         if not self.cases:
             return 1.0
-        return max(betting.upper_bound(losses, counts * scale, alpha) for losses, counts in self._samples)
+        losses, counts, weights = self._by_family
+        return betting.upper_bound(losses, counts * scale, alpha, weights)
 
     def shows_a_loss(self, alpha: float) -> bool:
         if self.value <= 0:
@@ -104,12 +99,15 @@ class RatingLoss:
             for measure in (weighted_kappa, spearman)
         ]
         self.value = max(value for value, _ in self.estimates)
+        # What one rating at the wrong end of the scale takes from kappa, times the number of cases.
+        top = len(trial.shape.labels) - 1
+        self.gross_error = max(4.0, top**2 / (2 * max(float(gold.var()), 1e-9)))
 
     def bound(self, alpha: float, scale: float = 1.0) -> float:
         # About as strict as the betting bound, which leaves room for ten looks and more.
         z_squared = 2 * math.log(2 / alpha)
         # A few gross errors move a correlation far, and a sample may hold none of them.
-        unseen = 2 * z_squared / (self.families * scale)
+        unseen = self.gross_error * z_squared / (2 * self.families * scale)
         return max(value + error * math.sqrt(z_squared / scale) for value, error in self.estimates) + unseen
 
     def shows_a_loss(self, alpha: float) -> bool:

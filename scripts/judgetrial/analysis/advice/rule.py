@@ -37,7 +37,18 @@ def weigh(trial: Trial, margin: float, looks: int = 1) -> tuple[list[OptionResul
     """
     tried = looks * max(1, sum(saves(option, trial.reference) for option in trial.options))
     reference_tells = beats_guessing(trial, trial.reference)
-    return [_weigh(trial, option, margin, ALPHA / tried, reference_tells) for option in trial.options], tried
+    # Holm's method: an option that is shown to be within the margin passes its share of alpha to the others.
+    passed: dict[str, OptionResult] = {}
+    while True:
+        alpha = ALPHA / max(1, tried - len(passed))
+        results = [
+            passed.get(option.name) or _weigh(trial, option, margin, alpha, reference_tells)
+            for option in trial.options
+        ]
+        within = {result.name: result for result in results if result.standing == "within_margin"}
+        if len(within) == len(passed) or all(result.standing != "too_few_cases" for result in results):
+            return results, tried
+        passed = within
 
 
 def recommended(results: list[OptionResult]) -> OptionResult | None:

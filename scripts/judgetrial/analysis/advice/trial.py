@@ -37,7 +37,7 @@ class Audit:
     """Each case's chance of being put to it: 1 for those that were escalated."""
     first_decisions: Labels
     allowed: int
-    """The most disagreements that the pile's certificate lets go unseen."""
+    """The most disagreements that the audit's schedule lets go unseen, at 95% confidence or the policy's if higher."""
 
 
 @dataclass

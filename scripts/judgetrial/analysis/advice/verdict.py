@@ -78,6 +78,11 @@ def verdict(
         return _of_one_judge(blank, topic, cases)
     gathered = gather(scored, topic, passes, reference, cascade)
     outcome = _decide(scored, blank, gathered) if gathered else replace(blank, reason="no_labels")
+    if outcome.use == "cheap" and outcome.cheap != cheap:
+        # Labels may have been chosen by this judge's answers, which the check above did not see.
+        own = evaluation_cases(scored, topic, outcome.cheap, reference)
+        if labels_look_chosen(own):
+            return replace(blank, reason="chosen_labels", cases=int(own["gold"].count()))
     return _if_uncertified(outcome, cascade[0]) if cascade else outcome
 
 
