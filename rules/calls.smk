@@ -74,3 +74,20 @@ rule close_run:
         evidence=evidence_digest,
     script:
         "../scripts/step.py"
+
+
+rule ask:
+    """Fails with one question if a run set anything aside. No table or report waits for it."""
+    input:
+        inputs_of("ask"),
+    output:
+        touch(outputs_of("ask")["done"]),
+    log:
+        "logs/{study}/ask.log",
+    localrule: True
+    conda:
+        "../envs/judgetrial.yaml"
+    params:
+        job=params_of("ask"),
+    script:
+        "../scripts/step.py"

@@ -88,14 +88,14 @@ def test_the_commands_show_and_resolve_an_uncertain_call(killed):
     assert statuses(killed) == {"ok": 2, "failed": 1, "pending": 2}
 
 
-def test_a_reply_that_breaks_the_contract_stops_this_run_and_the_next(project, server):
+def test_a_reply_that_breaks_the_contract_is_held_and_never_sent_again(project, server):
     study(project, 9, concurrency=1, shards=3)
     server.answer = impossible(3)
-    with pytest.raises(UserError, match=r"case 'c3' needs a look: bad: 1\.7 is not a probability"):
-        send(project)
-    with pytest.raises(UserError, match="held: jev c3-"):
-        send(project)
-    assert list(map(number, server.calls)) == [0, 3]
+    for _ in range(2):
+        with pytest.raises(UserError, match=r"1 held: bad: 1\.7 is not a probability"):
+            project.live()
+    assert sorted(map(number, server.calls)) == list(range(9))
+    assert "held: jev c3-" in project.judgetrial("status")
 
 
 @pytest.mark.parametrize(
@@ -110,7 +110,7 @@ def test_a_reply_that_breaks_the_contract_stops_this_run_and_the_next(project, s
 def test_each_decision_settles_a_held_reply(project, server, action, answers, status, prediction, calls):
     study(project, 3)
     server.answer = impossible(1)
-    with pytest.raises(UserError, match="needs a look"):
+    with pytest.raises(UserError, match="waits for your decision"):
         project.live()
     decide(project, action, answers=answers)
     server.answer = impossible()
@@ -130,8 +130,7 @@ def test_each_decision_settles_a_held_reply(project, server, action, answers, st
 def test_an_adjudicated_answer_is_checked(project, server, held, answers, message):
     study(project, 3)
     server.answer = impossible(*held)
-    with pytest.raises(UserError, match="needs a look"):
-        send(project)
+    send(project)
     with pytest.raises(UserError, match=message):
         decide(project, "accept", answers=answers)
 
@@ -147,14 +146,35 @@ def test_a_provider_that_names_no_model_is_recorded_as_not_attesting_it(project,
     assert project.live()["judges"][0]["resolved_models"] == []
 
 
-@pytest.mark.parametrize(("shards", "limit"), [(1, 3), (1, 0), (2, 0)], ids=["resume", "run", "shard"])
-def test_a_changed_model_stops_the_run_at_its_first_reply(project, server, shards, limit):
-    study(project, 6, concurrency=1, shards=shards)
+def test_a_model_that_changed_for_good_stops_this_run_and_the_next(project, server):
+    study(project, 60, concurrency=1)
     server.fault = new_model_from(4)
-    send(project, limit=limit)
-    with pytest.raises(UserError, match=r"the model changed from jev-1\.13\.0 to jev-2"):
-        send(project)
-    assert statuses(project) == {"ok": 3, "held": 1, "pending": 2}
+    for _ in range(2):
+        with pytest.raises(UserError, match=r"the model changed from jev-1\.13\.0 to jev-2"):
+            send(project)
+        assert statuses(project) == {"ok": 3, "held": 20, "pending": 37}
+    assert decide(project, "accept") == 20
+    send(project)
+    assert (len(server.calls), statuses(project)) == (60, {"ok": 60})
+
+
+def test_names_that_vary_stop_nothing_and_one_decision_accepts_them(project, server):
+    study(project, 100)
+    server.fault = lambda call, reply: reply.update(model=f"jev-{call.number % 3}")
+    with pytest.raises(UserError, match="resolve s --accept"):
+        project.live()
+    assert len(server.calls) == 100 and not project.layout().seal.exists()
+    decide(project, "accept")
+    assert sorted(project.live()["judges"][0]["resolved_models"]) == ["jev-0", "jev-1", "jev-2"]
+    assert len(server.calls) == 100 and project.layout().seal.exists()
+
+
+def test_giving_up_a_bad_case_keeps_the_replies_under_a_new_name(project, server):
+    study(project, 6, concurrency=1)
+    server.answer, server.fault = impossible(1), new_model_from(4)
+    send(project)
+    assert (decide(project, "failed"), decide(project, "accept")) == (1, 3)
+    assert statuses(project) == {"ok": 5, "failed": 1}
 
 
 def test_a_study_goes_on_once_its_model_is_back(project, server):
@@ -167,14 +187,13 @@ def test_a_study_goes_on_once_its_model_is_back(project, server):
     assert project.live()["judges"][0]["resolved_models"] == ["jev-1.13.0"]
 
 
-def test_accepting_one_reply_of_a_new_model_lets_no_other_through(project, server):
+def test_accepting_one_named_reply_of_a_new_model_lets_no_other_through(project, server):
     study(project, 5, concurrency=1)
     server.fault = new_model_from(2)
-    for _ in range(2):
-        with pytest.raises(UserError, match="model changed"):
-            send(project)
-        decide(project, "accept")
-    assert len(server.calls) == 3
+    send(project, limit=2)
+    decide(project, "accept", evaluations=[entries(project, "intent")[1]["id"]])
+    send(project)
+    assert statuses(project) == {"ok": 2, "held": 3}
 
 
 def test_a_kill_before_the_model_was_noted_does_not_hide_a_change(project, server):
@@ -183,5 +202,5 @@ def test_a_kill_before_the_model_was_noted_does_not_hide_a_change(project, serve
     send(project, limit=1)
     for note in project.layout().folder.rglob("model.0001.jsonl"):
         note.unlink()
-    with pytest.raises(UserError, match="model changed"):
-        send(project)
+    send(project)
+    assert statuses(project) == {"ok": 1, "held": 2}

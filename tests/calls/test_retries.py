@@ -1,8 +1,10 @@
 """Retries, rate limits and outages. Tests that take `clock` run in simulated time, at the default `backoff`."""
 
+import json
 import math
 import socket
 from collections import Counter
+from contextlib import suppress
 from email.utils import formatdate
 from itertools import pairwise
 from random import Random
@@ -10,6 +12,7 @@ from random import Random
 import pytest
 
 from judgetrial.common.errors import UserError
+from judgetrial.providers.typesafe import Typesafe
 from support.calls import (
     Bucket,
     decide,
@@ -52,7 +55,7 @@ def test_a_case_that_always_fails_is_sent_three_times_and_never_again(project, s
     server.fault = failing(lambda call: number(call) == 4)
     send(project)
     send(project)
-    assert statuses(project) == {"ok": 9, "error": 1}
+    assert statuses(project) == {"ok": 9, "unanswered": 1}
     assert len(server.calls) == 12
 
 
@@ -63,7 +66,7 @@ def test_many_cases_that_always_fail_are_no_outage(project, server, clock, broke
     study(project, 60, **USUAL)
     server.fault = failing(lambda call: number(call) in broken)
     send(project)
-    assert statuses(project) == {"ok": 60 - len(broken), "error": len(broken)}
+    assert statuses(project) == {"ok": 60 - len(broken), "unanswered": len(broken)}
     assert max(server.sent.values()) == 3
 
 
@@ -82,7 +85,7 @@ def test_retries_left_do_not_grow_back_on_a_resume(project, server):
     server.fault = failing(lambda call: True)
     for _ in range(5):
         send(project, limit=1)
-    assert (len(server.calls), statuses(project)) == (3, {"error": 1})
+    assert (len(server.calls), statuses(project)) == (3, {"unanswered": 1})
 
 
 def test_mixed_faults_lose_no_case_and_no_evaluation_is_sent_four_times(project, server):
@@ -163,13 +166,14 @@ def test_rate_limits_that_strike_at_any_pace_do_not_bring_the_run_to_a_crawl(pro
     assert clock.now < 200
 
 
-def test_a_case_that_is_turned_away_three_times_waits_for_the_next_run(project, server, clock):
+def test_a_case_that_meets_three_rate_limits_gets_a_fourth_try_only_by_decision(project, server, clock):
     study(project, 10, **USUAL)
     server.fault = failing(lambda call: number(call) == 0, 429)
-    with pytest.raises(UserError, match="rate limit"):
-        send(project)
-    assert (len(server.calls), statuses(project)) == (12, {"ok": 9, "pending": 1})
+    send(project)
     heal(server)
+    send(project)
+    assert (len(server.calls), statuses(project)) == (12, {"ok": 9, "unanswered": 1})
+    decide(project, "resend")
     send(project)
     assert (len(server.calls), statuses(project)) == (13, {"ok": 10})
 
@@ -182,13 +186,13 @@ def test_requests_per_minute_spaces_the_calls_of_all_shards(project, server, clo
 
 
 @pytest.mark.parametrize("status", [401, 402, 403, 404])
-def test_a_wrong_key_stops_at_once_and_the_study_resumes(project, server, status):
-    study(project, 40, concurrency=4)
+def test_a_wrong_key_stops_within_a_few_calls_and_the_study_resumes(project, server, status):
+    study(project, 40, concurrency=64)
     server.fault = failing(lambda call: True, status)
     for run in range(1, 5):
         with pytest.raises(UserError, match=f"turned jev away: HTTP {status}"):
             send(project)
-        assert len(server.calls) == 4 * run
+        assert len(server.calls) <= 9 * run
     heal(server)
     send(project)
     assert statuses(project) == {"ok": 40}
@@ -207,14 +211,16 @@ def test_after_a_billing_error_only_those_calls_are_resent_and_their_history_sta
     assert Counter(outcome["status"] for outcome in entries(project, "outcome")) == {200: 4, 429: 2}
 
 
-def test_a_request_that_the_provider_rejects_can_be_counted_as_failed(project, server):
-    study(project, 6, concurrency=1)
-    server.fault = failing(lambda call: number(call) == 2, 422)
-    with pytest.raises(UserError, match="If only case 'c2' is at fault"):
+@pytest.mark.parametrize("status", [400, 402])
+def test_credit_that_runs_out_midway_stops_the_run_and_loses_no_case(project, server, clock, status):
+    study(project, 200, concurrency=16, **USUAL)
+    server.fault = failing(lambda call: call.number > 50, status)
+    with pytest.raises(UserError, match="turned jev away"):
         send(project)
-    decide(project, "failed", evaluations=[entries(project, "intent")[-1]["id"]])
+    assert len(server.calls) < 90
+    heal(server)
     send(project)
-    assert (len(server.calls), statuses(project)) == (6, {"ok": 5, "failed": 1})
+    assert statuses(project) == {"ok": 200}
 
 
 def test_refused_connections_cost_nothing_and_use_no_try(project, server):
@@ -234,23 +240,53 @@ def test_refused_connections_cost_nothing_and_use_no_try(project, server):
 def test_an_outage_stops_the_run_and_gives_up_no_case(project, server, clock, answered, status):
     study(project, 60, **USUAL)
     server.fault = failing(lambda call: call.number > answered, status)
-    for _ in range(3):
-        before = max(len(server.calls), answered)
-        with pytest.raises(UserError, match="looks down"):
-            send(project)
-        assert len(server.calls) - before <= 24
-    assert statuses(project)["pending"] == 60 - answered
+    with pytest.raises(UserError, match="looks down"):
+        send(project)
+    assert len(server.calls) - answered <= 32
+    # Where no first try is left or was ever answered, the final probe is one case's last try.
+    spent = statuses(project).get("unanswered", 0)
+    assert spent <= (answered != 30) and statuses(project)["pending"] == 60 - answered - spent
     heal(server)
+    assert decide(project, "resend") == spent
     send(project)
     assert statuses(project) == {"ok": 60}
 
 
-def test_an_outage_that_is_cut_short_by_a_limit_gives_up_no_case(project, server, clock):
+def test_however_often_an_outage_is_met_nothing_is_sent_four_times_or_given_up(project, server, clock):
     study(project, 6, **USUAL)
     server.fault = failing(lambda call: True)
-    for _ in range(4):
-        send(project, limit=8)
-    assert statuses(project) == {"pending": 6}
+    for _ in range(8):
+        with suppress(UserError):
+            send(project, limit=8)
+    assert (set(server.sent.values()), statuses(project)) == ({3}, {"unanswered": 6})
+    assert not entries(project, "decision")
+
+
+@pytest.mark.parametrize("seconds", [20, 60])
+@pytest.mark.parametrize("begins", [0, 5, 14], ids=["start", "middle", "end"])
+def test_a_spell_in_which_half_the_calls_fail_is_ridden_out(project, server, clock, begins, seconds):
+    study(project, 600, **USUAL)
+    random = Random(begins)
+    server.fault = failing(lambda call: begins <= call.at < begins + seconds and random.random() < 0.5, 503)
+    send(project)
+    assert statuses(project) == {"ok": 600}
+    assert max(server.sent.values()) == 3
+
+
+@pytest.mark.parametrize("last", [1, 3, 6])
+def test_a_short_outage_at_the_end_of_a_shard_is_ridden_out(project, server, clock, last):
+    study(project, 40, **USUAL)
+    server.fault = failing(lambda call: call.number > 40 - last and call.at < server.calls[40 - last].at + 4)
+    send(project)
+    assert statuses(project) == {"ok": 40}
+
+
+def test_a_provider_may_read_the_wait_from_the_body(project, server, clock, monkeypatch):
+    monkeypatch.setattr(Typesafe, "wait_hint", lambda _, body: json.loads(body)["wait"])
+    study(project, 1, **USUAL)
+    server.fault = failing(lambda call: call.attempt == 1, 429, {"wait": 7})
+    send(project)
+    assert 7 <= server.calls[1].at < 8
 
 
 @pytest.mark.parametrize("fault", [503, "refuse"])

@@ -7,14 +7,13 @@ from datetime import UTC, datetime
 from openai.types import Batch
 
 from judgetrial.calls.batch_submit import BATCHES, open_service, record_batch, unsent
-from judgetrial.calls.recorder import CallRecorder
+from judgetrial.calls.recorder import ACCOUNT_STATUSES, CallRecorder
 from judgetrial.calls.run_locks import RunLocks
-from judgetrial.common.answers import RATE_LIMITED, REJECTED
+from judgetrial.common.answers import REJECTED
 from judgetrial.common.errors import UserError, say
 from judgetrial.common.records import Manifest
 from judgetrial.evidence import journal
 from judgetrial.evidence.entries import Batched, Outcome
-from judgetrial.evidence.history import MOST_FAILURES
 from judgetrial.evidence.status import histories
 from judgetrial.providers.json_values import one_line
 from judgetrial.providers.keys import hide
@@ -131,15 +130,14 @@ class _Collector:
             } | outcomes
         taken = [evaluation_id for evaluation_id in evaluation_ids if evaluation_id in outcomes]
         attempts = self.recorder.commit([outcomes[evaluation_id] for evaluation_id in taken])
-        # As in a live run, a rate limit is the service's failure and gives no case up.
-        limited = [
-            evaluation_id
-            for evaluation_id in taken
-            if history.failures(evaluation_id) == [RATE_LIMITED] * MOST_FAILURES
-        ]
-        self.recorder.commit(
-            [self.recorder.give_retries_back(evaluation_id, "rate limit") for evaluation_id in limited]
-        )
+        rejected = {
+            evaluation_id: attempt.reply.detail
+            for evaluation_id, attempt in zip(taken, attempts, strict=True)
+            if attempt.reply and attempt.reply.status == REJECTED
+        }
+        # As in a live run, a request is at fault only if others got through.
+        at_fault = [key for key in rejected if answered and outcomes[key].status not in ACCOUNT_STATUSES]
+        self.recorder.commit([self.recorder.set_aside(evaluation_id) for evaluation_id in at_fault])
         counts = Counter(history.standing(evaluation_id).status for evaluation_id in evaluation_ids)
         say(f"{title} is {remote.status}: " + ", ".join(f"{n:,} {status}" for status, n in counts.items()))
         if len(taken) < len(evaluation_ids):
@@ -156,7 +154,7 @@ class _Collector:
                 f"{title} failed: {one_line(reason.decode())}\nMend that and run again. "
                 "If the provider's queue is too small for the batch, use `limit`."
             )
-        for evaluation_id, attempt in zip(taken, attempts, strict=True):
-            if attempt.reply and attempt.reply.status == REJECTED:
-                return self.recorder.objection(evaluation_id, attempt)
+        for evaluation_id, detail in rejected.items():
+            if evaluation_id not in history.set_aside:
+                return self.recorder.turned_away(detail)
         return None

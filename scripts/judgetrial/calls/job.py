@@ -9,7 +9,6 @@ from judgetrial.calls.preflight import resolve_hint
 from judgetrial.calls.recorder import CallRecorder
 from judgetrial.calls.run_locks import RunLocks, judges_digest
 from judgetrial.calls.signals import stop_on_signals
-from judgetrial.common.answers import OPEN
 from judgetrial.common.errors import UserError
 from judgetrial.common.records import Manifest
 from judgetrial.evidence.history import History
@@ -19,6 +18,8 @@ from judgetrial.evidence.responses import Response, response, write_responses
 from judgetrial.plan.stage_review import read_review
 from judgetrial.study.load import LoadedStudy
 
+# The statuses of evaluations that a job can neither go on without, nor has set aside.
+UNFINISHED = ("pending", "submitted", "uncertain")
 # The evaluations that are called for, given the answers so far. None while that cannot be told.
 Chooser = Callable[[History], Collection[str] | None]
 
@@ -101,35 +102,33 @@ def _send(job: Job, history: History, locks: RunLocks) -> None:
             # Reused answers may leave no call to freeze it.
             with locks.mutex:
                 freeze(layout, job.policy)
-        if not _with_status(job, history, OPEN):
+        if not _with_status(job, history, UNFINISHED):
             return
-        put_off = ""
         try:
             _check_before_sending(job, recorder)
             if history.judge.uses_batches:
                 _submit(job, recorder)
             else:
-                put_off = _send_live(job, recorder)
+                _send_live(job, recorder)
         except UserError as error:
             with locks.totals() as budget:
                 budget.halt(str(error))
     with locks.totals() as budget:
-        reason = budget.stop or put_off
-        if not (reason and _with_status(job, history, OPEN)):
+        if not (budget.stop and _with_status(job, history, UNFINISHED)):
             return
         # However many jobs stop for one reason, it is said once.
-        message = "" if budget.told else f"{layout.name}: {reason}"
-        budget.told = bool(budget.stop)
+        message = "" if budget.told else f"{layout.name}: {budget.stop}"
+        budget.told = True
     raise UserError(message)
 
 
 def _check_before_sending(job: Job, recorder: CallRecorder) -> None:
-    """Refuse to send if the judges were edited, a call waits for a decision, or a stage lacks its review."""
+    """Refuse to send if the judges were edited, a call is uncertain, or a stage lacks its review."""
     layout, study = job.loaded.layout, job.loaded.study
     with recorder.locks.totals() as budget:
         if budget.judges != judges_digest(study):
             raise UserError("The judges in study.yaml were edited during this run. Run again.")
-    if _with_status(job, recorder.history, ("uncertain", "held")):
+    if _with_status(job, recorder.history, ("uncertain",)):
         raise UserError(f"{layout.name} has calls that wait for your decision.\n{resolve_hint(layout)}")
     for stage, file in study.reviews(job.stage).items():
         _, recorder.reviews[stage] = read_review(layout, stage, file, job.manifest.sha256)
@@ -144,16 +143,15 @@ def _submit(job: Job, recorder: CallRecorder) -> None:
         submitter.run(_with_status(job, recorder.history, ("pending",)))
 
 
-def _send_live(job: Job, recorder: CallRecorder) -> str:
-    """Make the job's calls one by one. Returns why some were left for a later run, or an empty string."""
+def _send_live(job: Job, recorder: CallRecorder) -> None:
+    """Make the job's calls one by one."""
     from judgetrial.calls.sender import Sender
 
     history = recorder.history
     with recorder.locks.totals() as budget:
         if budget.stop:
-            return ""
+            return
     transport = history.provider.open_transport(history.layout.root, history.name)
     sender = Sender(recorder, transport, job.shards)
     with stop_on_signals(sender.interrupt):
         sender.send_all(lambda: _with_status(job, history, ("pending",)))
-    return sender.put_off

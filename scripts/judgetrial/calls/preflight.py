@@ -117,6 +117,6 @@ def blocked_lines(study_status: StudyStatus) -> list[str]:
 def resolve_hint(layout: Layout) -> str:
     """The text that tells the user how to decide about uncertain and held calls."""
     return (
-        "An uncertain call may have been billed; a held reply broke the contract. Decide with\n"
-        f'  judgetrial resolve {layout.name} --resend --reason "..."   (or --failed; for held replies also --accept)'
+        "An uncertain call may have been billed. Decide with\n"
+        f'  judgetrial resolve {layout.name} --resend --reason "..."   (or --failed)'
     )

@@ -9,18 +9,19 @@ from pathlib import Path
 
 from judgetrial.calls.run_budget import RunBudget
 from judgetrial.calls.run_locks import RunLocks
-from judgetrial.common.answers import REJECTED
 from judgetrial.common.errors import UserError, say
 from judgetrial.common.hashing import sha256
 from judgetrial.evidence import journal
 from judgetrial.evidence.costs import budget_charge, worst_cost
-from judgetrial.evidence.entries import Decision, Intent, Opened, Outcome, Resolved, stamp
-from judgetrial.evidence.history import MODEL, Attempt, History, resolved_model
+from judgetrial.evidence.entries import Intent, Opened, Resolved, SetAside, stamp
+from judgetrial.evidence.history import MODEL, Attempt, AttemptEntry, History, resolved_model
 from judgetrial.evidence.lock import freeze
 from judgetrial.evidence.status import usd
 
 # Seconds to wait for room on a full disk, while replies are held in memory.
 DISK_PATIENCE = 20
+# HTTP statuses that speak of the account. Only a later success shows that a case was at fault instead.
+ACCOUNT_STATUSES = (401, 402, 429)
 SPARE_DISK_BYTES = 256 * 1024
 
 
@@ -73,12 +74,9 @@ class CallRecorder:
             *stamp(), id=evaluation_id, attempt=attempt, request=request, reserved_usd=worst, batch=batch
         )
 
-    def give_retries_back(self, evaluation_id: str, reason: str) -> Decision:
-        """Make the decision that resets an evaluation's retries, because the service was at fault."""
-        attempt = self.history.last_number(evaluation_id)
-        return Decision(
-            *stamp(), id=evaluation_id, attempt=attempt, action="resend", reason=reason, by="judgetrial"
-        )
+    def set_aside(self, evaluation_id: str) -> SetAside:
+        """Make the entry that blames a request for being turned away. It must go through `commit`."""
+        return SetAside(*stamp(), id=evaluation_id, attempt=self.history.last_number(evaluation_id))
 
     def out_of_budget(self, budget: RunBudget, worst: float) -> str:
         """The message for a run that stops because its next call does not fit the budget."""
@@ -97,7 +95,7 @@ class CallRecorder:
             > 2 * calls * self.largest_entry + SPARE_DISK_BYTES
         )
 
-    def commit(self, entries: Sequence[Intent | Outcome | Decision]) -> list[Attempt]:
+    def commit(self, entries: Sequence[AttemptEntry]) -> list[Attempt]:
         """Write entries durably to the journal, then add them to the history. Returns the attempt of each."""
         if not entries:
             return []
@@ -108,7 +106,7 @@ class CallRecorder:
         attempts = [
             self.history.note(e, self.opened, place) for e, place in zip(entries, places, strict=True)
         ]
-        if self.history.model is None:
+        if not self.history.models:
             self.pin_model(attempts)
         return attempts
 
@@ -161,7 +159,7 @@ class CallRecorder:
         ]
         for evaluation_id, attempt in earlier:
             self.charge(evaluation_id, attempt)
-        if self.history.model is None:
+        if not self.history.models:
             self.pin_model([attempt for _, attempt in earlier])
 
     def pin_model(self, attempts: Sequence[Attempt]) -> None:
@@ -171,7 +169,7 @@ class CallRecorder:
             with self.locks.mutex:
                 if resolved_model(history.layout, history.name) is None:
                     journal.write_file(history.layout, history.name, MODEL, [Resolved(*stamp(), model)])
-                history.model = resolved_model(history.layout, history.name)
+                history.read_model_series()
 
     def charge(self, evaluation_id: str, attempt: Attempt) -> float:
         """What an attempt counts against the budget. If that passes its reservation, later ones are raised."""
@@ -181,21 +179,19 @@ class CallRecorder:
             self.caution *= max(1.1 * charged / worst, 1)
         return charged
 
-    def objection(self, evaluation_id: str, attempt: Attempt) -> str | None:
-        """The message that stops the run if this call was turned away or its reply is held, and otherwise None."""
-        history = self.history
-        status, detail = history.standing(evaluation_id)
-        name, case = history.layout.name, history.evaluations[evaluation_id].case
-        if attempt.reply and attempt.reply.status == REJECTED:
-            return (
-                f"The provider turned {history.name} away: {detail}\nCheck the key, the credit and the address, then "
-                f"run again; nothing is lost. If only case {case!r} is at fault:\n"
-                f'  judgetrial resolve {name} --evaluation {evaluation_id} --failed --reason "..."\n'
-                f"The model is frozen. To correct it, make a study with `extends: {name}` and `reuse: true`."
-            )
-        if status == "held":
-            return f"A reply of {history.name} for case {case!r} needs a look: {detail}.\nSee: judgetrial status {name}"
-        return None
+    def turned_away(self, detail: str) -> str:
+        """The message for a run that stops because the provider accepts none of a judge's requests."""
+        return (
+            f"The provider turned {self.history.name} away: {detail}\nCheck the key, the credit, the address and "
+            f"`model`, then run again; nothing is lost. {self.if_cases_at_fault()}"
+        )
+
+    def if_cases_at_fault(self) -> str:
+        """The advice for failures that looked like the service's, in case they are not."""
+        return (
+            "If only the cases that were tried are at fault:\n"
+            f'  judgetrial resolve {self.history.layout.name} --stalled --failed --reason "..."'
+        )
 
     def close(self) -> None:
         """Close this job's journal file."""

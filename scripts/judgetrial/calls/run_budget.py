@@ -56,6 +56,18 @@ class Pace(Struct):
         self.gap *= max(math.exp(-self.gap / self.recovery), NARROWING**self.successes)
 
 
+class Start(Struct):
+    """How one judge's first calls went, in all of its jobs. Few are in flight until it has answered."""
+
+    answered: bool = False
+    fruitless: list[str] = []
+    """The failure of each paid call before the first answer."""
+    measured: bool = False
+    """Whether a reply of this run has shown what a call costs."""
+    caution: float = 1.0
+    """The factor by which the provider has passed the worst case, so that all jobs reserve enough."""
+
+
 class Holding(Struct):
     """The number of one job's calls in flight, and the money reserved for them."""
 
@@ -80,6 +92,7 @@ class RunBudget(Struct):
     sent: dict[str, int] = {}
     holdings: dict[str, Holding] = {}
     paces: dict[str, Pace] = {}
+    starts: dict[str, Start] = {}
     stop: str = ""
     """Why no job may send any more."""
     told: bool = False

@@ -9,16 +9,17 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from judgetrial.calls.progress import Progress
-from judgetrial.calls.recorder import CallRecorder
-from judgetrial.calls.run_budget import INTERRUPTED, Pace, RunBudget
+from judgetrial.calls.recorder import ACCOUNT_STATUSES, CallRecorder
+from judgetrial.calls.run_budget import INTERRUPTED, Pace, RunBudget, Start
 from judgetrial.calls.run_locks import is_held
 from judgetrial.calls.schedule import Schedule
-from judgetrial.calls.wait_hints import retry_after
+from judgetrial.calls.wait_hints import asked_wait
+from judgetrial.calls.watch import FRUITLESS_AT_START, Watch
 from judgetrial.common.answers import RATE_LIMITED, REJECTED, UNANSWERED
 from judgetrial.common.errors import UserError, say
-from judgetrial.evidence.entries import Decision, Intent, Outcome
+from judgetrial.evidence.entries import Intent, Outcome, SetAside
 from judgetrial.evidence.history import MOST_FAILURES, Attempt
-from judgetrial.providers.transports import RawReply, Transport
+from judgetrial.providers.transports import TIMED_OUT, RawReply, Transport
 
 # If a provider asks us to wait for more seconds than this, the run stops instead.
 LONGEST_WAIT = 300
@@ -52,13 +53,15 @@ class Sender:
         self.schedule, self.progress = Schedule(self.judge.backoff), Progress(recorder.job)
         self.in_flight: dict[str, tuple[asyncio.Task[None], float]] = {}
         self.arrived: list[Outcome] = []
-        self.decisions: list[Decision] = []
+        self.watch = Watch(self.history)
+        self.at_fault: list[SetAside] = []
+        """Entries for the requests that were turned away by their own fault, until they are journaled."""
         self.wake = asyncio.Event()
         self.stop = ""
         """Why the whole run must stop."""
-        self.put_off = ""
-        """Why some calls are left for a later run, though the others go on."""
-        self.last_failure = ""
+        self.last_failure, self.last_status = "", ""
+        self.account_errors: set[str] = set()
+        """The evaluations that were turned away with a status that speaks of the account."""
         self.checked_at, self.draining = 0.0, False
 
     def interrupt(self) -> None:
@@ -67,6 +70,8 @@ class Sender:
 
     def send_all(self, pending: Callable[[], list[str]]) -> None:
         """Send the evaluations that `pending` lists, until it lists no new ones, and close the transport."""
+        with self.recorder.locks.totals() as budget:
+            self.watch.catch_up(budget.starts.setdefault(self.name, Start()))
         if not _loop_is_running():
             asyncio.run(self._send_all(pending))
             return
@@ -78,9 +83,11 @@ class Sender:
         tried: set[str] = set()
         try:
             # An audit calls for more evaluations as its answers come in.
-            while (evaluation_ids := pending()) and tried.isdisjoint(evaluation_ids):
+            while evaluation_ids := [key for key in pending() if key not in tried]:
                 tried.update(evaluation_ids)
                 await self._run(evaluation_ids)
+                if self.stop or self.schedule:
+                    break
         finally:
             await self.transport.close()
 
@@ -88,7 +95,10 @@ class Sender:
         """Send these evaluations until all are settled, or the run stops or reaches its limit. None stays in
         flight.
         """
-        self.schedule.add(evaluation_ids)
+        for evaluation_id in evaluation_ids:
+            attempt = self.history.last_attempt(evaluation_id)
+            tried = attempt is not None and attempt.decision is None
+            self.schedule.add(evaluation_id, tried=tried, failures=len(self.history.failures(evaluation_id)))
         try:
             while await self._turn():
                 pass
@@ -116,12 +126,12 @@ class Sender:
                 self._settle(budget, pace, outcome, attempt)
             self._check_run(budget)
             admitted = self._admit(budget, pace)
-        nothing_to_send = budget.stop or not self.schedule or self._at_limit(budget)
-        finished = nothing_to_send and not (self.in_flight or admitted)
-        if finished and self.schedule.troubled:
-            self._give_retries_back(self.schedule.failing, "outage")
-        decisions, self.decisions = self.decisions, []
-        self.recorder.commit([*decisions, *(call.intent for call in admitted)])
+            nothing_to_send = budget.stop or not self.schedule or budget.at_limit(self.name)
+            finished = nothing_to_send and not (self.in_flight or admitted)
+            if finished:
+                self._place_last_blame(budget)
+        at_fault, self.at_fault = self.at_fault, []
+        self.recorder.commit([*at_fault, *(call.intent for call in admitted)])
         for intent, request, delay in admitted:
             task = asyncio.create_task(self._call(intent, request, delay))
             self.in_flight[intent.id] = task, time.time() + delay
@@ -153,7 +163,7 @@ class Sender:
         now = time.time()
         dues = [due - now for due in (*self.schedule.dues(), pace.next_at) if due > now]
         # Another job may free money or a place at any moment.
-        ready = self.schedule.fresh and not self.schedule.troubled and now >= pace.next_at
+        ready = self.schedule.fresh and not self.schedule.probing and now >= pace.next_at
         blocked = ready and len(self.in_flight) < self.concurrency
         timer = asyncio.get_running_loop().call_later(
             min([POLL / 10 if blocked else POLL, *dues]), self.wake.set
@@ -167,45 +177,58 @@ class Sender:
         evaluation_id, status, now = outcome.id, attempt.reply.status, time.time()
         _, sent_at = self.in_flight.pop(evaluation_id)
         budget.settle(self.recorder.job, attempt.reserved_usd, self.recorder.charge(evaluation_id, attempt))
-        if objection := self.recorder.objection(evaluation_id, attempt):
-            budget.halt(objection)
+        start = budget.starts[self.name]
+        start.measured |= attempt.reply.usage is not None
+        self.watch.note(evaluation_id, attempt, start)
         if status not in UNANSWERED:
-            self.schedule.succeeded(evaluation_id)
+            self.at_fault += map(self.recorder.set_aside, self.schedule.succeeded(evaluation_id))
             pace.speed_up()
-        elif status != REJECTED:
-            wait, failures = retry_after(outcome), self.history.failures(evaluation_id)
-            self.last_failure = attempt.reply.detail
-            if wait and wait > LONGEST_WAIT:
-                self._give_retries_back([evaluation_id], "asked to wait")
-                budget.halt(
-                    f"The provider of {self.name} asks for a wait of {wait:,.7g} s. Run again after it."
-                )
-                return
-            self.schedule.failed(evaluation_id, status, len(failures), now, wait)
-            if status == RATE_LIMITED:
-                pace.slow_down(sent_at, now, self.judge.backoff if wait is None else wait)
-            if failures == [RATE_LIMITED] * MOST_FAILURES:
-                self._give_retries_back([evaluation_id], "rate limit")
-                self.put_off = (
-                    f"A rate limit on {self.name} turned some calls away three times. Run again later."
-                )
+            return
+        self.last_failure, self.last_status = attempt.reply.detail, status
+        wait = None if status == REJECTED else asked_wait(outcome, self.history.provider)
+        if wait and wait > LONGEST_WAIT:
+            budget.halt(f"The provider of {self.name} asks for a wait of {wait:,.7g} s. Run again after it.")
+            return
+        self.schedule.failed(evaluation_id, status, len(self.history.failures(evaluation_id)), now, wait)
+        if status == RATE_LIMITED:
+            pace.slow_down(sent_at, now, self.judge.backoff if wait is None else wait)
+        elif status == REJECTED and outcome.status in ACCOUNT_STATUSES:
+            self.account_errors.add(evaluation_id)
 
-    def _give_retries_back(self, evaluation_ids: Iterable[str], reason: str) -> None:
-        """Queue decisions that give these evaluations their retries back, since the failures were the service's."""
-        done = {decision.id for decision in self.decisions}
-        for evaluation_id in sorted(set(evaluation_ids) - done):
-            if self.history.failures(evaluation_id):
-                self.decisions.append(self.recorder.give_retries_back(evaluation_id, reason))
+    def _place_last_blame(self, budget: RunBudget) -> None:
+        """Decide about the requests that were turned away too late for a further call to show who is at fault.
+
+        A few of them are at fault themselves if the judge has answered others. Otherwise the run stops.
+        """
+        rejected = self.schedule.rejected
+        if budget.stop or not rejected:
+            return
+        worked = self.schedule.worked or budget.starts[self.name].answered
+        if worked and not self.schedule.probing and self.account_errors.isdisjoint(rejected):
+            self.at_fault += map(self.recorder.set_aside, rejected)
+            rejected.clear()
+        else:
+            attempt = self.history.last_attempt(next(reversed(rejected)))
+            assert attempt and attempt.reply
+            budget.halt(self.recorder.turned_away(attempt.reply.detail))
+
+    def _service_failure(self) -> str:
+        """The message for a run that stops because every probe failed."""
+        if self.last_status == REJECTED:
+            return self.recorder.turned_away(self.last_failure)
+        remedy = "Raise `timeout`" if self.last_failure == TIMED_OUT else "Check the address"
+        return (
+            f"The service of {self.name} looks down: every call fails ({self.last_failure}). No case was given "
+            f"up. {remedy}, or run again later. {self.recorder.if_cases_at_fault()}"
+        )
 
     def _check_run(self, budget: RunBudget) -> None:
-        """Halt the run on an outage, a full disk or an interrupt, and write off the reservations of dead jobs."""
+        """Halt the run on waste, an outage, a full disk or an interrupt, and write off dead jobs' reservations."""
         now, layout = time.time(), self.history.layout
-        if not self.in_flight and self.schedule.is_outage():
-            budget.halt(
-                f"The service of {self.name} looks down: every call fails ({self.last_failure}). No case was given "
-                f"up. Check the address and run again later. If those cases fail by themselves:\n"
-                f'  judgetrial resolve {layout.name} --stalled --failed --reason "..."'
-            )
+        if self.schedule and (objection := self.watch.objection(budget.starts[self.name])):
+            budget.halt(objection)
+        if not self.in_flight and self.schedule.is_down():
+            budget.halt(self._service_failure())
         if now - self.checked_at > POLL:
             self.checked_at = now
             other_jobs = [job for job in budget.holdings if job != self.recorder.job]
@@ -219,15 +242,25 @@ class Sender:
         if self.stop:
             budget.halt(self.stop)
 
-    def _at_limit(self, budget: RunBudget) -> bool:
-        return budget.at_limit(self.name)
+    def _room(self, budget: RunBudget) -> int:
+        """How many more calls may be in flight. Until the judge has shown what it buys and costs, few may."""
+        start, most = budget.starts[self.name], self.judge.concurrency
+        if not (start.measured or self.history.provider.bounds_usage):
+            most = 1
+        elif not (start.answered or self.history.goes_on):
+            failed = max(len(start.fruitless), len(self.schedule.streak))
+            most = min(most, max(FRUITLESS_AT_START - failed, 1))
+        return min(self.concurrency - len(self.in_flight), most - budget.flying(self.name))
 
     def _admit(self, budget: RunBudget, pace: Pace) -> list[_ReadyCall]:
         """Reserve as many calls as the concurrency, the pace, the limit and the budget allow now."""
         admitted: list[_ReadyCall] = []
-        room = min(self.concurrency - len(self.in_flight), self.judge.concurrency - budget.flying(self.name))
+        room, start = self._room(budget), budget.starts[self.name]
+        self.recorder.caution = start.caution = max(self.recorder.caution, start.caution)
         now, least_gap = time.time(), 60 / (self.judge.requests_per_minute or math.inf)
-        while len(admitted) < room and now >= pace.next_at and not (budget.stop or self._at_limit(budget)):
+        while (
+            len(admitted) < room and now >= pace.next_at and not (budget.stop or budget.at_limit(self.name))
+        ):
             if (evaluation_id := self.schedule.take(now, idle=not (self.in_flight or admitted))) is None:
                 break
             if not budget.fits(worst := self.recorder.worst(evaluation_id)):

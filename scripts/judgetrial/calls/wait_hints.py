@@ -2,8 +2,16 @@
 
 import time
 from contextlib import suppress
+from typing import Any
 
 from judgetrial.evidence.entries import Outcome
+from judgetrial.providers.base import Provider
+
+
+def asked_wait(outcome: Outcome, provider: Provider[Any]) -> float | None:
+    """The seconds to wait that a reply asks for, in its headers or else in its body."""
+    seconds = retry_after(outcome)
+    return provider.wait_hint(outcome.content()) if seconds is None else seconds
 
 
 def retry_after(outcome: Outcome) -> float | None:

@@ -36,16 +36,17 @@ def parser() -> argparse.ArgumentParser:
     status.add_argument("studies", metavar="STUDY", nargs="*")
 
     resolve = commands.add_parser(
-        "resolve", parents=[project], help="decide about uncertain calls and held replies"
+        "resolve", parents=[project], help="decide about what a run set aside, or why it stopped"
     )
     resolve.add_argument("study", metavar="STUDY")
     action = resolve.add_mutually_exclusive_group(required=True)
     for name, meaning in {
         "resend": "let the next live run send them again, which may pay twice",
         "failed": "count them as failed",
-        "accept": "keep what is valid in a held reply, with any --answer",
+        "accept": "accept new model names, or else keep what is valid in a held reply, with any --answer",
     }.items():
         action.add_argument(f"--{name}", dest="action", action="store_const", const=name, help=meaning)
+    action.add_argument("--go-on", metavar="JUDGE", help="keep paying for a judge that gives few answers")
     resolve.add_argument("--reason", required=True, help="kept with the evidence")
     resolve.add_argument(
         "--evaluation",

@@ -3,6 +3,7 @@
 from argparse import Namespace
 
 from judgetrial.calls.preflight import blocked_lines, resolve_hint
+from judgetrial.calls.question import question
 from judgetrial.calls.run_locks import RunLocks
 from judgetrial.cli.studies import for_each
 from judgetrial.evidence.status import cached_status, describe
@@ -32,6 +33,10 @@ def show(loaded: LoadedStudy) -> None:
     elif blocked := blocked_lines(status):
         lines += [f"  {line}" for line in blocked]
         lines += [f"  The raw replies are in {layout.shown(layout.journals)}.", resolve_hint(layout)]
+    elif waiting := question(layout, status):
+        for name, judge in status.items():
+            lines += [f"  {state}: {name} {key} ({why})" for key, state, why in judge.set_aside]
+        lines += [f"  The raw replies are in {layout.shown(layout.journals)}.", waiting]
     elif not sealed:
         lines.append(f"  To go on: {layout.live_command}")
     print("\n".join(lines))

@@ -3,8 +3,8 @@
 from judgetrial.common.records import Record
 
 # Statuses of an evaluation that is not settled yet. Any other status but `ok` and `skipped` is a failure.
-OPEN = frozenset({"pending", "submitted", "uncertain", "held"})
-# Statuses of a single call after which the evaluation may be sent again. The first two use up a retry.
+OPEN = frozenset({"pending", "submitted", "uncertain", "held", "unanswered"})
+# Statuses of a single call that gave no reply to read. The first two use up a retry.
 TRANSIENT, RATE_LIMITED, UNSENT, REJECTED = "transient", "rate_limited", "unsent", "rejected"
 RETRIED = frozenset({TRANSIENT, RATE_LIMITED})
 UNANSWERED = RETRIED | {UNSENT, REJECTED}

@@ -103,10 +103,26 @@ class Decision(Entry):
     answers: dict[str, str] = {}
 
 
+class SetAside(Entry):
+    """Says that the provider turned a request away by its own fault, since other cases got through."""
+
+    id: str
+    attempt: int
+
+
 class Resolved(Entry):
-    """The model that the provider first said it used. Any other stops the run."""
+    """The model that the provider first said it used. A reply under another name is held."""
 
     model: str
+
+
+class Allowed(Entry):
+    """The user's decision about a whole judge: to accept more model names, or to go on without answers."""
+
+    reason: str
+    by: str
+    models: list[str] = []
+    fruitless_calls: bool = False
 
 
 class Batched(Entry):
@@ -117,4 +133,4 @@ class Batched(Entry):
     remote: str | None = None
 
 
-AnyEntry = Opened | Intent | Outcome | Decision | Resolved | Batched
+AnyEntry = Opened | Intent | Outcome | Decision | SetAside | Resolved | Allowed | Batched

@@ -5,13 +5,13 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from judgetrial.common.answers import RETRIED, TRANSIENT, UNANSWERED, UNSENT, Answer, ParsedReply
+from judgetrial.common.answers import REJECTED, RETRIED, TRANSIENT, UNANSWERED, UNSENT, Answer, ParsedReply
 from judgetrial.common.errors import UserError
 from judgetrial.common.layout import Layout
 from judgetrial.common.records import Evaluation, Manifest
 from judgetrial.evidence import journal
 from judgetrial.evidence.costs import Call, call_cost
-from judgetrial.evidence.entries import Decision, Intent, Opened, Outcome, Resolved
+from judgetrial.evidence.entries import Allowed, Decision, Intent, Opened, Outcome, Resolved, SetAside
 from judgetrial.evidence.journal import Place
 from judgetrial.evidence.lock import RESTORE
 from judgetrial.providers import provider_of
@@ -19,8 +19,9 @@ from judgetrial.settings.judges import Judge, Price
 
 # The first try and two retries.
 MOST_FAILURES = 3
-# The journal's series that holds the name of the model that first answered.
+# The journal's series that holds the name of the model that first answered, and decisions about the judge.
 MODEL = "model"
+AttemptEntry = Intent | Outcome | Decision | SetAside
 STATUS_AFTER_DECISION = {"resend": "pending", "failed": "failed", "accept": "ok"}
 
 
@@ -37,6 +38,17 @@ class Attempt:
     decision: Decision | None = None
     format: int | None = None
     """The format of the entry that holds its outcome."""
+    at_fault: bool = False
+    """Whether the provider turned this request away while others got through."""
+
+    @property
+    def uses_a_try(self) -> bool:
+        """Whether this call failed in a way that counts against the evaluation's three tries."""
+        if self.reply is None:
+            return False
+        if self.reply.status == REJECTED:
+            return self.reply.billable and self.format != 1
+        return self.reply.status in RETRIED
 
 
 class Standing(NamedTuple):
@@ -71,7 +83,9 @@ class History:
         self.evaluations = {evaluation.id: evaluation for evaluation in evaluations}
         self.provider = provider_of(judge)
         self.attempts: dict[str, dict[int, Attempt]] = defaultdict(dict)
-        self.model = resolved_model(layout, name)
+        self.set_aside: set[str] = set()
+        """The evaluations that a run went on without, whatever was decided about them later."""
+        self.read_model_series()
         self._prices: dict[int, Price | None] = {}
         for path in journal.segments(layout, name, stage):
             opened = None
@@ -82,10 +96,22 @@ class History:
                         raise UserError(
                             f"{layout.shown(path)} belongs to another lock.json than this one. {RESTORE}"
                         )
-                elif isinstance(entry, Intent | Outcome | Decision) and entry.id in self.evaluations:
+                elif isinstance(entry, AttemptEntry) and entry.id in self.evaluations:
                     self.note(entry, opened, place)
 
-    def note(self, entry: Intent | Outcome | Decision, opened: Opened | None, place: Place | None) -> Attempt:
+    def read_model_series(self) -> None:
+        """Read the model names that this judge may reply under, and whether it goes on without answers."""
+        self.models: list[str] = []
+        self.goes_on = False
+        for path in journal.segments(self.layout, self.name, MODEL):
+            for entry, _ in journal.read(self.layout, path):
+                if isinstance(entry, Resolved):
+                    self.models.append(entry.model)
+                elif isinstance(entry, Allowed):
+                    self.models += entry.models
+                    self.goes_on |= entry.fruitless_calls
+
+    def note(self, entry: AttemptEntry, opened: Opened | None, place: Place | None) -> Attempt:
         """Add one journal entry to the attempt that it belongs to, and return that attempt.
 
         `opened` is the first line of the entry's file.
@@ -102,6 +128,13 @@ class History:
         elif isinstance(entry, Outcome):
             attempt.reply, attempt.ms, attempt.place = self._read(entry), entry.ms, place
             attempt.format = entry.format
+            if entry.format > 1 and (
+                attempt.reply.status == "invalid" or self._out_of_tries(entry.id, attempt)
+            ):
+                self.set_aside.add(entry.id)
+        elif isinstance(entry, SetAside):
+            attempt.at_fault = True
+            self.set_aside.add(entry.id)
         else:
             attempt.decision = entry
         return attempt
@@ -130,9 +163,23 @@ class History:
         for _, attempt in sorted(self.attempts.get(evaluation_id, {}).items()):
             if attempt.decision and attempt.decision.action == "resend":
                 statuses = []
-            elif attempt.reply and attempt.reply.status in RETRIED:
+            elif attempt.reply and attempt.uses_a_try:
                 statuses.append(attempt.reply.status)
         return statuses
+
+    def _out_of_tries(self, evaluation_id: str, latest: Attempt) -> bool:
+        """Whether an evaluation's latest attempt failed, and was the last that it may have."""
+        return latest.uses_a_try and len(self.failures(evaluation_id)) >= MOST_FAILURES
+
+    def other_model(self, evaluation_id: str) -> str | None:
+        """The model name for which an evaluation's reply is held, if that is all that is wrong with it."""
+        attempt = self.last_attempt(evaluation_id)
+        if not (self.models and attempt and attempt.reply) or attempt.decision:
+            return None
+        reply = attempt.reply
+        if reply.status in UNANSWERED or reply.status == "invalid" or reply.model in self.models:
+            return None
+        return reply.model
 
     def standing(self, evaluation_id: str) -> Standing:
         """Work out an evaluation's status from its latest attempt and any decision about it."""
@@ -146,11 +193,15 @@ class History:
             return Standing("submitted")
         if reply is None:
             return Standing("uncertain", "sent, but no outcome was journaled")
+        if attempt.at_fault:
+            return Standing("unanswered", reply.detail)
+        if self._out_of_tries(evaluation_id, attempt):
+            # In format 1 a third failure was final.
+            return Standing("error" if attempt.format == 1 else "unanswered", reply.detail)
         if reply.status in UNANSWERED:
-            out_of_retries = len(self.failures(evaluation_id)) >= MOST_FAILURES
-            return Standing("error" if out_of_retries else "pending", reply.detail)
-        if reply.model and self.model and reply.model != self.model:
-            return Standing("held", f"the model changed from {self.model} to {reply.model}")
+            return Standing("pending", reply.detail)
+        if model := self.other_model(evaluation_id):
+            return Standing("held", f"the model changed from {self.models[0]} to {model}")
         return Standing("held" if reply.status == "invalid" else reply.status, reply.detail)
 
     def answers(self, evaluation_id: str) -> dict[str, Answer]:

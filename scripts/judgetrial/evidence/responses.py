@@ -31,6 +31,8 @@ class Response(Record):
     """Of the calls whose bill is shown, at the study file's price."""
     rescued: bool = False
     """Whether the answers were read only later, from a reply that gave none when it came."""
+    set_aside: bool = False
+    """Whether a run went on without this evaluation's answer, even if it has one now."""
 
 
 def response(history: History, evaluation_id: str) -> Response:
@@ -38,6 +40,7 @@ def response(history: History, evaluation_id: str) -> Response:
     status, detail = history.standing(evaluation_id)
     calls = [history.call(attempt) for _, attempt in sorted(history.attempts.get(evaluation_id, {}).items())]
     result = Response(evaluation_id, history.evaluations[evaluation_id].request, status, detail, calls=calls)
+    result.set_aside = evaluation_id in history.set_aside
     if costs := [call_cost(call, history.judge.price) for call in calls if call.settled]:
         result.cost_usd = total(costs)
     attempt = history.last_attempt(evaluation_id)

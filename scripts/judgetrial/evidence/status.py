@@ -31,7 +31,11 @@ class JudgeStatus(Record):
     spent_usd: float = 0.0
     """As the budget counts it."""
     blocked: list[tuple[str, str, str]] = []
-    """Id, status and reason of what waits for the user's decision."""
+    """Id, status and reason of each uncertain call. No run starts before the user decides about them."""
+    set_aside: list[tuple[str, str, str]] = []
+    """The same, of each evaluation that runs go on without. It keeps the study from being sealed."""
+    other_models: dict[str, int] = {}
+    """The number of replies that are held for their model name, by the reason that names it."""
 
     @property
     def unsettled(self) -> int:
@@ -62,14 +66,20 @@ def replayed(layout: Layout, study: Study, manifest: Manifest) -> Iterator[tuple
 def count_status(study: Study, responses: Iterable[tuple[Evaluation, Response]]) -> StudyStatus:
     """Add responses up into the status of each judge that makes calls."""
     study_status = {
-        name: JudgeStatus(Counter(), blocked=[]) for name, judge in study.judges.items() if judge.makes_calls
+        name: JudgeStatus(Counter(), other_models=Counter())
+        for name, judge in study.judges.items()
+        if judge.makes_calls
     }
     for evaluation, result in responses:
         judge_status, judge = study_status[evaluation.judge], study.judges[evaluation.judge]
         uncalled = evaluation.stage == ESCALATE and not result.calls and result.status == "pending"
         judge_status.statuses["skipped" if uncalled else result.status] += 1
-        if result.status in ("uncertain", "held"):
+        if result.status == "uncertain":
             judge_status.blocked.append((result.id, result.status, result.detail))
+        elif result.status == "held" and result.calls[-1].status != "invalid":
+            judge_status.other_models[result.detail] += 1
+        elif result.status in ("held", "unanswered"):
+            judge_status.set_aside.append((result.id, result.status, result.detail))
         for call in result.calls:
             if not call.reused_from:
                 judge_status.calls += 1

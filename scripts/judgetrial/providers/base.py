@@ -57,6 +57,8 @@ class Provider(Generic[J]):
     endpoint: ClassVar[Endpoint]
     overhead: ClassVar[int] = 20
     """The tokens that the provider usually adds to a request, for cost estimates."""
+    bounds_usage: ClassVar[bool] = True
+    """False where `worst_usage` is only an allowance. A run's first call then goes alone, to measure it."""
 
     def __init__(self, judge: J) -> None:
         self.judge = judge
@@ -182,6 +184,11 @@ class Provider(Generic[J]):
     @classmethod
     def read_usage(cls, reply: dict[str, Any]) -> Usage | None:
         """Read a reply's token counts. None means unknown, and the budget then counts the worst case."""
+        return None
+
+    @classmethod
+    def wait_hint(cls, body: bytes) -> float | None:
+        """The seconds to wait that the body of an error reply asks for. Retry-After headers go first."""
         return None
 
     @classmethod

@@ -58,6 +58,7 @@ class Codex(Provider[CodexJudge]):
     settings = CodexJudge
     endpoint = openai_common.endpoint("/responses")
     overhead = 100
+    bounds_usage = False
 
     def request(self, state: State, questions: Mapping[str, WordedQuestion]) -> dict[str, Any]:
         """Build the model, prompt and schema from which the transport makes the CLI's command."""

@@ -73,9 +73,12 @@ def _decisions(study: Study, manifest: Manifest, answered: Answered) -> Iterator
     defects = {task: defect_questions(study, task, questions) for task, questions in manifest.shapes.items()}
     for evaluation, response in answered:
         case = manifest.case[evaluation.case]
+        # A route that was taken without an answer stays, whatever is decided or answered later.
+        passed_over = response.set_aside and study.decides_routes(evaluation.judge, evaluation.stage)
+        answers = {} if passed_over else response.answers
         for topic, questions in topics[case.task].items():
-            decision, score, confidence = signal(response.answers, questions)
-            answer = response.answers.get(next(iter(questions)))
+            decision, score, confidence = signal(answers, questions)
+            answer = answers.get(next(iter(questions)))
             yield Decision(
                 judge=evaluation.judge,
                 case=case.id,
@@ -86,8 +89,8 @@ def _decisions(study: Study, manifest: Manifest, answered: Answered) -> Iterator
                 repeat=evaluation.repeat,
                 stage=evaluation.stage,
                 gold=gold_of_topic(case.gold, questions, is_defects=questions == defects[case.task]),
-                settled=response.status not in OPEN,
-                answered=response.status == "ok",
+                settled=response.status not in OPEN or passed_over,
+                answered=response.status == "ok" and not passed_over,
                 decision=decision,
                 score=score,
                 confidence=confidence,

@@ -74,10 +74,28 @@ def respond_needs(job: Job) -> list[Job | Path]:
     return needs
 
 
+def _is_held_back(build: Build, stage: str) -> bool:
+    """Say whether a stage must wait, because `limit`, a batch or a decision left an earlier one unfinished.
+
+    What was set aside holds nothing back. A reply that is held for its model name does so only if routes
+    depend on it, because it may yet be accepted.
+    """
+    from judgetrial.evidence.responses import read_responses
+
+    for earlier in response_jobs(build, _earlier_stages(build, stage)):
+        assert earlier.shard
+        routes = build.study.decides_routes(earlier.shard.judge, earlier.shard.stage)
+        for response in read_responses(earlier.outputs()):
+            if response.status in ("pending", "submitted", "uncertain"):
+                return True
+            if routes and response.status == "held" and not response.set_aside:
+                return True
+    return False
+
+
 def respond(job: Job) -> None:
     """Send what the journal lacks for one shard, if this run may, then write its responses from the journal."""
     from judgetrial.calls import job as calling
-    from judgetrial.evidence.responses import read_responses
 
     assert job.shard
     build, (judge, stage, number) = job.build, job.shard
@@ -89,8 +107,7 @@ def respond(job: Job) -> None:
 
         calls = replace(calls, choose=Escalations(build.loaded, build.manifest, build.policy, earlier_files))
     token = None
-    # A stage that `limit` or a batch left unfinished holds back those after it.
-    if build.sends(stage) and not any(response.status in OPEN for response in read_responses(earlier_files)):
+    if build.sends(stage) and not _is_held_back(build, stage):
         token = Job(OPEN_RUN, build).output("token").read_text(encoding="utf-8")
     calling.respond(calls, job.output("responses"), token)
 
@@ -143,7 +160,7 @@ def needs_answers(job: Job) -> list[Job | Path]:
 
 
 def close_run(job: Job) -> None:
-    """Seal a finished study. An unfinished one is an error, unless a live run stopped where it was told to."""
+    """Seal a finished study. An unfinished one is an error, unless this run is live or `ask` will say why."""
     from judgetrial.calls.estimate import CostEstimate, estimate_judges
     from judgetrial.evidence.lock import freeze
     from judgetrial.evidence.seal import seal
@@ -157,7 +174,8 @@ def close_run(job: Job) -> None:
         if study.judges[evaluation.judge].makes_calls
     ]
     missing = sum(response.status in OPEN for _, response in called)
-    if missing and not build.live:
+    undecided = any(response.status in ("held", "unanswered") for _, response in called)
+    if missing and not (build.live or undecided):
         raise UserError(layout.lacks(f"lacks {missing:,} responses"))
     if build.may_send and not missing:
         # Recorded and reused answers may have left no call to freeze the study or its policy.
@@ -169,6 +187,8 @@ def close_run(job: Job) -> None:
         cache_status(layout, study, status)
         remaining = CostEstimate(status, estimate_judges(study, results.manifest, called, []), [])
         state = f"not finished. To go on: {layout.live_command}" if missing else "finished and sealed"
+        if undecided:
+            state = "not sealed"
         say(
             "\n".join([f"{layout.name}: {state}", *describe(status, study.budget_usd), *remaining.describe()])
         )

@@ -3,7 +3,7 @@
 from judgetrial.steps.build import Build
 from judgetrial.steps.calling import CLOSE_RUN, OPEN_RUN, POLICY, RESPOND
 from judgetrial.steps.planning import MANIFEST, REFUSE, REVIEW_PACKETS, SHOW_PLAN
-from judgetrial.steps.reporting import ARTICLE, BROWSE, DRAW, ENFORCE, PUBLISHED, SCORE
+from judgetrial.steps.reporting import ARTICLE, ASK, BROWSE, DRAW, ENFORCE, PUBLISHED, SCORE
 from judgetrial.steps.step import Job
 
 STEPS = {
@@ -23,6 +23,7 @@ STEPS = {
         BROWSE,
         PUBLISHED,
         ENFORCE,
+        ASK,
     )
 }
 
@@ -57,7 +58,7 @@ def all_jobs(build: Build, *, enforce: bool = False) -> list[Job]:
 
 
 def _closing_jobs(build: Build) -> list[Job]:
-    """Return the job that seals the study, unless it has nothing to seal, to refuse or to say."""
+    """Return the jobs that seal the study or ask about it, unless there is nothing to seal, to refuse or to say."""
     if build.live or (build.frozen and not build.layout.seal.exists()):
-        return [Job(CLOSE_RUN, build)]
+        return [Job(CLOSE_RUN, build), Job(ASK, build)]
     return []

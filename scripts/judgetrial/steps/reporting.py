@@ -196,3 +196,24 @@ ENFORCE = Step(
     outputs={"done": "logs/{study}/required"},
     last_layer="analysis",
 )
+
+
+def ask(job: Job) -> None:
+    """Fail with one question about all that waits for the user's decision, now that the tables are written."""
+    from judgetrial.calls.question import question
+    from judgetrial.evidence.status import cached_status
+
+    layout = job.layout
+    if layout.seal.exists() or not layout.lock.exists():
+        return
+    if waiting := question(layout, cached_status(layout, job.build.study)):
+        raise UserError(f"{layout.name} waits for your decision.\n{waiting}\nThen run: {layout.live_command}")
+
+
+ASK = Step(
+    name="ask",
+    needs=lambda job: [Job(CLOSE_RUN, job.build), *needs_article(job)],
+    action=ask,
+    outputs={"done": "logs/{study}/asked"},
+    last_layer="analysis",
+)

@@ -230,6 +230,15 @@ class Study(Settings):
             stages |= {CASCADE: [cascade.first], ESCALATE: [cascade.then]}
         return {stage: judges for stage, judges in stages.items() if judges}
 
+    def decides_routes(self, judge: str, stage: str) -> bool:
+        """Whether the cascade's routes depend on this judge's answers in this stage."""
+        if self.cascade is None:
+            return False
+        if stage == ESCALATE:
+            return self.cascade.policy.audits
+        fitted_on = stage == DEV and self.cascade.policy.needs_dev_answers
+        return judge == self.cascade.first and (stage == CASCADE or fitted_on)
+
     def shards(self, judge: str, stage: str) -> int:
         """How many jobs share a judge's calls in a stage."""
         # An audit decides each round from all the answers before it, so it is one job.

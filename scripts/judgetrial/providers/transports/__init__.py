@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass, field
 
+# The `error` of a call that got no reply within the judge's `timeout`.
+TIMED_OUT = "TimeoutError"
+
 
 @dataclass(slots=True)
 class RawReply:

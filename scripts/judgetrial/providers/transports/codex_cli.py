@@ -16,7 +16,8 @@ from judgetrial.common.errors import UserError
 from judgetrial.common.hashing import encode
 from judgetrial.providers.json_values import dig, loads
 from judgetrial.providers.keys import Access, hide
-from judgetrial.providers.transports import RawReply, Transport
+from judgetrial.providers.transports import TIMED_OUT, RawReply, Transport
+from judgetrial.providers.transports.deadline import ends_in_time
 
 TESTED = "0.177.4"
 KEY_VARIABLE = "JUDGETRIAL_CODEX_KEY"
@@ -179,13 +180,13 @@ class CodexCli(Transport):
             except OSError as error:
                 return RawReply(error=type(error).__name__, sent=False)
             finished = asyncio.create_task(process.communicate(fields["prompt"].encode()))
-            on_time, _ = await asyncio.wait([finished], timeout=self.timeout)
+            on_time = await ends_in_time(finished, self.timeout)
             if not on_time:
                 _kill(process)
             printed, stderr = await finished
         # A CLI that hangs on its way out has still answered.
         if not on_time and b'"turn.completed"' not in printed:
-            return RawReply(error="TimeoutError", body=hide(self.key, _events(printed)))
+            return RawReply(error=TIMED_OUT, body=hide(self.key, _events(printed)))
         if b'"turn.started"' in printed:
             return RawReply(200, hide(self.key, _events(printed)))
         return RawReply(400, hide(self.key, _error_message(stderr)))

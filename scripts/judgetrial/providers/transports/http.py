@@ -12,10 +12,15 @@ from judgetrial import __version__
 from judgetrial.common import limits
 from judgetrial.common.errors import UserError
 from judgetrial.providers.keys import LOOPBACK, Access, hide
-from judgetrial.providers.transports import RawReply, Transport
+from judgetrial.providers.transports import TIMED_OUT, RawReply, Transport
+from judgetrial.providers.transports.deadline import ends_in_time
 
 # httpx also calls a dropped connection a ConnectError, so the cause tells whether anything left.
 NEVER_SENT = (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError, aiohttp.ClientHttpProxyError)
+UNTRUSTED = (
+    "the server's certificate is not trusted. Behind a proxy that inspects traffic, set SSL_CERT_FILE to a "
+    "file that holds the proxy's certificate"
+)
 
 
 class Http(Transport):
@@ -39,15 +44,24 @@ class Http(Transport):
 
     async def send(self, request: bytes) -> RawReply:
         """Post one request, and return the reply with the key hidden in it."""
+        call = asyncio.create_task(self._post(request))
+        if await ends_in_time(call, self.timeout):
+            return call.result()
+        call.cancel()
+        return RawReply(error=TIMED_OUT)
+
+    async def _post(self, request: bytes) -> RawReply:
+        """Make the call, with no limit on its time."""
         post = httpx.Request(
             "POST", self.url, headers=self.headers, content=request, extensions=self.extensions
         )
         try:
-            async with asyncio.timeout(self.timeout):
-                reply = await self.transport.handle_async_request(post)
-                body = await _read(reply)
+            reply = await self.transport.handle_async_request(post)
+            body = await _read(reply)
         except (httpx.HTTPError, aiohttp.ClientError, OSError) as error:
             cause = error.__cause__ if isinstance(error, httpx.HTTPError) and error.__cause__ else error
+            if isinstance(cause, aiohttp.ClientConnectorCertificateError):
+                return RawReply(error=UNTRUSTED, sent=False)
             return RawReply(error=type(cause).__name__, sent=not isinstance(cause, NEVER_SENT))
         headers = {
             name.lower().decode(): hide(self.key, value).decode("latin-1")
