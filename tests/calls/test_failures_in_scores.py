@@ -21,10 +21,13 @@ def test_a_failed_case_stays_in_the_denominator_and_judges_are_compared_on_share
     project.write(settings(judges={"jev": JEV, "luna": LUNA}), cases(5))
     server.answer = right_except(3)
     server.fault = failing(lambda call: number(call) == 4 and call.model == JEV["model"])
+    with pytest.raises(UserError, match="1 unanswered: HTTP 500"):
+        project.live()
+    decide(project, "failed")
     article = project.live()
     cell = article["cells"][0]
     shares = [(cell[name]["count"], cell[name]["of"]) for name in ("accuracy_of_planned", "accuracy")]
-    assert (shares, cell["counts"]["failures"]) == ([(3, 5), (3, 4)], {"error": 1})
+    assert (shares, cell["counts"]["failures"]) == ([(3, 5), (3, 4)], {"failed": 1})
     assert article["contrasts"][0]["paired"]["cases"] == 4
 
 

@@ -39,7 +39,7 @@ def test_repeats_are_separate_calls_and_a_rerun_makes_none(project, server):
 
 def test_a_failed_resume_hides_no_earlier_result(project, server):
     study(project, 10, concurrency=1)
-    for last in (6, 8):
+    for last in (6, 11):
         server.fault = failing(lambda call, last=last: call.number > last, 401)
         with pytest.raises(UserError):
             project.live()
@@ -193,7 +193,8 @@ def test_extends_without_reuse_makes_fresh_calls(project, server):
 def test_reuse_asks_again_only_what_failed_and_a_third_study_pays_nothing(project, server):
     study(project, 6)
     server.fault = failing(lambda call: number(call) == 1)
-    project.live()
+    with pytest.raises(UserError, match="waits for your decision"):
+        project.live()
     heal(server)
     for name, parent, budget in (("t", "s", 1), ("u", "t", 0)):
         project.write({"extends": parent, "reuse": True, "budget_usd": budget}, name=name)
