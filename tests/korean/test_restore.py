@@ -219,4 +219,4 @@ def test_with_no_network_the_group_fails_and_names_each_file_and_the_mirror(proj
     for folder in STUDIES.glob("korean*"):
         shutil.copytree(folder, project.layout(folder.name).folder, ignore=shutil.ignore_patterns("evidence"))
     printed = project.run(["unshare", "-n", *project.command("--config", "studies=korean")], ok=False)
-    assert len(re.findall(r"\.json could not be downloaded from .*\n.*mirror=DIR", printed)) == 5
+    assert len(set(re.findall(r"\.json could not be downloaded from (\S+) .*\n.*mirror=DIR", printed))) == 5

@@ -166,7 +166,7 @@ def test_editing_the_scoring_code_rebuilds_the_scores(finished, tmp_path):
     finished.snakemake("results/s/scores.csv", "--forceall", env=env)
     assert "Nothing to be done" in finished.snakemake("results/s/scores.csv", env=env)
     scoring = code / "scoring" / "scores.py"
-    scoring.write_text(scoring.read_text().replace("int(answer.label == gold)", "7"))
+    scoring.write_text(scoring.read_text().replace("int(shape.is_right(answer.label, gold))", "7"))
     finished.snakemake("results/s/scores.csv", env=env)
     assert {row["correct"] for row in finished.table()} == {"7"}
 

@@ -99,6 +99,10 @@ def gather(
     `passes` holds each baseline's evaluation cases, and `cascade` the cases as the cascade routed them.
     """
     cases = cascade[1] if cascade else passes[reference]
+    # Imported results may have put other cases to each judge.
+    for own in passes.values():
+        if not cascade and not own["case"].equals(cases["case"]):
+            cases = cases.merge(own[["case"]])
     passes = {judge: cases[["case"]].merge(own, on="case", how="left") for judge, own in passes.items()}
     if reference in passes:
         asked, answers = passes[reference]["first_settled"], passes[reference]["first_decision"]
