@@ -1,6 +1,6 @@
 """Live runs of the real command against a loopback server, counted at the server.
 
-python benchmarks/live_runs.py [faults|ceiling|rate]. The part `slurm` is for benchmarks/slurm.sh.
+python benchmarks/live_runs.py [night|faults|ceiling|rate]. The part `slurm` is for benchmarks/slurm.sh.
 """
 
 import math
@@ -16,6 +16,7 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
 from support import CHECKOUT
+from support.bad_night import run_bad_night
 from support.calls import Bucket, billed_usd, holding, mixed_faults, statuses, unlogged_repeats
 from support.kills import Run, until, varied_answer
 from support.project import JEV, KEY, LUNA, Project, cases, settings
@@ -36,6 +37,13 @@ def judges(server: Server, **both: object) -> dict[str, dict[str, object]]:
         "jev": JEV | usual | {"base_url": server.url},
         "luna": LUNA | usual | {"base_url": f"{server.url}/v1"},
     }
+
+
+def night(project: Project, server: Server) -> None:
+    """5,000 cases on two judges, with bad cases, varying model names and a minute in which half the calls fail."""
+    server.latency = 0.1
+    for name, value in run_bad_night(project, server, 5000, seconds=60, backoff=0.5).items():
+        print(f"night: {name}: {value}")
 
 
 def faults(project: Project, server: Server) -> None:
@@ -116,7 +124,7 @@ def slurm(project: Project, server: Server) -> None:
 
 if __name__ == "__main__":
     os.environ.update(TYPESAFE_API_KEY=KEY, OPENAI_API_KEY=KEY)
-    parts = {part.__name__: part for part in (faults, ceiling, rate, slurm)}
-    for name in sys.argv[1:] or ["faults", "ceiling", "rate"]:
+    parts = {part.__name__: part for part in (night, faults, ceiling, rate, slurm)}
+    for name in sys.argv[1:] or ["night", "faults", "ceiling", "rate"]:
         with tempfile.TemporaryDirectory() as scratch, Server() as loopback:
             parts[name](Project(scratch), loopback)

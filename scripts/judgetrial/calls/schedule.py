@@ -70,8 +70,13 @@ class Schedule:
         """Whether any call of this job has got through."""
         return self.last_success >= 0
 
-    def add(self, evaluation_id: str, *, tried: bool, failures: int) -> None:
-        """Queue an evaluation. `tried` and `failures` say what earlier runs did with it."""
+    def add(self, evaluation_id: str, *, tried: bool, failures: int, suspect: bool) -> None:
+        """Queue an evaluation. `tried` and `failures` say what earlier runs did with it.
+
+        A `suspect` one was set aside before, so that its failing again says nothing about the service.
+        """
+        if suspect:
+            self.failed_before.add(evaluation_id)
         if failures == MOST_FAILURES - 1:
             heapq.heappush(self.last_tries, (0.0, evaluation_id))
         elif tried:

@@ -97,8 +97,12 @@ class Sender:
         """
         for evaluation_id in evaluation_ids:
             attempt = self.history.last_attempt(evaluation_id)
-            tried = attempt is not None and attempt.decision is None
-            self.schedule.add(evaluation_id, tried=tried, failures=len(self.history.failures(evaluation_id)))
+            self.schedule.add(
+                evaluation_id,
+                tried=attempt is not None and attempt.decision is None,
+                failures=len(self.history.failures(evaluation_id)),
+                suspect=evaluation_id in self.history.set_aside,
+            )
         try:
             while await self._turn():
                 pass
