@@ -88,10 +88,13 @@ def test_a_damaged_lock_is_refused(project, server, damage, message):
     assert len(server.calls) == 3
 
 
-def test_moving_the_evidence_away_starts_the_study_over(project, server):
+def test_moving_the_evidence_away_starts_the_study_over_once_that_is_decided(project, server):
     two_runs(project, sealed=False)
     project.layout().evidence.rename(project.root / "old")
     study(project, 4, model="jev-1.14.0")
+    with pytest.raises(UserError, match="resolve s --afresh"):
+        project.live()
+    project.judgetrial("resolve", "s", "--afresh", "--reason", "another model")
     project.live()
     assert (len(server.calls), statuses(project)) == (7, {"ok": 4})
 

@@ -118,6 +118,8 @@ def build_article(
             seed=study.seed,
             resamples=RESAMPLES,
             version=__version__,
+            changes=facts.changes,
+            outdated=facts.outdated,
         ),
     )
     article.requirements = list(requirements(study.require, article, answered))

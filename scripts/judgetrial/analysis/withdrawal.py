@@ -6,6 +6,7 @@ import pandas as pd
 
 from judgetrial.analysis.article.cascade import CascadeInfo, Withdrawal
 from judgetrial.analysis.scored_study import ScoredStudy
+from judgetrial.common.records import DEFECT
 from judgetrial.policies.base import PolicyKind
 from judgetrial.policies.frozen import Bound, Policy
 from judgetrial.scoring.cascade import route_cases
@@ -41,6 +42,8 @@ def _at_certification(certifier: ScoredStudy, policy: Policy) -> Withdrawal | No
     """Why the development cases do not certify this policy today, or None if they do."""
     study, dev = certifier.study, certifier.cascade_cases("", dev=True)
     assert study.cascade and isinstance(study.cascade.policy, PolicyKind)
+    if _rests_on_a_wrong_label(certifier, policy, dev):
+        return "corrected_label"
     if labels_look_chosen(dev):
         return "chosen_labels"
     today = msgspec.structs.replace(policy, clear=None, flag=None, accept=None, bounds={})
@@ -52,6 +55,13 @@ def _at_certification(certifier: ScoredStudy, policy: Policy) -> Withdrawal | No
     ).any()
     is_supported = all(_supports(today.bounds.get(risk), bound) for risk, bound in policy.bounds.items())
     return None if is_supported and not is_looser else "not_certified_today"
+
+
+def _rests_on_a_wrong_label(certifier: ScoredStudy, policy: Policy, dev: pd.DataFrame) -> bool:
+    """Whether a label that the policy was fitted on has been corrected since."""
+    cases, questions = set(dev["case"]), {*policy.questions, DEFECT}
+    changes = certifier.tables.facts.changes
+    return any(each.fitted and each.subject in cases and each.part in questions for each in changes)
 
 
 def _supports(today: Bound | None, frozen: Bound) -> bool:

@@ -15,6 +15,7 @@ from judgetrial.common.errors import UserError, refuse
 from judgetrial.common.files import write_whole
 from judgetrial.common.hashing import file_sha256, sha256
 from judgetrial.common.layout import Layout
+from judgetrial.plan.freeze_check import LabelsChanged
 from judgetrial.plan.manifest import check_plan
 from judgetrial.study.load import load_study
 
@@ -139,6 +140,9 @@ def _check_against_lock(layout: Layout, files: dict[str, bytes], mirror: Path | 
             Path(folder, name).write_bytes(data)
         try:
             check_plan(load_study(_DraftLayout(layout.name, layout.root, draft=Path(folder))), mirror)
+        except LabelsChanged:
+            # They are saved, so that the command which the build names next can log them.
+            return
         except UserError as error:
             raise UserError(
                 f"{error}\nThe saved study is as it was. To start another from these settings, change name=."

@@ -55,7 +55,8 @@ class CostEstimate:
 def estimate_cost(layout: Layout, study: Study, manifest: Manifest) -> CostEstimate:
     """Read the journal, and estimate the calls and the cost that would finish the study."""
     responses = list(replayed(layout, study, manifest))
-    reusable = matches(layout, study, manifest, {e.id for e, response in responses if not response.calls})
+    untouched = {e.id for e, response in responses if all(call.superseded for call in response.calls)}
+    reusable = matches(layout, study, manifest, untouched)
     return CostEstimate(
         count_status(study, responses), estimate_judges(study, manifest, responses, reusable), reusable
     )
@@ -71,7 +72,9 @@ def estimate_judges(
     for evaluation, response in responses:
         if response.status == "pending" and evaluation.id not in free:
             left[evaluation.judge].append(evaluation)
-        used[evaluation.judge] += [(evaluation.bytes, call.usage) for call in response.calls if call.usage]
+        used[evaluation.judge] += [
+            (evaluation.bytes, call.usage) for call in response.calls if call.usage and not call.superseded
+        ]
     return {
         name: _estimate_judge(study, manifest, name, left[name], used[name])
         for name in study.judges

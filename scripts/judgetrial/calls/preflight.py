@@ -5,6 +5,7 @@ import time
 from pathlib import Path
 
 from judgetrial.calls.estimate import CostEstimate, estimate_cost
+from judgetrial.calls.hosts import refuse_changed_hosts
 from judgetrial.calls.reuse import copy_answers
 from judgetrial.calls.run_budget import RunBudget
 from judgetrial.calls.run_locks import RunLocks, is_held, judges_digest
@@ -12,7 +13,8 @@ from judgetrial.common.errors import UserError, refuse, say
 from judgetrial.common.layout import Layout
 from judgetrial.evidence.journal import is_torn
 from judgetrial.evidence.lock import RESTORE, freeze_recorded_answers, read_manifest
-from judgetrial.evidence.status import StudyStatus
+from judgetrial.evidence.marker import refuse_lost_evidence, remember
+from judgetrial.evidence.status import JudgeStatus, StudyStatus
 from judgetrial.providers import provider_of
 from judgetrial.study.load import LoadedStudy
 
@@ -36,6 +38,10 @@ def open_run(loaded: LoadedStudy, limit: int | None) -> str:
         if layout.lock.exists():
             freeze_recorded_answers(layout)
         estimate = estimate_cost(layout, study, manifest)
+        refuse_lost_evidence(layout, manifest)
+        unfinished = [name for name, judge in estimate.survey.items() if _has_work(judge)]
+        refuse_changed_hosts(loaded, manifest, unfinished)
+        remember(layout, manifest)
         if _batches_out(estimate.survey):
             from judgetrial.calls.batch_collect import collect
 
@@ -43,7 +49,7 @@ def open_run(loaded: LoadedStudy, limit: int | None) -> str:
             estimate = estimate_cost(layout, study, manifest)
         _refuse_undecided_calls(layout, estimate.survey)
         _check_prices_and_keys(loaded, estimate)
-        copy_answers(layout, study, manifest, estimate.reusable)
+        copy_answers(layout, manifest, estimate.reusable)
         budget = RunBudget(
             run=secrets.token_hex(8),
             budget_usd=study.budget_usd,
@@ -56,6 +62,11 @@ def open_run(loaded: LoadedStudy, limit: int | None) -> str:
         locks.begin(budget)
     say("\n".join([f"{layout.name}: starting a live run", *estimate.describe()]))
     return budget.run
+
+
+def _has_work(judge: JudgeStatus) -> bool:
+    """Whether a judge may yet be called: it has open evaluations, or escalations that nothing has called for."""
+    return bool(judge.unsettled or judge.statuses.get("skipped"))
 
 
 def _journal_files(layout: Layout) -> list[Path]:

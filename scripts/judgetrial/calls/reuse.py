@@ -1,14 +1,15 @@
-"""`reuse: true`: identical requests take the answers of the study that this one extends."""
+"""`reuse: true`: a request takes the answer that any study of the project got to it from the same host."""
 
+import re
 from collections import defaultdict, deque
-from collections.abc import Container
+from collections.abc import Callable, Collection, Hashable, Iterator
 from typing import NamedTuple
 
 import msgspec
 
 from judgetrial.common.answers import OPEN
-from judgetrial.common.errors import UserError
-from judgetrial.common.layout import Layout
+from judgetrial.common.errors import UserError, say
+from judgetrial.common.layout import Layout, study_names
 from judgetrial.common.records import Evaluation, Manifest
 from judgetrial.evidence import journal
 from judgetrial.evidence.entries import AnyEntry, Intent, Opened, Outcome, Resolved, stamp
@@ -16,71 +17,146 @@ from judgetrial.evidence.history import MODEL, Attempt, resolved_model
 from judgetrial.evidence.lock import freeze, read_manifest
 from judgetrial.evidence.seal import check_seal
 from judgetrial.evidence.status import histories
+from judgetrial.plan.judge_changes import frozen_judges, judge_histories
+from judgetrial.providers import provider_of
 from judgetrial.study.load import load_study
-from judgetrial.study.schema import CASCADE, Study
+from judgetrial.study.schema import CASCADE, ESCALATE, Study
+
+_HASH = re.compile(rb'"([0-9a-f]{64})"')
 
 
 class Match(NamedTuple):
-    """An evaluation, with an attempt of the extended study that answers its request."""
+    """An evaluation, with an attempt of another study that answers its request."""
 
     evaluation: Evaluation
     attempt: Attempt
+    source: str
+    """The study in whose journal the attempt lies."""
 
 
-def matches(layout: Layout, study: Study, manifest: Manifest, untouched: Container[str]) -> list[Match]:
-    """Find answers in the extended study for the evaluations in `untouched`, which have no call yet.
+class _Offer(NamedTuple):
+    """Another study's answer, with the provider and host that gave it."""
 
-    Each old answer serves one evaluation, so repeats stay separate calls and a cascade's calls stay its own.
-    Evaluations that do have calls are matched too, so that a later run does not hand their answers out again.
+    match: Match
+    service: tuple[str, str | None]
+
+
+# What an evaluation and an old answer share besides the request, from the best match to the loosest.
+_LIKENESSES: tuple[Callable[[Evaluation], Hashable], ...] = (
+    lambda evaluation: evaluation.id,
+    lambda evaluation: (evaluation.repeat, evaluation.variant == CASCADE),
+    lambda evaluation: None,
+)
+
+
+def matches(layout: Layout, study: Study, manifest: Manifest, untouched: Collection[str]) -> list[Match]:
+    """Find answers in the project's other studies for the evaluations in `untouched`, which have no call yet.
+
+    Each paid call serves one evaluation of a study, however many studies hold a copy of it. So repeats stay
+    separate calls, and so do a cascade's calls and a baseline's.
     """
-    if not (study.reuse and study.extends):
+    if not (study.reuse and untouched):
         return []
-    other = layout.of(study.extends)
-    if not other.lock.exists():
-        raise UserError(f"reuse: {other.name} has no answers to reuse yet. Run: {other.live_command}")
-    check_seal(other)
-    old_ids: dict[tuple[str, int, bool], deque[str]] = defaultdict(deque)
-    answered: dict[str, Match] = {}
-    for history in histories(other, load_study(other).study, read_manifest(other.lock, other)):
-        for evaluation_id, evaluation in history.evaluations.items():
-            attempt = history.last_attempt(evaluation_id)
-            if attempt and history.standing(evaluation_id).status not in {*OPEN, "error", "failed"}:
-                old_ids[_likeness(evaluation)].append(evaluation_id)
-                answered[evaluation_id] = Match(evaluation, attempt)
-    matched, unmatched = [], []
-    # An evaluation that both studies plan keeps its own answer; the others share what remains.
-    for evaluation in (e for e in manifest.evaluations if study.judges[e.judge].makes_calls):
-        if evaluation.id in answered and answered[evaluation.id].evaluation.request == evaluation.request:
-            matched.append(Match(evaluation, answered.pop(evaluation.id).attempt))
-        else:
-            unmatched.append(evaluation)
-    planned = {(e.id, e.request) for e in manifest.evaluations}
-    is_pile = study.cascade and study.cascade.policy.audits
-    for evaluation in unmatched:
-        evaluation_ids = old_ids[_likeness(evaluation)]
-        if not evaluation_ids and is_pile:
-            # A pile is there to get answers, not to measure a cascade, so a baseline's will do.
-            evaluation_ids = old_ids[evaluation.request, evaluation.repeat, False]
-        while evaluation_ids and (evaluation_ids[0], evaluation.request) in planned:
-            evaluation_ids.popleft()
-        if evaluation_ids:
-            matched.append(Match(evaluation, answered[evaluation_ids.popleft()].attempt))
-    return [match for match in matched if match.evaluation.id in untouched]
+    waiting = [evaluation for evaluation in manifest.evaluations if evaluation.id in untouched]
+    # An escalation may never be called for, so it chooses last.
+    waiting.sort(key=lambda evaluation: evaluation.stage == ESCALATE)
+    offers = _unused(layout, study, manifest, _project_offers(layout, study, {e.request for e in waiting}))
+    services = {
+        name: (judge.provider, provider_of(judge).origin(layout.root)) for name, judge in study.judges.items()
+    }
+    matched: dict[str, Match] = {}
+    for likeness in _LIKENESSES:
+        queues: dict[Hashable, deque[_Offer]] = defaultdict(deque)
+        for offer in offers:
+            theirs = offer.match.evaluation
+            queues[theirs.request, offer.service, likeness(theirs)].append(offer)
+        for own in waiting:
+            queue = queues.get((own.request, services[own.judge], likeness(own)))
+            if queue and own.id not in matched:
+                matched[own.id] = queue.popleft().match._replace(evaluation=own)
+        offers = [offer for queue in queues.values() for offer in queue]
+    return list(matched.values())
 
 
-def _likeness(evaluation: Evaluation) -> tuple[str, int, bool]:
-    """What two evaluations must share for one to take the answer of the other."""
-    return evaluation.request, evaluation.repeat, evaluation.variant == CASCADE
+def _project_offers(layout: Layout, study: Study, requests: set[str]) -> list[_Offer]:
+    """The other studies' answers to these requests, with those of the extended study first."""
+    others = [name for name in study_names(layout.root) if name != layout.name]
+    wanted, offers = {request.encode() for request in requests}, []
+    for name in sorted(others, key=lambda name: name != study.extends):
+        other = layout.of(name)
+        try:
+            if _mentions(other, wanted):
+                offers += list(_offers(other, requests))
+        except (UserError, OSError) as error:
+            if name == study.extends:
+                raise
+            say(f"reuse: the answers of {name} are left out, because it cannot be read: {error}")
+    if study.extends and not offers and not (parent := layout.of(study.extends)).lock.exists():
+        raise UserError(f"reuse: {parent.name} has no answers to reuse yet. Run: {parent.live_command}")
+    return offers
 
 
-def copy_answers(layout: Layout, study: Study, manifest: Manifest, matched: list[Match]) -> None:
+def _mentions(layout: Layout, hashes: set[bytes]) -> bool:
+    """Whether a study's frozen plan has one of these hashes. It is far quicker than reading the study."""
+    files = [layout.lock, *layout.amendment_files()] if layout.lock.exists() else []
+    return any(not hashes.isdisjoint(_HASH.findall(path.read_bytes())) for path in files)
+
+
+def _offers(layout: Layout, requests: set[str]) -> Iterator[_Offer]:
+    """One study's final replies to these requests."""
+    check_seal(layout)
+    lock = read_manifest(layout.lock, layout)
+    asked = {evaluation.judge for evaluation in lock.evaluations if evaluation.request in requests}
+    for name, judge in frozen_judges(lock, load_study(layout).study).items():
+        if name not in asked:
+            continue
+        # Journals of format 1 name no host, so the study file speaks for them.
+        usual_host = provider_of(judge).origin(layout.root)
+        for history in judge_histories(layout, lock, name, judge):
+            for evaluation_id, evaluation in history.evaluations.items():
+                attempt = history.last_attempt(evaluation_id)
+                if not (attempt and attempt.opened and evaluation.request in requests):
+                    continue
+                if history.standing(evaluation_id).status not in {*OPEN, "error", "failed"}:
+                    service = judge.provider, attempt.opened.host or usual_host
+                    yield _Offer(Match(evaluation, attempt, layout.name), service)
+
+
+def _unused(layout: Layout, study: Study, manifest: Manifest, offers: list[_Offer]) -> list[_Offer]:
+    """One offer for each paid call, without the calls that this study's journal holds already."""
+    if not offers:
+        return []
+    seen = {
+        _paid_call(history.evaluations[evaluation_id], attempt, layout.name)
+        for history in histories(layout, study, manifest)
+        for evaluation_id, attempts in history.attempts.items()
+        for attempt in attempts.values()
+        if attempt.place
+    }
+    unused = []
+    for offer in offers:
+        if (call := _paid_call(*offer.match)) not in seen:
+            seen.add(call)
+            unused.append(offer)
+    return unused
+
+
+def _paid_call(evaluation: Evaluation, attempt: Attempt, study: str) -> Hashable:
+    """What tells one paid call from another, and is the same in every copy of it."""
+    assert attempt.place and attempt.opened
+    outcome = msgspec.json.decode(attempt.place.line(), type=Outcome)
+    payer = attempt.opened.reused_from or study
+    return payer, evaluation.request, outcome.at, outcome.ms, *outcome.headers.values(), hash(outcome.body)
+
+
+def copy_answers(layout: Layout, manifest: Manifest, matched: list[Match]) -> None:
     """Copy reused answers into this study's journal, so that its evidence is whole by itself.
 
     The copies name the study that paid, so that ledgers count them once.
     """
     files: dict[tuple[str, str, int], list[AnyEntry]] = {}
     models: dict[str, str] = {}
-    for evaluation, attempt in matched:
+    for evaluation, attempt, source in matched:
         assert attempt.place and attempt.opened and attempt.reply
         opened = attempt.opened
         header = Opened(
@@ -88,7 +164,8 @@ def copy_answers(layout: Layout, study: Study, manifest: Manifest, matched: list
             manifest=manifest.sha256,
             price=opened.price,
             concurrency=opened.concurrency,
-            reused_from=opened.reused_from or study.extends,
+            reused_from=opened.reused_from or source,
+            host=opened.host,
         )
         entries = files.setdefault((evaluation.judge, evaluation.stage, id(opened)), [header])
         outcome = msgspec.json.decode(attempt.place.line(), type=Outcome)

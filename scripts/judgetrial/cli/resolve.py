@@ -4,6 +4,7 @@ from argparse import Namespace
 
 from judgetrial.calls.question import question
 from judgetrial.calls.resolve import go_on, resolve
+from judgetrial.cli import amend
 from judgetrial.common.errors import UserError
 from judgetrial.common.layout import Layout
 from judgetrial.evidence.status import cached_status
@@ -12,6 +13,9 @@ from judgetrial.study.load import load_study
 
 def run(arguments: Namespace) -> None:
     """Record what the user decided about a study's unsettled calls, or about one of its judges."""
+    if amend.is_asked_for(arguments):
+        amend.run(arguments)
+        return
     if not all("=" in answer and arguments.action == "accept" for answer in arguments.answer):
         raise UserError("--answer takes QUESTION=LABEL, and goes with --accept.")
     loaded = load_study(Layout(arguments.study, arguments.directory))

@@ -14,6 +14,7 @@ from judgetrial.common.errors import refuse
 from judgetrial.common.hashing import file_sha256, sha256
 from judgetrial.common.layout import Layout
 from judgetrial.common.records import Manifest
+from judgetrial.evidence.amendments import changes_of
 from judgetrial.evidence.journal import is_torn
 from judgetrial.evidence.lock import RESTORE, read_manifest, read_policy
 from judgetrial.evidence.seal import check_seal, evidence_files
@@ -38,9 +39,9 @@ def run(arguments: Namespace) -> None:
 def verify(loaded: LoadedStudy, mirror: Path | None) -> None:
     """Check a study's evidence, sources, plan and results against each other, and print what was checked."""
     _check_evidence(loaded)
-    planned_hash = _check_sources(loaded, mirror)
+    planned = _check_sources(loaded, mirror)
     if loaded.layout.manifest.exists():
-        _check_plan_on_disk(loaded, planned_hash)
+        _check_plan_on_disk(loaded, planned)
     _check_results(loaded.layout, mirror)
 
 
@@ -48,13 +49,14 @@ def _check_evidence(loaded: LoadedStudy) -> None:
     """Check the lock, the journals, the frozen policy and recorded answers, and the seal over them."""
     layout = loaded.layout
     if not layout.lock.exists():
-        orphans = [layout.shown(path) for path in evidence_files(layout)]
+        orphans = [layout.shown(path) for path in evidence_files(layout) if path.parent != layout.amendments]
         refuse("journals have no lock.json:", orphans, "Restore it.")
         check_seal(layout)
         return
     lock = read_manifest(layout.lock, layout)
     # Replaying a journal checks its chain of hashes.
     deque(replayed(layout, loaded.study, lock), maxlen=0)
+    _check_superseded_journals(loaded)
     check_seal(layout)
     if layout.policy.exists():
         read_policy(layout.policy)
@@ -64,6 +66,16 @@ def _check_evidence(loaded: LoadedStudy) -> None:
         print(f"{layout.name}: {layout.shown(path)} ends in a line that a kill tore. It counts as unwritten")
     sealed = " their seal" if layout.seal.exists() else ""
     print(f"{layout.name}: the lock and {len(evidence_files(layout)) - 1:,} evidence files match{sealed}")
+
+
+def _check_superseded_journals(loaded: LoadedStudy) -> None:
+    """Check the journals of the calls that judges made before their settings changed."""
+    layout, wrong = loaded.layout, []
+    for judge in loaded.study.judges:
+        for change in changes_of(layout, judge):
+            paths = {layout.journals / judge / name: expected for name, expected in change.journals.items()}
+            wrong += [layout.shown(path) for path, expected in paths.items() if not _has_hash(path, expected)]
+    refuse("these journals were edited or removed:", wrong, RESTORE)
 
 
 def _check_recorded_answers(loaded: LoadedStudy, manifest: Manifest, path: Path, remedy: str) -> None:
@@ -80,8 +92,8 @@ def _check_recorded_answers(loaded: LoadedStudy, manifest: Manifest, path: Path,
     refuse(f"{loaded.layout.shown(path)} was edited:", problems, remedy)
 
 
-def _check_sources(loaded: LoadedStudy, mirror: Path | None) -> str | None:
-    """Plan the study again from its sources. Returns the manifest's hash, or None if they are not at hand."""
+def _check_sources(loaded: LoadedStudy, mirror: Path | None) -> Manifest | None:
+    """Plan the study again from its sources. Returns the manifest, or None if they are not at hand."""
     layout = loaded.layout
     if loaded.study.restore:
         print(f"{layout.name}: the sources were not checked; the import did that")
@@ -91,22 +103,33 @@ def _check_sources(loaded: LoadedStudy, mirror: Path | None) -> str | None:
         print(f"{layout.name}: the sources were not checked; give --mirror")
         return None
     manifest = check_plan(loaded, mirror)
-    frozen = ", all as frozen" if layout.lock.exists() else ""
+    frozen = ""
+    if layout.lock.exists():
+        reworded = _reworded(read_manifest(layout.lock, layout), manifest)
+        frozen = f"; this version words {len(reworded):,} otherwise" if reworded else ", all as frozen"
     print(f"{layout.name}: the sources give {len(manifest.evaluations):,} requests{frozen}")
-    return manifest.sha256
+    return manifest
 
 
-def _check_plan_on_disk(loaded: LoadedStudy, planned_hash: str | None) -> None:
+def _reworded(frozen: Manifest, planned: Manifest) -> set[str]:
+    """The ids of the frozen evaluations whose requests today's code does not build."""
+    today = {evaluation.id: evaluation.request for evaluation in planned.evaluations}
+    return {each.id for each in frozen.evaluations if today.get(each.id) != each.request}
+
+
+def _check_plan_on_disk(loaded: LoadedStudy, planned: Manifest | None) -> None:
     """Check the manifest in results/ against the lock or the sources, and the files that it names by hash."""
     layout, judges = loaded.layout, loaded.study.judges
     manifest = read_manifest(layout.manifest, layout)
-    expected = read_manifest(layout.lock, layout).sha256 if layout.lock.exists() else planned_hash
-    wrong = [] if expected in (None, manifest.sha256) else [layout.manifest]
+    expected = read_manifest(layout.lock, layout) if layout.lock.exists() else planned
+    wrong = [layout.manifest] if expected and expected.sha256 != manifest.sha256 else []
+    reworded = _reworded(manifest, planned) if planned else set()
     for evaluation in manifest.evaluations:
         if judges[evaluation.judge].makes_calls:
             path = Path(layout.request(evaluation))
-            # A restored study has only the requests that could be rebuilt.
-            if (path.exists() or not manifest.restored) and not _has_hash(path, evaluation.request):
+            # A restored or sealed study has only the requests that could be rebuilt.
+            may_lack = layout.seal.exists() and (planned is None or evaluation.id in reworded)
+            if (path.exists() or not may_lack) and not _has_hash(path, evaluation.request):
                 wrong.append(path)
     refuse("the plan on disk is not the study's:", [layout.shown(path) for path in wrong], REBUILD)
     if layout.recorded_answers.exists():

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 
 SHOWN = 25
+RESTORE = "Restore it from git or a backup."
 
 
 class UserError(Exception):
@@ -18,12 +19,16 @@ def say(message: str) -> None:
 
 def refuse(heading: str, problems: Sequence[str], remedy: str = "") -> None:
     """Raise all of a file's problems together. With none, do nothing."""
-    if not problems:
-        return
+    if problems:
+        raise UserError(listed(heading, problems, remedy))
+
+
+def listed(heading: str, problems: Sequence[str], remedy: str = "") -> str:
+    """Word a message that lists problems under a heading. A long list is cut short."""
     lines = [heading, *(f"  {problem}" for problem in problems[:SHOWN])]
     if len(problems) > SHOWN:
         lines.append(f"  ... and {len(problems) - SHOWN:,} more")
-    raise UserError("\n".join([*lines, remedy] if remedy else lines))
+    return "\n".join([*lines, remedy] if remedy else lines)
 
 
 def suggest(word: str, known: Iterable[str]) -> str:

@@ -1,6 +1,7 @@
 """Where a study's files live in a project."""
 
 import os
+import shlex
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path, PureWindowsPath
@@ -84,6 +85,15 @@ class Layout:
         return self.evidence / "journal"
 
     @property
+    def amendments(self) -> Path:
+        """The folder of the logged changes to a frozen study."""
+        return self.evidence / "amendments"
+
+    def amendment_files(self) -> list[Path]:
+        """Return the files of the study's amendments, oldest first."""
+        return sorted(self.amendments.glob("[0-9]*.json"))
+
+    @property
     def scratch(self) -> Path:
         """What running jobs share: locks and the running total. Never published."""
         return self.folder / ".run"
@@ -152,6 +162,11 @@ class Layout:
         if self.from_python:
             return f"judgetrial.run({str(self.folder)!r}, live=True)"
         return f"snakemake --cores 4 --config live={self.name}"
+
+    def resolve_command(self, decision: str) -> str:
+        """What the user runs to log a decision, such as `--labels`."""
+        folder = f" -d {shlex.quote(str(self.root))}" if self.from_python else ""
+        return f'judgetrial resolve {self.name}{folder} {decision} --reason "..."'
 
     def lacks(self, what: str) -> str:
         """Word the error of a study that needs calls, in a run that may make none."""

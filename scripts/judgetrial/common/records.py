@@ -153,6 +153,8 @@ class Manifest(Struct, omit_defaults=True, dict=True):
 
     The hash leaves it out, so that running another study does not undo a stage's approval.
     """
+    builders: dict[str, str] | None = None
+    """Fingerprints of the code that built each judge's requests, and the packets. The hash leaves them out."""
 
     @cached_property
     def case(self) -> dict[str, CaseRecord]:

@@ -24,6 +24,8 @@ class Call(Record):
     batch: bool = False
     concurrency: int | None = None
     reused_from: str | None = None
+    superseded: bool = False
+    """Whether the judge had other settings then, so that the call counts only as spend."""
 
     @property
     def settled(self) -> bool:

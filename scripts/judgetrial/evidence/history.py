@@ -10,6 +10,7 @@ from judgetrial.common.errors import UserError
 from judgetrial.common.layout import Layout
 from judgetrial.common.records import Evaluation, Manifest
 from judgetrial.evidence import journal
+from judgetrial.evidence.amendments import superseded_calls
 from judgetrial.evidence.costs import Call, call_cost
 from judgetrial.evidence.entries import Allowed, Decision, Intent, Opened, Outcome, Resolved, SetAside
 from judgetrial.evidence.journal import Place
@@ -86,6 +87,7 @@ class History:
         self.set_aside: set[str] = set()
         """The evaluations that a run went on without, whatever was decided about them later."""
         self.read_model_series()
+        self.superseded = superseded_calls(layout, name)
         self._prices: dict[int, Price | None] = {}
         for path in journal.segments(layout, name, stage):
             opened = None

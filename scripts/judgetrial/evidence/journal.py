@@ -13,8 +13,10 @@ from judgetrial.common.errors import UserError
 from judgetrial.common.files import sync_folder
 from judgetrial.common.hashing import encode
 from judgetrial.common.layout import Layout
+from judgetrial.evidence.amendments import changes_of
 from judgetrial.evidence.entries import JOURNAL_FORMAT, AnyEntry
 from judgetrial.evidence.lock import RESTORE
+from judgetrial.evidence.marker import afresh_hint, marker_heads, noted_length
 
 _decode = msgspec.json.Decoder(AnyEntry).decode
 _TAIL = len(b',"chain":"0123456789abcdef"}\n')
@@ -75,9 +77,10 @@ class Writer:
                 continue
         for created in (folder, layout.journals, layout.evidence, layout.folder):
             sync_folder(created)
-        head = _head(layout, self.path)
-        head.parent.mkdir(parents=True, exist_ok=True)
-        self.head = head.open("wb", buffering=0)
+        self.heads = []
+        for heads in filter(None, (layout.heads, marker_heads(layout))):
+            (heads / judge).mkdir(parents=True, exist_ok=True)
+            self.heads.append((heads / _name(self.path)).open("wb", buffering=0))
         self.shown, self.chain, self.size = layout.shown(self.path), _name(self.path).encode(), 0
         self.unwritten, self.queued = b"", 0
 
@@ -99,13 +102,15 @@ class Writer:
         if self.size < self.queued:
             getattr(os, "fdatasync", os.fsync)(self.file.fileno())
             self.size = self.queued
-            self.head.seek(0)
-            self.head.write(b"%020d" % self.size)
+            for head in self.heads:
+                head.seek(0)
+                head.write(b"%020d" % self.size)
 
     def close(self) -> None:
         """Close the file. Entries that were not flushed are dropped."""
         self.file.close()
-        self.head.close()
+        for head in self.heads:
+            head.close()
 
 
 def write_file(layout: Layout, judge: str, series: str, entries: Sequence[AnyEntry]) -> None:
@@ -119,13 +124,14 @@ def segments(layout: Layout, judge: str, series: str) -> list[Path]:
     """List the journal files of one judge's series, in order.
 
     Files that should exist but are gone are listed too, so that reading them fails: those in a gap of the
-    numbers, and those whose length was noted.
+    numbers, and those whose length was noted. Those from before the judge's settings changed are left out.
     """
     folders = [layout.journals, layout.heads] if layout.lock.exists() else [layout.journals]
     names = {path.name for folder in folders for path in (folder / judge).glob(f"{series}.*.jsonl")}
     numbers = (name.removeprefix(f"{series}.").removesuffix(".jsonl") for name in names)
     last = max((int(number) for number in numbers if number.isdecimal() and len(number) < 7), default=0)
     names |= {_segment(layout, judge, series, number).name for number in range(1, last)}
+    names -= {name for change in changes_of(layout, judge) for name in change.journals}
     return [layout.journals / judge / name for name in sorted(names, key=lambda name: (len(name), name))]
 
 
@@ -134,10 +140,9 @@ def read(layout: Layout, path: Path) -> Iterator[tuple[AnyEntry, Place]]:
 
     A torn last line was never acknowledged, so it counts as unwritten.
     """
-    shown, head = layout.shown(path), _head(layout, path)
-    durable = int(head.read_bytes().strip(b"\0") or 0) if head.exists() else 0
+    shown, durable = layout.shown(path), noted_length(_head(layout, path))
     if not path.exists():
-        raise UserError(f"{shown} is missing, so its calls would be paid for again. {RESTORE}")
+        raise UserError(f"{shown} is missing, so its calls would be paid for again. {_remedy(layout)}")
     chain, offset = _name(path).encode(), 0
     with path.open("rb") as lines:
         for number, line in enumerate(lines, 1):
@@ -161,8 +166,14 @@ def read(layout: Layout, path: Path) -> Iterator[tuple[AnyEntry, Place]]:
             offset += len(line)
     if offset < durable:
         raise UserError(
-            f"{shown} was truncated from {durable:,} to {offset:,} bytes, so calls would be paid for again. {RESTORE}"
+            f"{shown} was truncated from {durable:,} to {offset:,} bytes, so calls would be paid for again. "
+            f"{_remedy(layout)}"
         )
+
+
+def _remedy(layout: Layout) -> str:
+    """What the user can do about journal lines that are gone."""
+    return RESTORE if layout.seal.exists() else f"{RESTORE}\n{afresh_hint(layout)}"
 
 
 def is_torn(path: Path) -> bool:

@@ -6,19 +6,19 @@ from pathlib import Path
 
 import msgspec
 
+from judgetrial.common.errors import RESTORE as RESTORE
 from judgetrial.common.errors import UserError
 from judgetrial.common.files import write_whole
 from judgetrial.common.hashing import digest, encode
 from judgetrial.common.layout import Layout
 from judgetrial.common.records import FORMAT, Manifest
+from judgetrial.evidence.amendments import apply_amendments
 from judgetrial.policy import Policy, load_policy
-
-RESTORE = "Restore it from git or a backup."
 
 
 def manifest_hash(manifest: Manifest) -> str:
-    """The SHA-256 of a manifest's content, apart from its own `sha256` field and its `earlier_looks`."""
-    return digest(msgspec.structs.replace(manifest, sha256="", earlier_looks=None))
+    """The SHA-256 of a manifest's content, apart from its own `sha256`, `earlier_looks` and `builders`."""
+    return digest(msgspec.structs.replace(manifest, sha256="", earlier_looks=None, builders=None))
 
 
 def write_manifest(path: Path, manifest: Manifest, *, durable: bool = False) -> None:
@@ -34,7 +34,7 @@ def write_manifest(path: Path, manifest: Manifest, *, durable: bool = False) -> 
 
 
 def read_manifest(path: Path, layout: Layout) -> Manifest:
-    """Read a manifest or a lock, refusing one that is damaged, edited or from a later release."""
+    """Read a manifest or a lock, with its amendments. One that is damaged, edited or too new is refused."""
     try:
         manifest = msgspec.json.decode(path.read_bytes(), type=Manifest)
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
@@ -43,6 +43,8 @@ def read_manifest(path: Path, layout: Layout) -> Manifest:
         raise UserError(f"{layout.shown(path)} has format {manifest.format}. Upgrade judgetrial to read it.")
     if manifest_hash(manifest) != manifest.sha256:
         raise UserError(f"{layout.shown(path)} was edited: it does not match its own hash. {RESTORE}")
+    if layout.lock.exists():
+        apply_amendments(layout, manifest)
     return manifest
 
 

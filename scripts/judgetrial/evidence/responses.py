@@ -39,6 +39,7 @@ def response(history: History, evaluation_id: str) -> Response:
     """Sum up one evaluation from its attempts: its status, answers, calls and cost."""
     status, detail = history.standing(evaluation_id)
     calls = [history.call(attempt) for _, attempt in sorted(history.attempts.get(evaluation_id, {}).items())]
+    calls = [*history.superseded.get(evaluation_id, ()), *calls]
     result = Response(evaluation_id, history.evaluations[evaluation_id].request, status, detail, calls=calls)
     result.set_aside = evaluation_id in history.set_aside
     if costs := [call_cost(call, history.judge.price) for call in calls if call.settled]:

@@ -9,6 +9,7 @@ from judgetrial.common.files import write_json
 from judgetrial.common.hashing import file_sha256
 from judgetrial.common.layout import Layout
 from judgetrial.common.records import FORMAT, Record
+from judgetrial.evidence.amendments import LabelsCorrected, read_amendments
 from judgetrial.evidence.lock import RESTORE
 
 
@@ -26,6 +27,7 @@ def evidence_files(layout: Layout) -> list[Path]:
         layout.policy,
         layout.frozen_recorded_answers,
         *layout.journals.glob("*/[!.]*.jsonl"),
+        *layout.amendment_files(),
     ]
     return sorted((path for path in paths if path.is_file()), key=Path.as_posix)
 
@@ -44,7 +46,10 @@ def seal(layout: Layout) -> None:
 
 
 def check_seal(layout: Layout) -> None:
-    """Refuse sealed evidence in which a file was added, removed or edited. An unsealed study passes."""
+    """Refuse sealed evidence in which a file was added, removed or edited. An unsealed study passes.
+
+    Only corrections of labels may follow the seal.
+    """
     if not layout.seal.exists():
         return
     try:
@@ -52,6 +57,10 @@ def check_seal(layout: Layout) -> None:
     except (msgspec.DecodeError, UnicodeDecodeError):
         raise UserError(f"{layout.shown(layout.seal)} is damaged. {RESTORE}") from None
     current = checksums(layout)
+    for path, amendment in zip(layout.amendment_files(), read_amendments(layout), strict=True):
+        name = path.relative_to(layout.evidence).as_posix()
+        if isinstance(amendment, LabelsCorrected) and name not in sealed:
+            del current[name]
     problems = []
     for name in sealed | current:
         if name not in sealed:

@@ -1,5 +1,6 @@
 """Find the files that a study names: local ones, and those pinned by URL and SHA-256."""
 
+import time
 from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import dataclass
@@ -13,7 +14,8 @@ from judgetrial.common.hashing import file_sha256, sha256
 from judgetrial.common.layout import Layout
 from judgetrial.settings.cases import Source
 
-CONNECT_SECONDS = 4
+# Each try's wait before it starts, and its time to connect, in seconds. With no network they take 30 s in all.
+TRIES = ((0, 8), (0.5, 10), (1, 10))
 
 # Gives every hash under which some bytes count as the pinned file.
 Hashes = Callable[[bytes], Collection[str]]
@@ -118,22 +120,34 @@ def mirror_files(mirror: Path) -> list[Path]:
 
 
 def download(url: str, name: str) -> bytes:
-    """Download a file of at most the size limit. `name` is what messages call it."""
+    """Download a file of at most the size limit, trying again after a passing fault. `name` is for messages."""
+    import httpx
+
+    for wait, connect_seconds in TRIES:
+        time.sleep(wait)
+        try:
+            return _download_once(url, name, connect_seconds)
+        except httpx.HTTPStatusError as error:
+            cause = f"HTTP {error.response.status_code}"
+            if error.response.status_code not in (408, 429) and not error.response.is_server_error:
+                break
+        except httpx.HTTPError as error:
+            cause = str(error) or type(error).__name__
+    raise UserError(
+        f"{name} could not be downloaded from {url} ({cause}).\n"
+        "Put a copy under a folder DIR and add mirror=DIR to --config."
+    )
+
+
+def _download_once(url: str, name: str, connect_seconds: float) -> bytes:
     import httpx
 
     data = bytearray()
-    try:
-        timeout = httpx.Timeout(60, connect=CONNECT_SECONDS)
-        with httpx.stream("GET", url, follow_redirects=True, timeout=timeout) as reply:
-            reply.raise_for_status()
-            for chunk in reply.iter_bytes():
-                data += chunk
-                if len(data) > limits.FILE_BYTES:
-                    raise UserError(f"{name}: larger than the limit of {limits.FILE_BYTES >> 20:,} MiB.")
-    except httpx.HTTPError as error:
-        cause = f"HTTP {error.response.status_code}" if isinstance(error, httpx.HTTPStatusError) else error
-        raise UserError(
-            f"{name} could not be downloaded from {url} ({cause}).\n"
-            "Put a copy under a folder DIR and add mirror=DIR to --config."
-        ) from None
+    timeout = httpx.Timeout(60, connect=connect_seconds)
+    with httpx.stream("GET", url, follow_redirects=True, timeout=timeout) as reply:
+        reply.raise_for_status()
+        for chunk in reply.iter_bytes():
+            data += chunk
+            if len(data) > limits.FILE_BYTES:
+                raise UserError(f"{name}: larger than the limit of {limits.FILE_BYTES >> 20:,} MiB.")
     return bytes(data)

@@ -1,13 +1,16 @@
 """A frozen study refuses every change to what was asked, and names it."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Any
 
 import msgspec
 
-from judgetrial.common.errors import brief, refuse
+from judgetrial.common.errors import UserError, brief, listed, refuse
 from judgetrial.common.layout import Layout
 from judgetrial.common.records import CaseRecord, Manifest
+from judgetrial.evidence.amendments import Labels, LabelsCorrected
+from judgetrial.plan.judge_changes import can_be_unfrozen, is_free
+from judgetrial.settings.checks import RECORDED
 from judgetrial.study.pairs import added_swaps, written_variants
 from judgetrial.study.schema import CASCADE, Study
 
@@ -22,36 +25,72 @@ CASE_PARTS = {
 }
 
 
-def _refuse(layout: Layout, changes: list[str]) -> None:
+class LabelsChanged(UserError):
+    """Labels were mended in a frozen study, and the correction is not logged yet."""
+
+
+def _refuse(layout: Layout, changes: list[str], advice: str = "") -> None:
     """Raise a UserError that lists these changes to a frozen study, if there are any."""
     remedy = (
         f"Undo this, or make a new study with `extends: {layout.name}`; with `reuse: true` it pays only for "
-        "requests that differ, and for a cascade's own calls."
+        "requests that differ."
     )
     if any("label" in change and "(unset) to" in change for change in changes):
         remedy += " Labels that arrive after the calls go in `later_labels`."
-    refuse(f"The study {layout.name} was frozen at its first call, and has changed since:", changes, remedy)
+    heading = f"The study {layout.name} was frozen at its first call, and has changed since:"
+    refuse(heading, changes, remedy + advice)
 
 
-def _differences(old: Any, new: Any, path: str) -> Iterator[str]:
-    """Describe each place where two nested settings differ. `path` is the dotted name of these two."""
+def differences(old: Any, new: Any, path: str) -> Iterator[tuple[str, Any, Any]]:
+    """Yield the dotted name and both values of each place where two nested settings differ.
+
+    `path` is the name of these two. Two mappings come as values only if their order matters and differs.
+    """
     if isinstance(old, dict) and isinstance(new, dict):
         for key in old | new:
-            yield from _differences(old.get(key), new.get(key), f"{path}.{key}" if path else key)
+            yield from differences(old.get(key), new.get(key), f"{path}.{key}" if path else key)
         ordered = path.rpartition(".")[2] in ("options", "levels", "columns", "questions")
         if ordered and old.keys() == new.keys() and list(old) != list(new):
-            yield f"{path} are in another order"
+            yield path, old, new
     elif old != new:
-        was, now = ("(unset)" if value is None else brief(value) for value in (old, new))
-        # Long values can look alike once they are shortened.
-        yield f"{path} changed" if was == now else f"{path} changed from {was} to {now}"
+        yield path, old, new
 
 
-def refuse_changed_design(layout: Layout, lock: Manifest, study: Study) -> None:
-    """Raise a UserError if the study file's frozen settings differ from the lock's."""
-    if not study.restore:
-        changes = list(_differences(lock.design, msgspec.to_builtins(study.design()), ""))
-        _refuse(layout, changes or _lost_pairs(lock, study))
+def _described(old: Any, new: Any, path: str) -> Iterator[str]:
+    """Describe each place where two nested settings differ."""
+    for place, before, after in differences(old, new, path):
+        was, now = ("(unset)" if value is None else brief(value) for value in (before, after))
+        if before == after:
+            yield f"{place} are in another order"
+        else:
+            # Long values can look alike once they are shortened.
+            yield f"{place} changed" if was == now else f"{place} changed from {was} to {now}"
+
+
+def refuse_changed_design(
+    layout: Layout, lock: Manifest, study: Study, *, planning: bool = False
+) -> list[str]:
+    """Raise a UserError if the study file's frozen settings differ from the lock's.
+
+    While `planning`, the judges whose settings are still free may differ, and their names are returned.
+    """
+    if study.restore:
+        return []
+    design = msgspec.to_builtins(study.design())
+    frozen = lock.design["judges"]
+    changed = [name for name, settings in design["judges"].items() if frozen.get(name, settings) != settings]
+    free = [name for name in changed if is_free(layout, lock, study, name)]
+    advice = ""
+    for name in changed:
+        if name in free and planning:
+            design["judges"][name] = frozen[name]
+        elif name in free:
+            advice += f"\nThe settings of {name} are free. To go on with them: {layout.live_command}"
+        elif can_be_unfrozen(layout, lock, study, name):
+            advice += f"\n{name} has no answer yet, so you can free its settings:"
+            advice += f"\n  {layout.resolve_command(f'--unfreeze {name}')}"
+    _refuse(layout, list(_described(lock.design, design, "")) or _lost_pairs(lock, study), advice)
+    return free
 
 
 def _lost_pairs(lock: Manifest, study: Study) -> list[str]:
@@ -65,13 +104,74 @@ def _lost_pairs(lock: Manifest, study: Study) -> list[str]:
     ]
 
 
-def refuse_changed_cases(layout: Layout, lock: Manifest, manifest: Manifest) -> None:
-    """Raise a UserError if a case was added, removed or changed since the lock."""
+def keep_frozen_packets(
+    lock: Manifest, study: Study, cases: list[CaseRecord], same_sources: bool
+) -> set[str]:
+    """Where only today's code cuts a run's packet otherwise, put the lock's hash and checks back in its case.
+
+    Returns the ids of the cases whose text is another for that reason.
+    """
+    recut = set()
+    for case in cases:
+        old, settings = lock.case.get(case.id), study.all_tasks[case.task].cases
+        if not (old and old.packet and case.packet):
+            continue
+        if any(old.packet.get(key) != case.packet.get(key) for key in ("sha256", "run")):
+            continue
+        if RECORDED in old.checks and not settings.check:
+            case.checks = case.checks | {RECORDED: old.checks[RECORDED]}
+        # The rest of a state may come from a table, which the user may have changed.
+        columns = set(settings.seen.values())
+        if old.hash != case.hash and (columns == {"packet"} or ("packet" in columns and same_sources)):
+            case.hash, case.packet = old.hash, old.packet
+            case.checks = {name: old.checks.get(name, result) for name, result in case.checks.items()}
+            recut.add(case.id)
+    return recut
+
+
+def corrected_labels(layout: Layout, lock: Manifest, manifest: Manifest) -> LabelsCorrected | None:
+    """The correction that would give the lock a manifest's labels, or None if it has them.
+
+    Raises a UserError if a case was added, removed or changed in any other way.
+    """
     changes = [f"case {brief(case)} was removed" for case in lock.case if case not in manifest.case]
+    correction = LabelsCorrected(before={}, after={}, fitted=[])
     for case in manifest.cases:
-        if case != (old := lock.case.get(case.id)):
-            changes += _case_changes(old, case)
+        if case == (old := lock.case.get(case.id)):
+            continue
+        if old and _is_correction(old, case):
+            correction.before[case.id], correction.after[case.id] = _labels(old), _labels(case)
+            if case.split == "dev" and case.gold != old.gold and layout.policy.exists():
+                correction.fitted.append(case.id)
+            case = msgspec.structs.replace(case, gold=old.gold, votes=old.votes)
+        changes += _case_changes(old, case)
     _refuse(layout, changes)
+    return correction if correction.after else None
+
+
+def _labels(case: CaseRecord) -> Labels:
+    return Labels(case.gold, case.overruled, case.votes)
+
+
+def _is_correction(old: CaseRecord, new: CaseRecord) -> bool:
+    """Whether a case's labels were changed or taken back. A question's first label is no correction."""
+    was_labelled = new.gold.keys() <= old.gold.keys() | old.votes.keys()
+    return was_labelled and (old.gold, old.votes) != (new.gold, new.votes)
+
+
+def refuse_unlogged_labels(layout: Layout, correction: LabelsCorrected) -> None:
+    """Raise the error that lists mended labels, and names the command that logs them."""
+    changes = []
+    for case, new in correction.after.items():
+        old = correction.before[case]
+        own = [*_described(old.gold, new.gold, "label"), *_described(old.votes, new.votes, "vote")]
+        changes += [f"case {brief(case)}: {change}" for change in own]
+    heading = f"The study {layout.name} was frozen at its first call, and these labels have changed since:"
+    remedy = (
+        f"Undo this, or make a new study with `extends: {layout.name}`. If the old labels were wrong, log the "
+        f"correction, which the report will show:\n  {layout.resolve_command('--labels')}"
+    )
+    raise LabelsChanged(listed(heading, changes, remedy))
 
 
 def _case_changes(old: CaseRecord | None, new: CaseRecord) -> Iterator[str]:
@@ -86,19 +186,33 @@ def _case_changes(old: CaseRecord | None, new: CaseRecord) -> Iterator[str]:
         yield f"{name}: its ambiguity flag changed"
     for part, word in CASE_PARTS.items():
         yield from (
-            f"{name}: {change}" for change in _differences(getattr(old, part), getattr(new, part), word)
+            f"{name}: {change}" for change in _described(getattr(old, part), getattr(new, part), word)
         )
 
 
-def refuse_changed_requests(layout: Layout, lock: Manifest, manifest: Manifest) -> None:
-    """Raise a UserError if an evaluation differs from the lock's.
+def judges_to_replan(
+    layout: Layout, lock: Manifest, study: Study, manifest: Manifest, recut: Collection[str]
+) -> list[str]:
+    """The free judges whose requests differ from the lock's. Raises a UserError for a change that cannot be.
 
-    With design and cases unchanged, the cause is a recorded answer or the way that requests are built.
+    With settings and cases unchanged, a request differs because the code does, which a sealed study outlives.
+    `recut` holds the cases whose packets today's code cuts otherwise.
     """
     old = {evaluation.id: evaluation for evaluation in lock.evaluations}
     new = {evaluation.id: evaluation for evaluation in manifest.evaluations}
-    changed = (e for key, e in (old | new).items() if old.get(key) != new.get(key))
-    _refuse(
-        layout,
-        [f"the request or recorded answer of {e.judge} for case {brief(e.case)} changed" for e in changed],
+    changed = [e for key, e in (old | new).items() if old.get(key) != new.get(key)]
+    recorded = [e for e in changed if not study.judges[e.judge].makes_calls]
+    _refuse(layout, [f"the recorded answer of {e.judge} for case {brief(e.case)} changed" for e in recorded])
+    if layout.seal.exists():
+        return []
+    judges = list(dict.fromkeys(evaluation.judge for evaluation in changed))
+    can_replan = not recut and old.keys() == new.keys()
+    refuse(
+        f"The study {layout.name} is unfinished, and this version of judgetrial would send other requests "
+        "than those that were frozen, so no call is made:",
+        [name for name in judges if not (can_replan and is_free(layout, lock, study, name))],
+        "Finish it with the version that started it; once sealed, it opens in any later one. Or make a new "
+        f"study with `extends: {layout.name}` and `reuse: true`, which pays only for the requests that differ. "
+        "`snakemake report` shows the answers so far.",
     )
+    return judges

@@ -15,13 +15,16 @@ from judgetrial.common.errors import UserError, refuse
 from judgetrial.common.hashing import encode
 from judgetrial.common.layout import Layout
 from judgetrial.common.records import FORMAT, Evaluation, Manifest, Record
+from judgetrial.evidence.amendments import LabelsCorrected
 from judgetrial.evidence.lock import manifest_hash, read_manifest, write_manifest
 from judgetrial.evidence.recorded import write_recorded
 from judgetrial.inputs.cases.labels import adjudicate, read_adjudications
 from judgetrial.inputs.cases.reader import TaskCases, build_task
 from judgetrial.inputs.sources import Sources
+from judgetrial.plan import freeze_check
+from judgetrial.plan.builders import fingerprints
 from judgetrial.plan.evaluations import plan_evaluations
-from judgetrial.plan.freeze_check import refuse_changed_cases, refuse_changed_design, refuse_changed_requests
+from judgetrial.plan.judge_changes import log_change
 from judgetrial.plan.looks import count_looks, frozen_trials
 from judgetrial.plan.recorded_table import RecordedTable
 from judgetrial.plan.related import check_control, reused_policy
@@ -48,17 +51,23 @@ def read_texts(path: Path) -> Iterator[CaseText]:
 
 
 def write_plan(loaded: LoadedStudy, mirror: Path | None) -> None:
-    """Write the manifest, the requests and the case text. A frozen study's manifest is its lock."""
+    """Write the manifest, the requests and the case text. A frozen study's manifest is its lock.
+
+    New settings of a judge that is still free to change are logged in the evidence.
+    """
     layout = loaded.layout
     planner = _Planner(loaded, Sources(layout, mirror))
     with _request_files(loaded) as save_request:
         manifest = planner.make_manifest(save_request)
     _write_texts(layout, planner.tasks)
-    if layout.lock.exists():
+    if planner.lock:
+        for judge in planner.changed_judges:
+            log_change(layout, planner.lock, loaded.study, manifest, judge)
         shutil.copyfile(layout.lock, layout.manifest)
     else:
         others = chain(frozen_trials(layout), _unfrozen_ancestors(loaded, mirror))
         manifest.earlier_looks = count_looks(manifest, others) or None
+        manifest.builders = fingerprints(loaded.study) or None
         write_manifest(layout.manifest, manifest)
 
 
@@ -94,6 +103,11 @@ def check_plan(loaded: LoadedStudy, mirror: Path | None) -> Manifest:
     manifest = planner.make_manifest(lambda evaluation, body: None)
     manifest.sha256 = manifest_hash(manifest)
     return manifest
+
+
+def label_corrections(loaded: LoadedStudy, mirror: Path | None) -> LabelsCorrected | None:
+    """The correction that would log the labels that were mended in a frozen study, or None if none was."""
+    return _Planner(loaded, Sources(loaded.layout, mirror), correcting=True).correction
 
 
 def write_requests(
@@ -140,14 +154,20 @@ class _Planner:
     The two are separate steps so that a mistake in the cases leaves the old request files in place.
     """
 
-    def __init__(self, loaded: LoadedStudy, sources: Sources) -> None:
+    def __init__(self, loaded: LoadedStudy, sources: Sources, *, correcting: bool = False) -> None:
+        """Mended labels are refused, unless the planner is made for `correcting` them."""
         layout, study = loaded.layout, loaded.study
         self.loaded = loaded
         self.lock = read_manifest(layout.lock, layout) if layout.lock.exists() else None
+        self.changed_judges: list[str] = []
+        self.recut: set[str] = set()
+        self.correction: LabelsCorrected | None = None
         if self.lock:
-            refuse_changed_design(layout, self.lock, study)
+            self.changed_judges = freeze_check.refuse_changed_design(layout, self.lock, study, planning=True)
         self.tasks = {name: build_task(name, task, study, sources) for name, task in study.all_tasks.items()}
         self._draft = self._checked_draft(sources)
+        if self.correction and not correcting:
+            freeze_check.refuse_unlogged_labels(layout, self.correction)
         questions = {name for task in study.all_tasks.values() for name in task.questions}
         self.recorded = {
             name: RecordedTable(name, cast(RecordedJudge, judge), questions, sources)
@@ -160,11 +180,14 @@ class _Planner:
         """A manifest with the design and the checked cases, and no sources or evaluations yet."""
         layout, study = self.loaded.layout, self.loaded.study
         draft = draft_manifest(study, self.tasks)
+        if self.lock:
+            same_sources = sources.records.keys() <= {source.sha256 for source in self.lock.sources}
+            self.recut = freeze_check.keep_frozen_packets(self.lock, study, draft.cases, same_sources)
         _check_cases(layout, study, draft)
         if study.label_review and study.label_review.adjudications:
             adjudicate(draft, read_adjudications(study.label_review.adjudications, draft, sources))
         if self.lock:
-            refuse_changed_cases(layout, self.lock, draft)
+            self.correction = freeze_check.corrected_labels(layout, self.lock, draft)
             draft.reused_policy = self.lock.reused_policy
         else:
             draft.reused_policy = reused_policy(self.loaded, draft)
@@ -172,18 +195,23 @@ class _Planner:
 
     def make_manifest(self, save_request: SaveRequest) -> Manifest:
         """Plan every evaluation and return the checked manifest. Requests are handed over one at a time."""
-        study, evaluations = self.loaded.study, []
+        layout, study, evaluations = self.loaded.layout, self.loaded.study, []
+        sealed = self.lock if layout.seal.exists() else None
+        sent = {each.id: each.request for each in sealed.evaluations} if sealed else {}
         for evaluation, body in plan_evaluations(study, self.tasks, self.recorded, self.lock):
             evaluations.append(evaluation)
-            save_request(evaluation, body)
+            # A request file must never show other words than were sent.
+            if not sealed or sent.get(evaluation.id) == evaluation.request:
+                save_request(evaluation, body)
         for table in self.recorded.values():
             table.finish()
         _check_variants(study, evaluations)
         manifest = msgspec.structs.replace(self._draft, evaluations=evaluations)
         if self.lock:
-            refuse_changed_requests(self.loaded.layout, self.lock, manifest)
+            reworded = freeze_check.judges_to_replan(layout, self.lock, study, manifest, self.recut)
+            self.changed_judges = list(dict.fromkeys([*self.changed_judges, *reworded]))
         if study.control:
-            check_control(self.loaded, manifest)
+            check_control(self.loaded, sealed or manifest)
         return manifest
 
 

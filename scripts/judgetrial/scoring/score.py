@@ -11,8 +11,10 @@ from judgetrial.common.errors import UserError
 from judgetrial.common.frames import to_frame
 from judgetrial.evidence.responses import Response
 from judgetrial.evidence.seal import checksums
+from judgetrial.plan.builders import outdated_builders
 from judgetrial.plan.stage_review import read_review
 from judgetrial.policies.frozen import Policy
+from judgetrial.scoring.amendments import changes_since_freezing
 from judgetrial.scoring.cascade import (
     cascade_cases,
     route_cases,
@@ -105,6 +107,8 @@ def _facts(results: Results) -> StudyFacts:
         stage_reviews=_stage_reviews(results),
         later_labelled=results.later_labelled,
         earlier_looks=manifest.earlier_looks or 0,
+        changes=list(changes_since_freezing(layout)),
+        outdated=outdated_builders(results.study, manifest),
     )
 
 

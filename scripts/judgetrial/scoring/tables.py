@@ -11,6 +11,7 @@ from judgetrial.common.files import write_json
 from judgetrial.common.frames import plain_rows
 from judgetrial.common.records import Audit, Record, Shape, SourceRecord
 from judgetrial.common.sheets import write_csv
+from judgetrial.scoring.amendments import Change
 
 USAGE_COLUMNS = [
     "evaluation",
@@ -46,6 +47,10 @@ class StudyFacts(Record):
     """How many cases each of the study's `later_labels` labelled."""
     earlier_looks: int = 0
     """How many other trials had been scored on this study's evaluation cases when it was planned."""
+    changes: list[Change] = []
+    """What was changed after the study froze."""
+    outdated: list[str] = []
+    """The judges whose requests today's code words otherwise, and `(packets)` if it cuts those otherwise."""
 
 
 @dataclass

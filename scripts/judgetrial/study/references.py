@@ -27,8 +27,8 @@ def inconsistencies(study: Study, *, frozen: bool) -> Iterator[Problem]:
         yield ("baselines",), "no judge is asked anything. List one, or add a `cascade`."
     if CASCADE in study.variants:
         yield ("variants", CASCADE), "this name is reserved. Choose another."
-    if (study.reuse or study.control) and not study.extends:
-        yield ("reuse" if study.reuse else "control",), "needs `extends: OTHER`."
+    if study.control and not study.extends:
+        yield ("control",), "needs `extends: OTHER`."
     if study.reuse and study.control:
         yield ("reuse",), "a control makes fresh calls, so it cannot reuse answers."
     for label, prices in study.repricings.items():

@@ -140,7 +140,7 @@ class Study(Settings):
     extends: Name | None = None
     """Starts from another study's settings. A key set to null is removed."""
     reuse: bool = False
-    """Identical requests take the extended study's answers."""
+    """A request takes the answer that any study of the project got to it from the same host."""
     control: Control | None = None
     restore: Restore | None = None
 

@@ -65,7 +65,7 @@ class FileDigests:
         """Digest the lock, policy and seal, with the journals of one judge and stage, or with all."""
         layout = build.layout
         frozen = [path for path in (layout.lock, layout.policy, layout.seal) if path.exists()]
-        return self._of([*frozen, *build.journals(judge, stage)])
+        return self._of([*frozen, *layout.amendment_files(), *build.journals(judge, stage)])
 
     def locks(self, build: Build) -> str:
         """Digest the locks and policies that a study's manifest is checked against, or drawn from."""
@@ -73,6 +73,7 @@ class FileDigests:
         others = [study.control and study.extends, study.cascade and study.cascade.policy.reused_study]
         layouts = [layout.of(other) for other in others if other]
         files = [path for other in layouts for path in (other.lock, other.policy) if path.exists()]
+        files += layout.amendment_files()
         # Freezing only copies the manifest, which is no reason to write every request again.
         if (
             build.frozen

@@ -8,7 +8,12 @@ from judgetrial.analysis.article.measures import Latency, Rate
 from judgetrial.policies.frozen import Policy
 
 Withdrawal = Literal[
-    "chosen_labels", "not_certified_today", "withdrawn_at_source", "agreement_fell", "scores_shifted"
+    "corrected_label",
+    "chosen_labels",
+    "not_certified_today",
+    "withdrawn_at_source",
+    "agreement_fell",
+    "scores_shifted",
 ]
 
 

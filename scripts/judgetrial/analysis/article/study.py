@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from judgetrial.analysis.article.measures import Counts, Latency, Rate
 from judgetrial.common.records import Audit, Kind, SourceRecord
+from judgetrial.scoring.amendments import Change
 
 Caution = Literal[
     "incomplete",
@@ -173,3 +174,7 @@ class Provenance(Struct):
     seed: int
     resamples: int
     version: str
+    changes: list[Change] = []
+    """What was changed after the study froze."""
+    outdated: list[str] = []
+    """The judges whose requests this version words otherwise, and `(packets)` if it cuts those otherwise."""

@@ -1,0 +1,63 @@
+"""Evidence outlives the code that worded its requests and cut its packets."""
+
+import json
+import shutil
+
+import pytest
+
+from judgetrial.common.errors import UserError
+from judgetrial.inputs.runs import read
+from judgetrial.plan import builders
+from judgetrial.providers.typesafe import Typesafe
+from support.calls import evidence, study
+from support.project import cases, settings
+
+
+def reword(monkeypatch):
+    request = Typesafe.request
+    monkeypatch.setattr(Typesafe, "request", lambda *given: request(*given) | {"note": "new"})
+
+
+def test_a_sealed_study_builds_verifies_and_says_so(project, server, monkeypatch, cli, report):
+    study(project, 4)
+    assert project.live()["provenance"]["outdated"] == []
+    scores, before = project.table(), evidence(project)
+    reword(monkeypatch)
+    shutil.rmtree(project.root / "results")
+    assert project.live()["provenance"]["outdated"] == ["jev"]
+    assert (project.table(), evidence(project), len(server.calls)) == (scores, before, 4)
+    assert list(project.layout().requests.rglob("*.json")) == []
+    assert "builds requests for jev otherwise" in report()
+    project.step("browse")
+    assert "this version words 4 otherwise" in cli("verify")
+
+    project.write_rows("cases.csv", [cases(1)[0] | {"text": "other"}, *cases(4)[1:]])
+    with pytest.raises(UserError, match="case 'c0': its text changed"):
+        project.build()
+
+
+def test_an_unfinished_study_is_refused_and_resends_nothing(project, server, monkeypatch):
+    study(project, 4)
+    project.live(limit=2)
+    reword(monkeypatch)
+    with pytest.raises(UserError, match=r"(?s)unfinished.*jev.*version that started it.*extends: s"):
+        project.live()
+    assert len(server.calls) == 2
+
+
+def test_a_sealed_study_outlives_its_packets_but_not_an_edited_run(project, server, monkeypatch):
+    questions = {"bad": {"type": "noul", "instructions": "Is it bad?"}}
+    folder = project.write(settings(cases={"runs": "runs"}, questions=questions)) / "runs"
+    folder.mkdir()
+    run = [{"role": "user", "content": "Do it."}, {"role": "assistant", "content": "Done."}]
+    (folder / "a.json").write_text(json.dumps({"messages": run}))
+    project.live()
+    scores, pack = project.table(), read.pack
+    for module in (read, builders):
+        monkeypatch.setattr(module, "pack", lambda *given: (f"New. {pack(*given)[0]}", pack(*given)[1]))
+    assert project.build()["provenance"]["outdated"] == ["(packets)"]
+    assert project.table() == scores
+
+    (folder / "a.json").write_text(json.dumps({"messages": run * 2}))
+    with pytest.raises(UserError, match="case 'a': its text changed"):
+        project.build()

@@ -1,0 +1,56 @@
+"""`reuse` across a whole project."""
+
+import pytest
+
+from judgetrial.analysis.article import read_article
+from judgetrial.analysis.ledgers import project_ledger
+from support.calls import billed_usd
+from support.project import JEV, LUNA, cases, settings
+from support.server import Server
+
+
+def run(project, name, **changes):
+    project.write(settings(reuse=True) | changes, cases(3), name)
+    return project.live(name)
+
+
+def worded(text):
+    return {"bad": {"type": "noul", "instructions": text, "gold": "bad"}}
+
+
+def test_going_back_to_an_earlier_wording_sends_nothing(project, server):
+    for name, text in {"a": "Is it bad?", "b": "Is it awful?", "c": "Is it bad?"}.items():
+        run(project, name, questions=worded(text))
+    ledger = project_ledger(read_article(project.layout(name).results / "article.json") for name in "abc")
+    assert (len(server.calls), ledger.calls, ledger.cost_usd) == (6, 6, pytest.approx(billed_usd(server)))
+
+
+def test_copies_of_one_call_do_not_pass_for_repeats(project, server):
+    run(project, "a")
+    run(project, "b")
+    run(project, "c", repeats=3)
+    assert len(server.calls) == 9
+
+
+def test_no_answer_crosses_hosts(project, server):
+    run(project, "a")
+    with Server() as other:
+        run(project, "b", judges={"jev": JEV | {"base_url": other.url}})
+        assert len(other.calls) == 3
+
+
+def test_a_broken_sibling_blocks_nothing(project, server, caplog):
+    run(project, "a")
+    run(project, "b")
+    (project.layout("a").journals / "jev" / "0.0001.jsonl").write_text("damaged\n")
+    run(project, "c")
+    assert len(server.calls) == 3
+    assert "the answers of a are left out" in caplog.text
+
+
+@pytest.mark.parametrize(("baselines", "calls"), [([], 3), (["jev"], 6)])
+def test_a_cascade_takes_a_baselines_answer_unless_its_own_baseline_has_it(project, server, baselines, calls):
+    run(project, "a")
+    cascade = {"first": "jev", "then": "luna", "policy": {"clear": 0.25, "flag": 0.75}}
+    run(project, "b", judges={"jev": JEV, "luna": LUNA}, baselines=baselines, cascade=cascade)
+    assert len(server.calls) == calls
