@@ -213,11 +213,13 @@ def test_a_failing_line_is_sent_three_times_and_a_final_one_once(project, server
         error(*faults[text]) if (text := call.state["text"]) in faults else None
     )
     write(project)
-    for _ in range(4):
+    for _ in range(3):
         project.live()
         server.end()
+    with pytest.raises(UserError, match="waits for your decision"):
+        project.live()
     assert server.sizes == [4, 1, 1]
-    assert [row["status"] for row in project.table()] == ["error", "too_long", "ok", "ok"]
+    assert [row["status"] for row in project.table()] == ["unanswered", "too_long", "ok", "ok"]
     assert KEY not in json.dumps(project.journal())
 
 
@@ -227,7 +229,26 @@ def test_rate_limited_lines_are_never_given_up(project, server):
     for _ in range(5):
         send(project)
         server.end()
-    assert tally(project).statuses == {"ok": 1}
+    assert (tally(project).statuses, server.sizes) == ({"unanswered": 1}, [1, 1, 1])
+
+
+def test_a_line_that_is_turned_away_among_answers_is_set_aside(project, server):
+    server.fault = lambda call, reply: error(400) if call.number == 1 else None
+    write(project)
+    for _ in range(3):
+        send(project)
+        server.end()
+    assert (tally(project).statuses, server.sizes) == ({"unanswered": 1, "ok": 3}, [4])
+
+
+def test_no_batch_follows_one_that_bought_no_answers(project, server):
+    server.fault = lambda call, reply: reply["output"][0]["content"][0].update(text="Hard to say.")
+    write(project, 20)
+    send(project, limit=5)
+    server.end()
+    with pytest.raises(UserError, match="--go-on luna"):
+        send(project)
+    assert server.sizes == [5]
 
 
 def test_lines_without_credit_stop_the_run_and_go_again_later(project, server):
@@ -242,13 +263,13 @@ def test_lines_without_credit_stop_the_run_and_go_again_later(project, server):
     assert server.sizes == [4, 2]
 
 
-def test_a_held_reply_stops_the_run_after_the_whole_batch_is_kept(project, server):
+def test_a_held_reply_is_asked_about_after_the_whole_batch_is_kept(project, server):
     server.fault = lambda call, reply: reply.update(output=[]) if call.number == 1 else None
     write(project)
     send(project)
     server.end()
     with pytest.raises(UserError, match="held"):
-        send(project)
+        project.live()
     assert (tally(project).statuses, server.sizes) == ({"held": 1, "ok": 3}, [4])
 
 

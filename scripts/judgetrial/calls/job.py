@@ -7,8 +7,10 @@ from pathlib import Path
 
 from judgetrial.calls.preflight import resolve_hint
 from judgetrial.calls.recorder import CallRecorder
+from judgetrial.calls.run_budget import Start
 from judgetrial.calls.run_locks import RunLocks, judges_digest
 from judgetrial.calls.signals import stop_on_signals
+from judgetrial.calls.watch import Watch
 from judgetrial.common.errors import UserError
 from judgetrial.common.records import Manifest
 from judgetrial.evidence.history import History
@@ -138,9 +140,17 @@ def _submit(job: Job, recorder: CallRecorder) -> None:
     """Submit the job's pending calls as batches, for a later run to collect."""
     from judgetrial.calls.batch_submit import Submitter
 
+    pending, watch, start = (
+        _with_status(job, recorder.history, ("pending",)),
+        Watch(recorder.history),
+        Start(),
+    )
+    watch.catch_up(start)
+    if pending and (objection := watch.objection(start)):
+        raise UserError(objection)
     submitter = Submitter(recorder)
     with stop_on_signals(submitter.interrupt):
-        submitter.run(_with_status(job, recorder.history, ("pending",)))
+        submitter.run(pending)
 
 
 def _send_live(job: Job, recorder: CallRecorder) -> None:
