@@ -72,6 +72,16 @@ def parser() -> argparse.ArgumentParser:
     )
     verify.add_argument("studies", metavar="STUDY", nargs="*")
     verify.add_argument("--mirror", metavar="DIR", type=Path, help="where copies of pinned sources lie")
+
+    publish = commands.add_parser(
+        "publish", parents=[project], help="write a copy of a study that holds no case text"
+    )
+    publish.add_argument("study", metavar="NAME")
+    publish.add_argument("target", metavar="DIR", type=Path, help="the project to make, or to add it to")
+    publish.add_argument(
+        "--keep-names", action="store_true", help="keep ids, families and groups that look like text"
+    )
+    publish.add_argument("--mirror", metavar="DIR", type=Path, help="where copies of pinned sources lie")
     return top
 
 

@@ -19,6 +19,9 @@ def run(arguments: Namespace) -> None:
 def show(loaded: LoadedStudy) -> None:
     """Print a study's progress and spend, and what the user can do next."""
     layout, study = loaded.layout, loaded.study
+    if layout.is_copy:
+        print(f"{layout.name}: a published copy, which makes no calls")
+        return
     if not layout.lock.exists():
         print(f"{layout.name}: {_why_no_evidence(study)}")
         return

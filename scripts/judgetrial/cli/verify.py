@@ -20,6 +20,7 @@ from judgetrial.evidence.lock import RESTORE, read_manifest, read_policy
 from judgetrial.evidence.seal import check_seal, evidence_files
 from judgetrial.evidence.status import replayed
 from judgetrial.plan.manifest import check_plan
+from judgetrial.scoring.copies import read_record
 from judgetrial.steps.build import Build, Options
 from judgetrial.steps.goals import report_jobs
 from judgetrial.steps.planning import MANIFEST
@@ -38,6 +39,13 @@ def run(arguments: Namespace) -> None:
 
 def verify(loaded: LoadedStudy, mirror: Path | None) -> None:
     """Check a study's evidence, sources, plan and results against each other, and print what was checked."""
+    if loaded.layout.is_copy:
+        original = read_record(loaded.layout).original.manifest
+        print(
+            f"{loaded.layout.name}: a published copy of the study with manifest {original}; its files match"
+        )
+        _check_results(loaded.layout, mirror)
+        return
     _check_evidence(loaded)
     planned = _check_sources(loaded, mirror)
     if loaded.layout.manifest.exists():

@@ -94,6 +94,16 @@ class Layout:
         return sorted(self.amendments.glob("[0-9]*.json"))
 
     @property
+    def copy(self) -> Path:
+        """The folder that a published copy has in place of evidence."""
+        return self.folder / "copy"
+
+    @property
+    def is_copy(self) -> bool:
+        """Whether `judgetrial publish` wrote this study, which then has answers but no cases, and makes no calls."""
+        return self.copy.is_dir() and not self.evidence.exists()
+
+    @property
     def scratch(self) -> Path:
         """What running jobs share: locks and the running total. Never published."""
         return self.folder / ".run"

@@ -66,6 +66,8 @@ class Build:
         name, stage = self.layout.name, self.options.stage
         if stage and stage not in self.stages:
             raise UserError(f"stage={stage}: {name} has no such stage. {suggest(stage, self.stages)}")
+        if self.layout.is_copy:
+            raise UserError(f"{name} is a published copy and makes no calls. Use studies={name}.")
         if self.study.restore:
             raise UserError(f"{name} restores published results and makes no calls. Use studies={name}.")
 
@@ -76,6 +78,8 @@ class Build:
     @property
     def has_answers(self) -> bool:
         """Whether there are answers to score, or this run may ask for them."""
+        if self.layout.is_copy:
+            return True
         return self.frozen or self.live or self.study.only_recorded or bool(self.study.restore)
 
     @cached_property

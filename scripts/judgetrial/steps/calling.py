@@ -35,6 +35,8 @@ OPEN_RUN = Step(
 
 def response_jobs(build: Build, stages: list[str]) -> list[Job]:
     """Return the jobs that write the response files of these stages, in the order of the stages."""
+    if build.layout.is_copy:
+        return []
     shards = map(Shard._make, build.study.response_shards())
     return [Job(RESPOND, build, shard) for shard in shards if shard.stage in stages]
 
@@ -132,11 +134,15 @@ def _fitting_jobs(build: Build) -> list[Job]:
 
 def write_policy(job: Job) -> None:
     """Write the cascade's policy: the frozen one, or else one fitted on the development answers."""
+    from judgetrial.scoring.copies import copied_policy
     from judgetrial.scoring.fitting import fit_policy
 
     build = job.build
     dev_files = [fitting.output("responses") for fitting in _fitting_jobs(build)]
-    build.policy = fit_policy(build.loaded, build.manifest, dev_files, build.options.mirror)
+    if build.layout.is_copy:
+        build.policy = copied_policy(build.layout)
+    else:
+        build.policy = fit_policy(build.loaded, build.manifest, dev_files, build.options.mirror)
     write_json(job.output("policy"), build.policy)
 
 

@@ -30,6 +30,8 @@ STEPS = {
 
 def plan_jobs(build: Build) -> list[Job]:
     """Return what `snakemake plan` asks for: all that can be made without a call."""
+    if build.layout.is_copy:
+        return []
     return [Job(REVIEW_PACKETS, build), Job(SHOW_PLAN, build)]
 
 
@@ -45,11 +47,15 @@ def report_jobs(build: Build, *, enforce: bool = False) -> list[Job]:
 
 def article_jobs(build: Build) -> list[Job]:
     """Return what `run()` asks for: from the sources to the verdict, without pages or figures."""
+    if build.layout.is_copy:
+        return [Job(ARTICLE, build)]
     return [Job(MANIFEST, build), Job(SCORE, build), *_closing_jobs(build), Job(ARTICLE, build)]
 
 
 def all_jobs(build: Build, *, enforce: bool = False) -> list[Job]:
     """Return what plain `snakemake` asks for: everything, from the sources on."""
+    if build.layout.is_copy:
+        return report_jobs(build, enforce=enforce)
     study = build.study
     jobs = [*article_jobs(build), *report_jobs(build, enforce=enforce), Job(BROWSE, build)]
     if study.label_review or study.reviews("") or any(task.authored for task in study.all_tasks.values()):

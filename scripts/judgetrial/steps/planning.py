@@ -77,6 +77,8 @@ def plan_of(build: Build) -> Job | Path:
     A frozen study that sends nothing needs only its lock, so its reports rebuild without its sources.
     A study with no answers, and no live run to get them, gets the job that refuses.
     """
+    if build.layout.is_copy:
+        return build.layout.study_file
     if not build.has_answers:
         return Job(REFUSE, build)
     if build.frozen and not build.live:

@@ -23,11 +23,15 @@ def score_needs(job: Job) -> list[Job | Path]:
 
 def score(job: Job) -> None:
     """Score every response, and write the tables that all later steps read."""
+    from judgetrial.scoring.copies import score_copy
     from judgetrial.scoring.score import score_study
     from judgetrial.scoring.tables import write_tables
 
     build = job.build
-    build.tables = score_study(build.results, build.policy)
+    if build.layout.is_copy:
+        build.tables = score_copy(build.loaded, build.policy)
+    else:
+        build.tables = score_study(build.results, build.policy)
     write_tables(build.tables, job.layout.results)
 
 
@@ -70,7 +74,7 @@ def _policy_source(build: Build) -> Build | None:
             source = build.other(name)
         except UserError:
             return None
-    return source if source is not build and source.frozen else None
+    return source if source is not build and (source.frozen or source.layout.is_copy) else None
 
 
 def write_article(job: Job) -> None:

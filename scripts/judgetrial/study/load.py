@@ -43,7 +43,7 @@ def load_study(layout: Layout) -> LoadedStudy:
             _add_rubric(task, layout, documents)
     try:
         study = Study.model_validate(settings)
-        problems = list(inconsistencies(study, frozen=layout.lock.exists()))
+        problems = list(inconsistencies(study, frozen=layout.lock.exists() or layout.is_copy))
     except ValidationError as error:
         problems = _explain(error, settings)
     refuse(f"{layout.shown(layout.study_file)} has mistakes:", [_locate(p, documents) for p in problems])
@@ -69,6 +69,8 @@ def local_files(loaded: LoadedStudy) -> list[Path]:
     named = [source.file or getattr(source, "runs", None) for source in sources_of(study)]
     files = filter(None, [*named, study.published, *(stage.review for stage in study.stages.values())])
     paths = [loaded.layout.local(file) for file in dict.fromkeys(files)]
+    if loaded.layout.is_copy:
+        paths.append(loaded.layout.copy)
     return [*loaded.files, *(f for path in paths for f in [path, *sorted(path.rglob("*"))] if f.is_file())]
 
 

@@ -1,0 +1,1 @@
+"""What `judgetrial publish` lets through. Everything is listed to be kept, and no text is searched."""
