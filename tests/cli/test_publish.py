@@ -15,6 +15,10 @@ import pytest
 
 from judgetrial.cli.main import main
 from judgetrial.common.errors import UserError
+from judgetrial.steps.build import Build, Options
+from judgetrial.steps.reporting import ARTICLE
+from judgetrial.steps.runner import in_order, run_in_turn
+from judgetrial.steps.step import Job
 from support.calls import decide
 from support.project import JEV, LUNA, Project, cases, settings
 from support.server import error
@@ -53,7 +57,9 @@ def leaks(project):
 
 def assert_same(project, copy, name="s", but=()):
     """Both are built, and their tables are equal in every other column."""
-    before, after = project.build(name), copy.build(name)
+    # Without the job that closes a run, which refuses an unfinished study.
+    run_in_turn(in_order([Job(ARTICLE, Build(project.layout(name), Options()))]))
+    before, after = project.article(name), copy.build(name)
     for file in TABLES:
         old, new = ([row | dict.fromkeys(but) for row in p.table(file, name)] for p in (project, copy))
         assert old == new, file
@@ -135,6 +141,26 @@ def test_a_decisions_reason_stays_private(project, server, copy):
     assert leaks(copy) == []
 
 
+def test_what_reviewers_wrote_stays_private(project, server, copy):
+    project.write(settings(), cases(3))
+    project.live()
+    layout = project.layout()
+    lock = json.loads(layout.lock.read_bytes())
+    review = dict.fromkeys(["reviewer", "date", "scope", "caveats"], CANARY)
+    review |= {"manifest_hash": lock["sha256"], "all_selected_text_complete": True}
+    (layout.folder / "approved.yaml").write_text(json.dumps(review))
+    packet = f"p-{lock['cases'][0]['hash'][:16]}"
+    ruling = {"packet": packet, "question": "bad", "label": "yes", "ambiguous": "yes", "reason": CANARY}
+    project.write_rows("settled.csv", [ruling])
+    reviewed = {"by": "a model", "adjudications": {"file": "settled.csv"}}
+    project.write(settings(stages={0: {"review": "approved.yaml"}}, label_review=reviewed))
+    assert publish(project, copy) == 0
+    assert_same(project, copy)
+    assert copy.article()["label_review"]["ambiguous"] == ["c0"]
+    assert copy.article()["stages"][0]["review"]["all_selected_text_complete"]
+    assert leaks(copy) == []
+
+
 def test_ids_from_run_files_become_numbers(project, server, copy, capsys):
     folder = project.write(
         settings(cases={"runs": "runs"}, questions={"bad": {"type": "noul", "instructions": "Bad?"}})
@@ -209,7 +235,7 @@ def test_a_study_of_format_1_gives_the_same_tables_alone(project, copy, name):
 def test_the_study_that_a_policy_comes_from_is_published_too(project, server, copy, capsys):
     judges, cascade = {"jev": JEV, "luna": LUNA}, {"first": "jev", "then": "luna"}
     project.write(settings(judges=judges, cascade=cascade | {"policy": {"accept": 0.8}}), cases(4), "one")
-    project.write(settings(judges=judges, cascade=cascade | {"policy": {"from": "one"}}), cases(6))
+    project.write(settings(judges=judges, cascade=cascade | {"policy": {"study": "one"}}), cases(6))
     project.live("one")
     project.live()
     assert publish(project, copy) == 0
