@@ -141,6 +141,19 @@ def test_a_decisions_reason_stays_private(project, server, copy):
     assert leaks(copy) == []
 
 
+def test_a_corrected_label_is_published_without_its_reason(project, server, copy):
+    rows = [row | {"id": f"{CANARY} {row['id']}"} for row in cases(3)]
+    project.write(settings(), rows)
+    project.live()
+    project.write_rows("cases.csv", [rows[0] | {"bad": "no"}, *rows[1:]])
+    assert main(["resolve", "-d", str(project.root), "s", "--labels", "--reason", CANARY]) == 0
+    assert publish(project, copy) == 0
+    assert_same(project, copy, but=["case", "evaluation"])
+    [change] = copy.article()["provenance"]["changes"]
+    assert (change["subject"], change["before"], change["after"]) == ("case-1", "yes", "no")
+    assert leaks(copy) == []
+
+
 def test_what_reviewers_wrote_stays_private(project, server, copy):
     project.write(settings(), cases(3))
     project.live()

@@ -114,6 +114,8 @@ def _check_same_numbers(original: Build, copy: Build) -> None:
         for part in sorted(before.keys() - NOT_COPIED)
         if list(_numbers(before[part])) != list(_numbers(after.get(part)))
     ]
+    if [each.use for each in original.article.verdicts] != [each.use for each in copy.article.verdicts]:
+        differing.append("the verdicts' advice")
     remedy = "Nothing was written. This is a fault in judgetrial: please report it."
     refuse("the copy would give other numbers in these parts of article.json:", differing, remedy)
 

@@ -96,7 +96,7 @@ class Layout:
     @property
     def copy(self) -> Path:
         """The folder that a published copy has in place of evidence."""
-        return self.folder / "copy"
+        return self.folder / "published-copy"
 
     @property
     def is_copy(self) -> bool:

@@ -90,6 +90,8 @@ def model_names(study: Study, reported: Iterable[str]) -> Renaming:
     known = _COMMON_MODEL_WORDS.union(*(_words(judge.model) for judge in study.judges.values()))
 
     def is_plain(name: str) -> bool:
+        # A local model is reported with its commit.
+        name = re.sub(r"@[0-9a-f]{40}$", "", name)
         return bool(_CODE.fullmatch(name)) and _words(name) <= known and not re.search(r"\d{9}", name)
 
     return numbered((name for name in reported if not is_plain(name)), "model")

@@ -15,6 +15,7 @@ from judgetrial.common.records import Audit, CaseRecord, Evaluation, Shape, Sour
 from judgetrial.evidence.responses import Response
 from judgetrial.inputs.cases.sampling import shuffled
 from judgetrial.policies.frozen import Policy
+from judgetrial.scoring.amendments import Change
 from judgetrial.scoring.copies import COPY_FORMAT, Copy, CopyRecord
 from judgetrial.scoring.labels import LabelRow
 from judgetrial.scoring.results import Results
@@ -134,6 +135,18 @@ class Copier:
             reported_models=[self.models[model] for model in policy.reported_models],
         ).hashed()
 
+    def _change(self, change: Change) -> Change:
+        """A logged change without its reason. Of old and new values, only labels are kept, and no host."""
+        if change.kind != "label":
+            before, after = (value and WITHHELD for value in (change.before, change.after))
+            subject = change.subject
+        else:
+            before, after = self._label(change.before), self._label(change.after)
+            subject = self.names.cases[change.subject]
+        return _allowed(
+            change, "kind", "date", "part", reason=WITHHELD, subject=subject, before=before, after=after
+        )
+
     def _facts(self, facts: StudyFacts) -> StudyFacts:
         return _allowed(
             facts,
@@ -142,6 +155,8 @@ class Copier:
             "stages",
             "checksums",
             "later_labelled",
+            "outdated",
+            changes=[self._change(change) for change in facts.changes],
             shapes={task: self._shapes(shapes) for task, shapes in facts.shapes.items()},
             audit={task: _audit(audit) for task, audit in facts.audit.items()},
             sources=_sources(facts.sources),

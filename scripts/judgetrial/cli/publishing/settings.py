@@ -24,7 +24,7 @@ CASES_KEYS = {"state", "family", "split", "groups", "defect", "check", "ambiguou
 VARIANT_KEYS = {"rotate", "swap", "reformat", "context", "inject", "field"}
 HEADER = (
     "# A published copy, made by `judgetrial publish`. It holds no case text, and cannot make calls.\n"
-    "# Its answers and the original's hashes are in copy/.\n"
+    "# Its answers and the original's hashes are in published-copy/.\n"
 )
 CAVEATS = {
     "en": "This is a published copy. It holds the parsed answers, but not the cases or the raw replies. "
