@@ -45,7 +45,10 @@ FROZEN = {
     "typesafe": ({"price": JEV["price"], "shards": 2}, {}),
     "openai": ({"batch": True}, {"effort": "low", "max_output_tokens": 9}),
     "openai-decisions": ({"timeout": 5}, {}),
-    "chat": ({"key_env": "K"}, {"effort": "low", "logprobs": False, "temperature": 1.0, "structured": False}),
+    "chat": (
+        {"key_env": "K"},
+        {"effort": "low", "logprobs": False, "temperature": 1.0, "structured": False, "dialect": "common"},
+    ),
     "codex": ({"command": "other"}, {"effort": "low"}),
     "local": ({"concurrency": 2}, {"revision": REVISION, "kind": "nli", "dtype": "bfloat16"}),
     "recorded": ({"file": "a.csv", "delimiter": ";"}, {"id": "key", "answers": {"q": "column"}}),

@@ -137,6 +137,10 @@ def test_an_unfinished_study_resumes_with_no_repeat(released, server, name, clon
         shutil.rmtree(layout.scratch)
     before = evidence_files(released)
     server.answer = answer
+    if name == "chat-unfinished":
+        # The upgrade step: these settings give the requests that were the default.
+        upgraded = "provider: chat\n    dialect: common\n    thinks: false"
+        layout.study_file.write_text(layout.study_file.read_text().replace("provider: chat", upgraded))
 
     released.live(name)
 

@@ -29,6 +29,8 @@ class JudgeEstimate(Record, omit_defaults=False):
     worst_usd: float | None
     measured: bool
     """Whether `likely_usd` rests on this judge's recorded usage, or on a guess."""
+    notes: list[str] = []
+    """What the provider has to say about these calls before they are made."""
 
 
 @dataclass
@@ -49,6 +51,7 @@ class CostEstimate:
                 basis = "from usage so far" if left.measured else "from request sizes"
                 cost = f"projected cost {usd(left.likely_usd)} ({basis}), at worst {usd(left.worst_usd)}"
             lines.append(f"  {name}: {left.calls:,} calls to make{more}; {cost}")
+            lines += [f"  {name}: {note}" for note in left.notes]
         return lines
 
 
@@ -90,8 +93,9 @@ def _estimate_judge(
     provider, batch = provider_of(judge), judge.uses_batches
     escalations = sum(evaluation.stage == ESCALATE for evaluation in left)
     calls = len(left) - escalations
+    notes = provider.notes(manifest.shapes_of(evaluation.case) for evaluation in left)
     if judge.price is None:
-        return JudgeEstimate(calls, escalations, likely_usd=None, worst_usd=None, measured=False)
+        return JudgeEstimate(calls, escalations, likely_usd=None, worst_usd=None, measured=False, notes=notes)
     input_per_byte = sum(usage.input for _, usage in used) / (sum(size for size, _ in used) or 1)
     output_per_call = sum(usage.output or 0 for _, usage in used) / (len(used) or 1)
     likely = worst = 0.0
@@ -109,5 +113,10 @@ def _estimate_judge(
         likely += token_cost(usage, judge.price, batch=batch) or 0
         worst += worst_cost(worst_usage, judge.price, batch=batch)
     return JudgeEstimate(
-        calls, escalations, likely_usd=round(likely, 9), worst_usd=round(worst, 9), measured=bool(used)
+        calls,
+        escalations,
+        likely_usd=round(likely, 9),
+        worst_usd=round(worst, 9),
+        measured=bool(used),
+        notes=notes,
     )

@@ -17,6 +17,7 @@ from judgetrial.evidence.entries import Intent, Opened, Resolved, SetAside, stam
 from judgetrial.evidence.history import MODEL, Attempt, AttemptEntry, History, resolved_model
 from judgetrial.evidence.lock import freeze
 from judgetrial.evidence.status import usd
+from judgetrial.providers.cut_prompts import FEWEST_BYTES_CUT
 
 # Seconds to wait for room on a full disk, while replies are held in memory.
 DISK_PATIENCE = 20
@@ -71,12 +72,24 @@ class CallRecorder:
         attempt = self.history.last_number(evaluation_id) + 1
         request = self.history.evaluations[evaluation_id].request
         return Intent(
-            *stamp(), id=evaluation_id, attempt=attempt, request=request, reserved_usd=worst, batch=batch
+            *stamp(),
+            id=evaluation_id,
+            attempt=attempt,
+            request=request,
+            reserved_usd=worst,
+            batch=batch,
+            fewest_tokens=self._fewest_tokens(evaluation_id),
         )
 
     def set_aside(self, evaluation_id: str) -> SetAside:
         """Make the entry that blames a request for being turned away. It must go through `commit`."""
         return SetAside(*stamp(), id=evaluation_id, attempt=self.history.last_number(evaluation_id))
+
+    def _fewest_tokens(self, evaluation_id: str) -> int | None:
+        """The token count below which a reply shows that the server cut this request, if it can be told."""
+        if self.history.evaluations[evaluation_id].bytes < FEWEST_BYTES_CUT:
+            return None
+        return self.history.provider.fewest_tokens(self.request(evaluation_id))
 
     def out_of_budget(self, budget: RunBudget, worst: float) -> str:
         """The message for a run that stops because its next call does not fit the budget."""

@@ -177,6 +177,7 @@ def copy_answers(layout: Layout, manifest: Manifest, matched: list[Match]) -> No
                 request=evaluation.request,
                 reserved_usd=attempt.reserved_usd,
                 batch=attempt.batch,
+                fewest_tokens=attempt.fewest_tokens,
             )
         )
         entries += [

@@ -18,6 +18,8 @@ class Usage(Record):
     cached: int = 0
     cache_write: int = 0
     reasoning: int = 0
+    tier: str | None = None
+    """The service tier, where it costs more than the ordinary one."""
 
 
 class Answer(Record):
@@ -33,6 +35,8 @@ class Answer(Record):
     """What some recorded tables give. It serves the log loss alone, since it betrays the label."""
     score: float | None = None
     """A recorded number that orders the answers. For a noul, higher means yes; otherwise, higher means surer."""
+    rescued: bool = False
+    """Whether it needed a more lenient reading than replies of journal format 1 were given."""
 
     @property
     def probability(self) -> float | None:

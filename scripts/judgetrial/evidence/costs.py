@@ -34,8 +34,11 @@ class Call(Record):
 
 
 def token_cost(usage: Usage | None, price: Price | None, *, batch: bool = False) -> float | None:
-    """The cost of these tokens in USD, or None if the usage or the price is not known."""
+    """The cost of these tokens in USD, or None if the usage, or the price of its tier, is not known."""
     if usage is None or price is None or (usage.output is None and price.output):
+        return None
+    multiple = (price.tiers or {}).get(usage.tier) if usage.tier else 1
+    if multiple is None:
         return None
     cached_price = price.input if price.cached is None else price.cached
     cache_write_price = price.input if price.cache_write is None else price.cache_write
@@ -46,17 +49,18 @@ def token_cost(usage: Usage | None, price: Price | None, *, batch: bool = False)
         input_cost *= price.long.input
         output_cost *= price.long.output
     # Prices are per million tokens, and a batch costs half.
-    return (input_cost + output_cost) / (2e6 if batch else 1e6)
+    return multiple * (input_cost + output_cost) / (2e6 if batch else 1e6)
 
 
 def worst_cost(usage: Usage, price: Price | None, *, batch: bool = False) -> float:
-    """The most that these tokens can cost in USD: as if every input token were of the dearest kind."""
+    """The most that these tokens can cost in USD: as if every input token were of the dearest kind and tier."""
     kinds = (
         usage,
         Usage(usage.input, usage.output, cached=usage.input),
         Usage(usage.input, usage.output, cache_write=usage.input),
     )
-    return max(token_cost(kind, price, batch=batch) or 0.0 for kind in kinds)
+    tiers = price.tiers if price and price.tiers else {}
+    return max([1, *tiers.values()]) * max(token_cost(kind, price, batch=batch) or 0.0 for kind in kinds)
 
 
 def call_cost(call: Call, price: Price | None) -> float | None:

@@ -46,6 +46,8 @@ class Intent(Entry):
     request: str
     reserved_usd: float = 0.0
     batch: str | None = None
+    fewest_tokens: int | None = None
+    """A reply that counts fewer input tokens than this answered a prompt that the server had cut."""
 
 
 class Outcome(Entry):

@@ -16,6 +16,7 @@ from judgetrial.evidence.entries import Allowed, Decision, Intent, Opened, Outco
 from judgetrial.evidence.journal import Place
 from judgetrial.evidence.lock import RESTORE
 from judgetrial.providers import provider_of
+from judgetrial.providers.cut_prompts import refuse_cut_prompt
 from judgetrial.settings.judges import Judge, Price
 
 # The first try and two retries.
@@ -39,6 +40,8 @@ class Attempt:
     decision: Decision | None = None
     format: int | None = None
     """The format of the entry that holds its outcome."""
+    fewest_tokens: int | None = None
+    """As in its intent."""
     at_fault: bool = False
     """Whether the provider turned this request away while others got through."""
 
@@ -127,9 +130,11 @@ class History:
                     f"another request. Were two copies of the study run and then merged? {RESTORE}"
                 )
             attempt.reserved_usd, attempt.batch, attempt.opened = entry.reserved_usd, entry.batch, opened
+            attempt.fewest_tokens = entry.fewest_tokens
         elif isinstance(entry, Outcome):
             attempt.reply, attempt.ms, attempt.place = self._read(entry), entry.ms, place
             attempt.format = entry.format
+            refuse_cut_prompt(attempt.reply, attempt.fewest_tokens)
             if entry.format > 1 and (
                 attempt.reply.status == "invalid" or self._out_of_tries(entry.id, attempt)
             ):
@@ -148,7 +153,7 @@ class History:
                 TRANSIENT if outcome.sent else UNSENT, outcome.error or "", billable=outcome.sent
             )
         shapes = self.manifest.shapes_of(self.evaluations[outcome.id].case)
-        return self.provider.interpret(outcome.status, outcome.content(), shapes)
+        return self.provider.parse(outcome.status, outcome.content(), shapes, recheck=outcome.format > 1)
 
     def last_number(self, evaluation_id: str) -> int:
         """The number of an evaluation's latest attempt, or zero if it has none."""

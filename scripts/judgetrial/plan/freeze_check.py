@@ -76,7 +76,7 @@ def refuse_changed_design(
     """
     if study.restore:
         return []
-    design = msgspec.to_builtins(study.design())
+    design = _design_like(lock, study)
     frozen = lock.design["judges"]
     changed = [name for name, settings in design["judges"].items() if frozen.get(name, settings) != settings]
     free = [name for name in changed if is_free(layout, lock, study, name)]
@@ -91,6 +91,13 @@ def refuse_changed_design(
             advice += f"\n  {layout.resolve_command(f'--unfreeze {name}')}"
     _refuse(layout, list(_described(lock.design, design, "")) or _lost_pairs(lock, study), advice)
     return free
+
+
+def _design_like(lock: Manifest, study: Study) -> dict[str, Any]:
+    """The study's frozen settings, without any setting of a judge that is newer than the lock."""
+    locked = lock.design["judges"]
+    judges = {name: judge.frozen_like(locked.get(name, {})) for name, judge in study.judges.items()}
+    return dict(msgspec.to_builtins(study.design() | {"judges": judges}))
 
 
 def _lost_pairs(lock: Manifest, study: Study) -> list[str]:

@@ -37,7 +37,9 @@ def reused_policy(loaded: LoadedStudy, manifest: Manifest) -> dict[str, Any] | N
             problems.append(f"it is for the questions {', '.join(policy.questions)}")
     if policy.bounds:
         certified_for = _how_asked(lock.design, policy.questions)
-        if not all(asked in certified_for for asked in _how_asked(manifest.design, policy.questions)):
+        certified_judge = lock.design["judges"][lock.design["cascade"]["first"]]
+        design = manifest.design | {"judges": {cascade.first: first.frozen_like(certified_judge)}}
+        if not all(asked in certified_for for asked in _how_asked(design, policy.questions)):
             problems.append("it was certified for another state, wording or setting of the cheap judge")
         fitted = {case.hash for case in lock.cases if case.split == "dev"}
         seen = (case for case in manifest.cases if case.split != "dev" and case.hash in fitted)

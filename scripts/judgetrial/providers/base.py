@@ -1,6 +1,6 @@
 """The base class of providers, whose defaults suit a JSON API with a bearer key."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar, Generic, TypeVar, get_args
@@ -9,10 +9,11 @@ from urllib.parse import urlsplit
 from judgetrial.common.answers import RATE_LIMITED, REJECTED, TRANSIENT, ParsedReply, Usage
 from judgetrial.common.errors import UserError
 from judgetrial.common.records import Kind, Shape
-from judgetrial.providers.json_values import dig, is_number, loads, one_line, text
+from judgetrial.providers.json_values import dig, loads, one_line, text
 from judgetrial.providers.key_rule import check_destination, origin_of
 from judgetrial.providers.keys import Access, host_of, read_key, read_variable
 from judgetrial.providers.transports import Transport
+from judgetrial.providers.usage import stated_cost
 from judgetrial.settings.judges import Judge
 
 J = TypeVar("J", bound=Judge)
@@ -76,6 +77,14 @@ class Provider(Generic[J]):
     def worst_usage(self, request_bytes: int, shapes: Shapes) -> Usage:
         """The most tokens that a request of this size can be billed for. The budget reserves their cost."""
         return Usage(request_bytes + HIDDEN_TOKENS, 0)
+
+    def fewest_tokens(self, request: bytes) -> int | None:
+        """The fewest input tokens that a whole reading of a request takes, for a server that may cut it."""
+        return None
+
+    def notes(self, questions: Iterable[Shapes]) -> list[str]:
+        """What the plan should tell the user before this judge is asked each case's `questions`."""
+        return []
 
     def check_access(self, root: Path, name: str) -> None:
         """Raise a UserError if the judge `name`, in the project at `root`, lacks its key or address."""
@@ -154,6 +163,11 @@ class Provider(Generic[J]):
     @classmethod
     def interpret(cls, status: int, body: bytes, shapes: Shapes) -> ParsedReply:
         """Turn any raw reply into answers or a failure. It never raises, so no reply can spoil a journal."""
+        return cls.parse(status, body, shapes, recheck=True)
+
+    @classmethod
+    def parse(cls, status: int, body: bytes, shapes: Shapes, *, recheck: bool) -> ParsedReply:
+        """Do the work of `interpret`. Replies of journal format 1 get no `recheck`, so their answers stand."""
         reply = loads(body)
         if status != 200:
             return cls.classify(status, reply)
@@ -163,7 +177,18 @@ class Provider(Generic[J]):
             return ParsedReply("invalid", "the reply is not a JSON object")
         code = dig(reply, "error", "code")
         # Gateways wrap an upstream failure in a 200.
-        return cls.classify(code, reply) if isinstance(code, int) else cls.read(reply, shapes)
+        if isinstance(code, int):
+            failure, bill = cls.classify(code, reply), cls.read_bill(reply)
+            failure.usage, failure.cost_usd = bill.usage, bill.cost_usd
+            return failure
+        parsed = cls.read(reply, shapes)
+        if recheck:
+            cls.recheck(parsed, reply, shapes)
+        return parsed
+
+    @classmethod
+    def recheck(cls, parsed: ParsedReply, reply: dict[str, Any], shapes: Shapes) -> None:
+        """Withdraw from `parsed` whatever the rest of the reply puts in doubt."""
 
     @classmethod
     def read(cls, reply: dict[str, Any], shapes: Shapes) -> ParsedReply:
@@ -173,11 +198,10 @@ class Provider(Generic[J]):
     @classmethod
     def read_bill(cls, reply: dict[str, Any]) -> ParsedReply:
         """Read a reply's model, usage and stated cost, which count whatever its answers turn out to be."""
-        cost = dig(reply, "usage", "cost")
         return ParsedReply(
             "ok",
             usage=cls.read_usage(reply),
-            cost_usd=float(cost) if is_number(cost, 1e6) else None,
+            cost_usd=stated_cost(reply),
             model=text(reply.get("model")) or None,
         )
 

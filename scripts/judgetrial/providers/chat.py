@@ -1,34 +1,84 @@
 """Any server that speaks OpenAI's Chat Completions."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import NonNegativeFloat
+from pydantic import Field, NonNegativeFloat
 
-from judgetrial.common.answers import ParsedReply, Usage
-from judgetrial.providers import contract, openai_common, text_answers
+from judgetrial.common.answers import RATE_LIMITED, TRANSIENT, ParsedReply, Usage
+from judgetrial.providers import contract, cut_prompts, openai_common, text_answers
 from judgetrial.providers.base import HIDDEN_TOKENS, Provider, Shapes, State, WordedQuestion
-from judgetrial.providers.json_values import dig, items, text
+from judgetrial.providers.json_values import dig, items, loads, text
 from judgetrial.providers.keys import LOOPBACK, host_of, read_key
-from judgetrial.providers.logprobs import add_probabilities
+from judgetrial.providers.logprobs import add_probabilities, drop_impossible
 from judgetrial.settings.judges import WritingJudge
+
+_OPENAI_MODEL = re.compile(r"(^|/)(gpt-\d|o\d)", re.IGNORECASE)
+_OPENAI_WITHOUT_THINKING = re.compile(r"(^|/)gpt-[34]", re.IGNORECASE)
+_THINKING_MODEL = re.compile(
+    r"think|reason|\br1\b|qwq|qwen3|gpt-oss|gemini|magistral|glm|grok", re.IGNORECASE
+)
+# For a model that may or may not think. More would not fit a small context, or a small budget.
+SOME_THINKING_TOKENS = 2048
+# The server gave up, and the model did not.
+BROKEN_OFF = ("error", "abort", "insufficient_system_resource")
 
 
 class ChatJudge(WritingJudge):
     """A model on any server that speaks OpenAI's Chat Completions."""
 
+    newer_settings = frozenset({"dialect", "thinks", "top_logprobs"})
+
     provider: Literal["chat"]
     logprobs: bool = True
     temperature: NonNegativeFloat | None = None
-    """Default: 0, unless `effort` is set."""
+    """Default: 0, unless `effort` is set or the model refuses it."""
     structured: bool = True
     """Sends the answer's JSON Schema. Turn it off for a server that rejects `response_format`."""
+    dialect: Literal["openai", "common"] | None = None
+    """Which parameters the server takes. Default: `openai` for OpenAI's models and for Azure."""
+    thinks: bool | None = None
+    """Whether the model thinks before it answers. Default: told from `effort`, or else from its name."""
+    top_logprobs: Annotated[int, Field(ge=1, le=20)] | None = None
+    """The likeliest tokens to list at each step. Default: 20, or 5 in the `openai` dialect."""
+
+    @property
+    def speaks_openai(self) -> bool:
+        """Whether requests keep to the narrower parameters that OpenAI and Azure take."""
+        if self.dialect:
+            return self.dialect == "openai"
+        return bool(_OPENAI_MODEL.search(self.model)) or "azure" in f"{self.base_url} {self.key_env}".lower()
+
+    @property
+    def thinking_tokens(self) -> int:
+        """The room that the default output limit leaves for thinking."""
+        if self.thinks is not None:
+            thinks = self.thinks
+        elif self.effort:
+            thinks = self.effort != "none"
+        elif self.speaks_openai:
+            thinks = not _OPENAI_WITHOUT_THINKING.search(self.model)
+        elif _THINKING_MODEL.search(self.model):
+            thinks = True
+        else:
+            return SOME_THINKING_TOKENS
+        return text_answers.REASONING_TOKENS if thinks else 0
+
+    @property
+    def refuses_sampling(self) -> bool:
+        """Whether the model takes neither a temperature nor logprobs, as OpenAI's do not while they reason."""
+        return self.speaks_openai and self.thinking_tokens > 0
 
     @property
     def gives_probabilities(self) -> bool:
-        """Only with `logprobs`."""
-        return self.logprobs
+        """Only with `logprobs`, from a model that takes them."""
+        return self.logprobs and not self.refuses_sampling
+
+    def frozen(self) -> dict[str, Any]:
+        """The settings that decide an answer. The dialect is spelt out, since the address may have implied it."""
+        return super().frozen() | {"dialect": "openai" if self.speaks_openai else "common"}
 
 
 class Chat(Provider[ChatJudge]):
@@ -40,7 +90,7 @@ class Chat(Provider[ChatJudge]):
 
     def _cap(self, shapes: Shapes) -> int:
         """The output token limit for these questions."""
-        return text_answers.output_cap(self.judge, shapes, reasons=self.judge.effort not in (None, "none"))
+        return text_answers.output_cap(self.judge, shapes, self.judge.thinking_tokens)
 
     def request(self, state: State, questions: Mapping[str, WordedQuestion]) -> dict[str, Any]:
         """Build one user message that asks all the questions and wants a JSON object back."""
@@ -54,21 +104,31 @@ class Chat(Provider[ChatJudge]):
         request: dict[str, Any] = {"model": judge.model, "messages": [{"role": "user", "content": content}]}
         if judge.effort:
             request["reasoning_effort"] = judge.effort
-        if judge.temperature is not None or not judge.effort:
+        if judge.temperature is not None or not (judge.effort or judge.refuses_sampling):
             request["temperature"] = judge.temperature or 0
         # Reasoning models take only the newer name; some compatible servers know only the older.
-        cap_setting = "max_completion_tokens" if judge.effort else "max_tokens"
+        cap_setting = "max_completion_tokens" if judge.effort or judge.speaks_openai else "max_tokens"
         request[cap_setting] = self._cap(text_answers.shapes_of(questions))
         if judge.structured:
             form = {"name": "decision", "strict": True, "schema": text_answers.schema(questions)}
             request["response_format"] = {"type": "json_schema", "json_schema": form}
-        if judge.logprobs:
-            request |= {"logprobs": True, "top_logprobs": 20}
+        if judge.gives_probabilities:
+            most_listed = 5 if judge.speaks_openai else 20
+            request |= {"logprobs": True, "top_logprobs": judge.top_logprobs or most_listed}
         return request
 
     def worst_usage(self, request_bytes: int, shapes: Shapes) -> Usage:
         """The most tokens that a request can be billed for, with its output at the limit."""
         return Usage(request_bytes + HIDDEN_TOKENS, self._cap(shapes))
+
+    def fewest_tokens(self, request: bytes) -> int | None:
+        """The fewest tokens in a request's messages. Some servers, such as Ollama, cut what does not fit."""
+        messages = items(dig(loads(request), "messages"))
+        return cut_prompts.fewest_tokens(" ".join(map(_content, messages)))
+
+    def notes(self, questions: Iterable[Shapes]) -> list[str]:
+        """A note if a schema is past OpenAI's limit."""
+        return text_answers.schema_notes(questions) if self.judge.structured else []
 
     def sends_key(self, root: Path, base_url: str) -> bool:
         """Whether calls carry a key. Another's server gets none unless `key_env` names one."""
@@ -96,10 +156,48 @@ class Chat(Provider[ChatJudge]):
             return contract.ended(parsed, "truncated", "the output reached its token limit")
         if choice.get("finish_reason") == "content_filter" or choice["message"].get("refusal"):
             return contract.ended(parsed, "refused", "the model refused")
-        text_answers.read_text(parsed, text(choice["message"].get("content")) or "", shapes)
+        message = choice["message"]
+        text_answers.read_text(parsed, text(message.get("content")) or "", shapes)
+        if not (text(message.get("content")) or "").strip():
+            text_answers.rescue(parsed, _text_elsewhere(message), shapes)
         if tokens := items(dig(choice, "logprobs", "content")):
             add_probabilities(parsed.answers, tokens, shapes)
         return parsed
+
+    @classmethod
+    def recheck(cls, parsed: ParsedReply, reply: dict[str, Any], shapes: Shapes) -> None:
+        """Retry a reply that the server broke off, and withdraw contradicted answers and impossible logprobs."""
+        choice = dig(reply, "choices", 0)
+        if dig(choice, "finish_reason") in BROKEN_OFF or dig(choice, "error"):
+            _mark_broken_off(parsed, dig(choice, "error"))
+        elif not isinstance(dig(choice, "message"), dict):
+            _mark_broken_off(parsed, reply.get("error"))
+        else:
+            text_answers.refuse_contradiction(parsed, _content(choice["message"]), shapes)
+            drop_impossible(parsed.answers, items(dig(choice, "logprobs", "content")), shapes)
+
+
+def _content(message: Any) -> str:
+    """A message's text, without the content parts that hold thinking."""
+    content = dig(message, "content")
+    parts = [part for part in items(content) if dig(part, "type") in ("text", "output_text")]
+    return text(content) or "".join(text(dig(part, "text")) or "" for part in parts)
+
+
+def _text_elsewhere(message: dict[str, Any]) -> str:
+    """Where a server puts the answer when `content` is no text: in its parts, a tool call or the reasoning."""
+    calls = [text(dig(call, "function", "arguments")) or "" for call in items(message.get("tool_calls"))]
+    places = [_content(message), "\n".join(calls), message.get("reasoning_content"), message.get("reasoning")]
+    return next((written for place in places if (written := (text(place) or "").strip())), "")
+
+
+def _mark_broken_off(parsed: ParsedReply, error: Any) -> None:
+    """Give a reply that ended early the status of its error. Unless that is final, it is retried."""
+    code = dig(error, "code")
+    failure = openai_common.classify(code if isinstance(code, int) else 500, {"error": error})
+    parsed.answers, parsed.written = {}, None
+    parsed.status = failure.status if failure.status in ("refused", "too_long", RATE_LIMITED) else TRANSIENT
+    parsed.detail = failure.detail if error else "the server ended the reply without an answer"
 
 
 def _value_hint(asked: WordedQuestion) -> str:

@@ -1,7 +1,7 @@
 """The Codex CLI. A reply is what `codex exec --json` printed: one event per line."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, Literal
 
@@ -74,6 +74,10 @@ class Codex(Provider[CodexJudge]):
         """A generous allowance of tokens. It is no bound, since the CLI cannot limit its output."""
         return Usage(request_bytes + HIDDEN_TOKENS, OUTPUT_TOKENS)
 
+    def notes(self, questions: Iterable[Shapes]) -> list[str]:
+        """A note if a schema is past OpenAI's limit."""
+        return text_answers.schema_notes(questions)
+
     def check_access(self, root: Path, name: str) -> None:
         """Raise a UserError if the CLI is missing, or has neither a sign-in nor a key."""
         self.open_transport(root, name)
@@ -115,7 +119,7 @@ class Codex(Provider[CodexJudge]):
         return usage if usage and usage.input else None
 
     @classmethod
-    def interpret(cls, status: int, body: bytes, shapes: Shapes) -> ParsedReply:
+    def parse(cls, status: int, body: bytes, shapes: Shapes, *, recheck: bool) -> ParsedReply:
         """Read the answer or the failure in the printed events. With any status but 200, the body is stderr."""
         if status != 200:
             message = body.decode(errors="replace")
@@ -135,7 +139,10 @@ class Codex(Provider[CodexJudge]):
         messages = [text(item.get("text")) for item in made if item["type"] == "agent_message"]
         if not (messages and messages[-1]):
             return contract.ended(parsed, "refused", "the turn ended without a message")
-        return text_answers.read_text(parsed, messages[-1], shapes)
+        text_answers.read_text(parsed, messages[-1], shapes)
+        if recheck:
+            text_answers.refuse_contradiction(parsed, messages[-1], shapes)
+        return parsed
 
 
 def _failure(message: str) -> ParsedReply:

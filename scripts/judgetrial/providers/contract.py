@@ -11,6 +11,8 @@ from judgetrial.providers.json_values import is_number
 
 # Below any difference that a model means, above floating-point noise.
 NOISE = 1e-6
+# Jev rounds to hundredths, and its choice can lie one of them below the top.
+CHOICE_SLACK = 0.01
 
 
 class InvalidAnswer(Exception):
@@ -35,6 +37,7 @@ def answered(parsed: ParsedReply, shapes: Shapes, answer: Callable[[str, Shape],
         except InvalidAnswer as problem:
             parsed.answers[name] = Answer("invalid")
             ended(parsed, "invalid", f"{name}: {problem}")
+    parsed.rescued = any(given.rescued for given in parsed.answers.values())
     return parsed
 
 
@@ -94,11 +97,12 @@ def choice(label: Any, given: Any, confidence: Any, shape: Shape) -> Answer:
     """Check a chosen label against its probabilities, and make an answer from them."""
     label = offered(label, shape)
     probabilities = distribution(given, shape)
-    if probabilities[label] < max(probabilities.values()) - NOISE:
+    if given.get(label, 0) < max(given.values()) - CHOICE_SLACK - NOISE:
         raise InvalidAnswer(f"the choice {label!r} is not the most probable option")
     if confidence is not None and not is_number(confidence, 1 + NOISE):
         raise InvalidAnswer(f"{confidence!r:.40} is not a confidence")
-    return Answer(label=label, probabilities=probabilities, confidence=confidence)
+    is_top = probabilities[label] >= max(probabilities.values()) - NOISE
+    return Answer(label=label, probabilities=probabilities, confidence=confidence, rescued=not is_top)
 
 
 def score(stated: Any, given: Any, confidence: Any, shape: Shape) -> Answer:

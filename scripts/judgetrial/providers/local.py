@@ -1,12 +1,12 @@
 """Hugging Face models on this machine. Their requests and replies are in TypeSafe's format."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from judgetrial.providers.base import State, WordedQuestion
+from judgetrial.providers.base import Shapes, State, WordedQuestion
 from judgetrial.providers.transports import Transport
 from judgetrial.providers.typesafe import TypesafeFormat
 from judgetrial.settings.judges import Judge, Price
@@ -52,6 +52,17 @@ class Local(TypesafeFormat[LocalJudge]):
     def destination(self, root: Path, name: str) -> str:
         """Say that the model runs here."""
         return "this machine, with no key"
+
+    def notes(self, questions: Iterable[Shapes]) -> list[str]:
+        """A note if the model is downloaded, and its chat template makes it think."""
+        from judgetrial.providers.hf.templates import forces_thinking
+
+        if not forces_thinking(self.judge.model, self.judge.revision):
+            return []
+        return [
+            "its chat template forces thinking, which `local` cannot do, so it answers after an empty think "
+            "block. To let it think, serve it and use `provider: chat`."
+        ]
 
     def check_access(self, root: Path, name: str) -> None:
         """Check nothing: a local model needs no key, and is too slow to load twice."""

@@ -12,11 +12,14 @@ from judgetrial.common.records import Shape
 from judgetrial.providers.base import Shapes
 from judgetrial.providers.contract import NOISE
 from judgetrial.providers.json_values import dig, is_number, items
-from judgetrial.providers.text_answers import spellings
+from judgetrial.providers.labels import spellings
+from judgetrial.providers.thinking import end_of_thinking
 
 # What may stand between a key and its label, and what may end a label.
 OPENERS = b" \t\n\":*'"
 CLOSERS = b" \t\n\",}.*'"
+# The most that the probabilities at one token may sum to, allowing for half-precision logprobs.
+MOST_MASS = 1.02
 
 
 def add_probabilities(answers: dict[str, Answer], tokens: list[Any], shapes: Shapes) -> None:
@@ -27,13 +30,36 @@ def add_probabilities(answers: dict[str, Answer], tokens: list[Any], shapes: Sha
     pieces = [_token_bytes(token) for token in tokens]
     written, ends = b"".join(pieces), list(accumulate(map(len, pieces)))
     for name, answer in answers.items():
-        if answer.label is None or (span := _label_span(written, name, answer.label, shapes[name])) is None:
+        if answer.label is None or (span := _label_span(written, name, answer, shapes[name])) is None:
+            continue
+        if answer.rescued and _sums_past_one(tokens, ends, span):
             continue
         mass = _label_probabilities(tokens, pieces, ends, span, answer.label, shapes[name])
         if not mass or mass[answer.label] < max(mass.values()) - NOISE:
             continue
         if total := math.fsum(mass.values()):
             answer.probabilities = {label: share / total for label, share in mass.items()}
+
+
+def drop_impossible(answers: dict[str, Answer], tokens: list[Any], shapes: Shapes) -> None:
+    """Take away the probabilities of each answer whose label's logprobs sum past one."""
+    pieces = [_token_bytes(token) for token in tokens]
+    written, ends = b"".join(pieces), list(accumulate(map(len, pieces)))
+    for name, answer in answers.items():
+        span = _label_span(written, name, answer, shapes[name]) if answer.probabilities else None
+        if span and _sums_past_one(tokens, ends, span):
+            answer.probabilities = None
+
+
+def _sums_past_one(tokens: list[Any], ends: list[int], span: tuple[int, int]) -> bool:
+    """Whether any token of a label and its listed alternatives are together more than certain."""
+    for token in tokens[bisect_right(ends, span[0]) : bisect_right(ends, span[1] - 1) + 1]:
+        others = [
+            top for top in items(dig(token, "top_logprobs")) if _token_bytes(top) != _token_bytes(token)
+        ]
+        if math.fsum(map(_probability, [token, *others])) > MOST_MASS:
+            return True
+    return False
 
 
 def _token_bytes(token: Any) -> bytes:
@@ -44,13 +70,19 @@ def _token_bytes(token: Any) -> bytes:
     return str(dig(token, "token") or "").encode(errors="replace")
 
 
-def _label_span(written: bytes, name: str, label: str, shape: Shape) -> tuple[int, int] | None:
+def _label_span(written: bytes, name: str, answer: Answer, shape: Shape) -> tuple[int, int] | None:
     """Find the bytes of the label in the written text: as the value of the question's key, or else at the end."""
-    words = [word for word, meant in spellings(shape).items() if meant == label]
+    words = [word for word, meant in spellings(shape).items() if meant == answer.label]
     value = b"(" + b"|".join(re.escape(word.encode()) for word in words) + b")"
     key = re.escape(json.dumps(name, ensure_ascii=False).encode())
-    for pattern in (key + rb'\s*:\s*"?' + value, value + rb"[\s*\"'.]*\Z"):
-        if matches := list(re.finditer(pattern, written, re.IGNORECASE)):
+    patterns, start = [key + rb'\s*:\s*"?' + value], 0
+    if answer.rescued:
+        # Amid prose or thinking, only the key shows which tokens are the answer.
+        start = end_of_thinking(written.decode("latin-1"))
+    else:
+        patterns.append(value + rb"[\s*\"'.]*\Z")
+    for pattern in patterns:
+        if matches := list(re.compile(pattern, re.IGNORECASE).finditer(written, start)):
             return matches[-1].span(1)
     return None
 

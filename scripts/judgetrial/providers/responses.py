@@ -1,6 +1,6 @@
 """OpenAI Responses, with a strict schema."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, Literal
 
 from judgetrial.common.answers import TRANSIENT, ParsedReply, Usage
@@ -40,7 +40,8 @@ class Responses(Provider[OpenaiJudge]):
 
     def _cap(self, shapes: Shapes) -> int:
         """The output token limit for these questions."""
-        return text_answers.output_cap(self.judge, shapes, reasons=self.judge.effort != "none")
+        thinking_tokens = 0 if self.judge.effort == "none" else text_answers.REASONING_TOKENS
+        return text_answers.output_cap(self.judge, shapes, thinking_tokens)
 
     def request(self, state: State, questions: Mapping[str, WordedQuestion]) -> dict[str, Any]:
         """Build one request that asks all the questions, and that OpenAI does not store."""
@@ -65,6 +66,10 @@ class Responses(Provider[OpenaiJudge]):
         """The most tokens that a request can be billed for, with its output at the limit."""
         return Usage(request_bytes + HIDDEN_TOKENS, self._cap(shapes))
 
+    def notes(self, questions: Iterable[Shapes]) -> list[str]:
+        """A note if a schema is past OpenAI's limit."""
+        return text_answers.schema_notes(questions)
+
     @classmethod
     def read(cls, reply: dict[str, Any], shapes: Shapes) -> ParsedReply:
         """Read the answers in the response's last message, or why it has none."""
@@ -77,12 +82,24 @@ class Responses(Provider[OpenaiJudge]):
             return contract.ended(parsed, "refused" if reason == "content_filter" else "truncated", reason)
         if reply.get("status") in ("cancelled", "queued", "in_progress"):
             return contract.ended(parsed, TRANSIENT, f"the response is {reply['status']}")
-        messages = [item for item in items(reply.get("output")) if dig(item, "type") == "message"]
-        parts = items(dig(messages, -1, "content"))
+        parts = _last_message(reply)
         if any(dig(part, "type") == "refusal" for part in parts):
             return contract.ended(parsed, "refused", "the model refused")
         if not parts:
             return contract.ended(parsed, "invalid", "the reply holds no message")
-        return text_answers.read_text(
-            parsed, "".join(text(dig(part, "text")) or "" for part in parts), shapes
-        )
+        return text_answers.read_text(parsed, _text_of(parts), shapes)
+
+    @classmethod
+    def recheck(cls, parsed: ParsedReply, reply: dict[str, Any], shapes: Shapes) -> None:
+        """Withdraw answers that the message contradicts."""
+        text_answers.refuse_contradiction(parsed, _text_of(_last_message(reply)), shapes)
+
+
+def _last_message(reply: dict[str, Any]) -> list[Any]:
+    """The content parts of a response's last message."""
+    messages = [item for item in items(reply.get("output")) if dig(item, "type") == "message"]
+    return items(dig(messages, -1, "content"))
+
+
+def _text_of(parts: list[Any]) -> str:
+    return "".join(text(dig(part, "text")) or "" for part in parts)

@@ -64,6 +64,7 @@ class TypesafeFormat(Provider[J]):
         kind = str(dig(detail, "error_type") or "")
         message = dig(detail, "message") or dig(detail, 0, "msg") or dig(reply, "error", "message")
         parsed = by_status(status, message or kind or detail)
+        openai_common.by_gateway_reason(parsed, status, dig(reply, "error"))
         if kind in FINAL_ERRORS:
             parsed.status = FINAL_ERRORS[kind]
         return parsed

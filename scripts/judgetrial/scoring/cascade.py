@@ -25,7 +25,7 @@ def side_by_side(cases: pd.DataFrame, first: pd.DataFrame, then: pd.DataFrame) -
     joined = cases.reset_index(drop=True)
     for side, decisions in (("first", first), ("then", then)):
         own = decisions.set_index("case").reindex(joined["case"]).reset_index(drop=True)
-        for column in ("settled", "answered"):
+        for column in ("settled", "answered", "rescued"):
             joined[f"{side}_{column}"] = own[column].eq(True)
         for column in ("decision", "cost_usd", "latency_ms"):
             joined[f"{side}_{column}"] = own[column]
@@ -47,7 +47,8 @@ def cascade_cases(
 ) -> pd.DataFrame:
     """The cases that the cascade is measured on, or its development cases, with one pass of its two judges.
 
-    By default that pass is the cascade's own calls. Any other is a replay from the baselines.
+    By default that pass is the cascade's own calls. Any other is a replay from the baselines. A cheap answer
+    that could not be read when it came stays unread here, so that no route or threshold changes afterwards.
     """
     assert study.cascade
     conditions = {name: study.cascade_condition(task) for name, task in study.all_tasks.items()}
@@ -57,11 +58,20 @@ def cascade_cases(
         & (decisions["repeat"] == repeat)
     ]
     one_pass = one_pass[one_pass["condition"] == one_pass["task"].map(conditions)]
-    return side_by_side(
+    paired = side_by_side(
         cases[cases["cascaded"] & ((cases["split"] == "dev") == dev)],
         one_pass[one_pass["judge"] == study.cascade.first],
         one_pass[one_pass["judge"] == study.cascade.then],
     )
+    for column in ("first_decision", "score", "confidence", "vendor_confidence"):
+        paired[column] = paired[column].mask(paired["first_rescued"])
+    paired["first_answered"] &= ~paired["first_rescued"]
+    return paired
+
+
+def as_audited(cases: pd.DataFrame) -> pd.DataFrame:
+    """The cases as an audit saw them: without the strong judge's answers that were read only later."""
+    return cases.assign(then_decision=cases["then_decision"].mask(cases["then_rescued"]))
 
 
 def route_cases(policy: Policy | None, cases: pd.DataFrame, seed: int) -> pd.DataFrame:
@@ -72,7 +82,7 @@ def route_cases(policy: Policy | None, cases: pd.DataFrame, seed: int) -> pd.Dat
     """
     routes: list[Route | None] = [None] * len(cases)
     if policy:
-        unchecked = iter(policy.rules.route(policy, cases[~cases["check_failed"]], seed))
+        unchecked = iter(policy.rules.route(policy, as_audited(cases[~cases["check_failed"]]), seed))
         by_check = Route("check", "defect")
         routes = [by_check if failed else next(unchecked) for failed in cases["check_failed"].tolist()]
     routed = cases.assign(

@@ -37,6 +37,8 @@ class Decision(Record):
     """Only where the answer has no probabilities."""
     cost_usd: float | None
     latency_ms: float | None
+    rescued: bool
+    """Whether the decision was read only later, from a reply that gave none when it came."""
 
 
 def defect_questions(study: Study, task: str, questions: Questions) -> Questions:
@@ -97,4 +99,6 @@ def _decisions(study: Study, manifest: Manifest, answered: Answered) -> Iterator
                 vendor_confidence=answer.confidence if answer and not answer.probabilities else None,
                 cost_usd=response.cost_usd,
                 latency_ms=response.ms,
+                rescued=response.rescued
+                and any(given.rescued for name, given in response.answers.items() if name in questions),
             )

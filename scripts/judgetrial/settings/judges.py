@@ -28,6 +28,8 @@ class Price(Settings):
     """Default: the input price."""
     output: NonNegativeFloat | None = None
     long: LongContext | None = None
+    tiers: dict[str, PositiveFloat] | None = None
+    """The multiple that each dearer service tier costs, as in `{priority: 2}`."""
 
 
 class Judge(Settings):
@@ -43,6 +45,8 @@ class Judge(Settings):
     cost_is_modelled: ClassVar[bool] = False
     # A provider's own settings that decide no answer, and so may change after the first call.
     unfrozen_settings: ClassVar[frozenset[str]] = frozenset()
+    # Settings that the first release lacked. Its locks name none of them, and later locks at least one.
+    newer_settings: ClassVar[frozenset[str]] = frozenset()
 
     provider: str
     model: str
@@ -97,6 +101,15 @@ class Judge(Settings):
         free = (set(Judge.model_fields) - {"provider", "model"}) | self.unfrozen_settings
         return self.model_dump(mode="json", exclude=free, exclude_defaults=True)
 
+    def frozen_like(self, locked: dict[str, Any]) -> dict[str, Any]:
+        """The frozen settings to compare with a lock's, without those that are newer than the lock.
+
+        Such settings may be added to keep the locked requests, whose hashes are still checked.
+        """
+        if self.newer_settings & locked.keys():
+            return self.frozen()
+        return {name: value for name, value in self.frozen().items() if name not in self.newer_settings}
+
 
 class WritingJudge(Judge):
     """A model that writes its answer as text."""
@@ -104,4 +117,4 @@ class WritingJudge(Judge):
     bills_output = True
     effort: Effort | None = None
     max_output_tokens: PositiveInt | None = None
-    """Default: enough for the answer, and 8,192 more where the model reasons."""
+    """Default: enough for the answer, and more where the model may think."""

@@ -11,6 +11,7 @@ from judgetrial.analysis.article.verdict import Basis
 from judgetrial.analysis.measures import mean_of_all, tally, tidy
 from judgetrial.analysis.scored_study import ScoredStudy, Topic
 from judgetrial.common.records import DECISION, Shape
+from judgetrial.scoring.cascade import as_audited
 from judgetrial.stats.intervals import Floats
 from judgetrial.study.schema import CASCADE
 
@@ -191,7 +192,7 @@ def _audit(scored: ScoredStudy, topic: Topic, info: CascadeInfo, routed: pd.Data
     """The audit behind a pile's routes. None for a policy that audits nothing."""
     assert info.policy
     unchecked = ~routed["check_failed"].to_numpy()
-    audited = info.policy.rules.audit(info.policy, routed[unchecked], scored.study.seed)
+    audited = info.policy.rules.audit(info.policy, as_audited(routed[unchecked]), scored.study.seed)
     if audited is None:
         return None
     rates = np.ones(len(routed))

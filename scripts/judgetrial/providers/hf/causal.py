@@ -12,9 +12,9 @@ from transformers import DynamicCache, DynamicLayer
 
 from judgetrial.providers.hf.prompts import LocalQuestion, causal_prompt
 from judgetrial.providers.hf.scorer import Scorer, TokenizedPrompt, exclusive
+from judgetrial.providers.hf.templates import SLOT, chat_around_slot
 from judgetrial.providers.hf.tokens import TokenReader, Tokens
-
-SLOT = "JUDGETRIALSLOT"
+from judgetrial.providers.thinking import missing_end_tag
 
 
 class Tree:
@@ -53,12 +53,10 @@ class Causal(Scorer):
         super().__init__(model, reader)
         tokenizer = reader.tokenizer
         if tokenizer.chat_template:
-            chat = tokenizer.apply_chat_template(
-                [{"role": "user", "content": SLOT}],
-                add_generation_prompt=True,
-                tokenize=False,
-                enable_thinking=False,
-            )
+            chat = chat_around_slot(tokenizer)
+            if end_tag := missing_end_tag(chat):
+                # Otherwise the options would be scored as the first words of the model's thinking.
+                chat += f"\n{end_tag}\n\n"
             # The template is tokenized apart from the text, so that only it can hold control tokens.
             self.head, self.tail = (
                 tuple(tokenizer.encode(part, add_special_tokens=False)) for part in chat.split(SLOT)
