@@ -112,7 +112,7 @@ class Copier:
         )
 
     def _answer(self, answer: Answer) -> Answer:
-        chances = answer.probabilities and {self._label(k): p for k, p in answer.probabilities.items()}
+        chances = answer.probabilities and {self.names.labels[k]: p for k, p in answer.probabilities.items()}
         return _allowed(answer, "status", label=self._label(answer.label), probabilities=chances)
 
     def _label_row(self, row: LabelRow) -> LabelRow:
