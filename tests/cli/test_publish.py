@@ -268,6 +268,10 @@ def test_a_copy_makes_no_call_overwrites_nothing_and_shows_an_edit(project, serv
     with pytest.raises(UserError, match="published copy and makes no calls"):
         copy.live()
     assert len(server.calls) == 2 and not copy.layout().evidence.exists()
+    as_published = copy.layout().study_file.read_text()
+    copy.write(as_published.replace("later_labels: []", "later_labels: [{file: more.csv, by: me}]"))
+    with pytest.raises(UserError, match="`later_labels` cannot change"):
+        copy.build()
     answers = copy.layout().copy / "answers.jsonl"
     answers.write_bytes(answers.read_bytes().replace(b'"label":"yes"', b'"label":"no"'))
     with pytest.raises(UserError, match=r"(?s)changed since it was published.*answers.jsonl"):

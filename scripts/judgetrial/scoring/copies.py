@@ -101,6 +101,8 @@ def score_copy(loaded: LoadedStudy, policy: Policy | None) -> ScoredTables:
     layout, study = loaded.layout, loaded.study
     record, manifest = read_record(layout), read_manifest(layout.copy / PLAN, layout)
     refuse_changed_design(layout, manifest, study)
+    if len(study.later_labels) != len(record.original.later_labelled):
+        raise UserError(f"{layout.name} is a published copy, so `later_labels` cannot change. Undo the edit.")
     responses = {response.id: response for response in read_responses([layout.copy / ANSWERS])}
     unreviewed = replace(loaded, study=study.model_copy(update={"label_review": None}))
     results = Results(unreviewed, manifest, responses, Sources(layout, None), record.original.later_labelled)
