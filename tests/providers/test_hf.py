@@ -288,6 +288,7 @@ def test_a_crash_in_the_model_fails_only_its_request(llama, monkeypatch):
         request({"nested": ["열이 없음."]}),
         request(q={**NOUL, "instructions": "소포가 젖었는가?"}),
         request(q=choice("예", "네")),
+        request("The dose must be < 5 mg."),
         request("All is well. " * 80 + "환자는 어제부터 심한 흉통과 호흡 곤란을 호소하고 있다."),
     ],
 )
@@ -295,7 +296,9 @@ def test_text_without_tokens_is_refused(t5, sent):
     assert error_of(t5, sent) == (400, "unreadable_text")
 
 
-@pytest.mark.parametrize("text", ["{a} ~ \\ ^ 😀", "5 µg", "He played for Borac Čačak.", {"a": {"b": [{}]}}])
+@pytest.mark.parametrize(
+    "text", ["{a} ~ \\ ^ 😀", "5 µg", "<b>Wet</b> box", "He played for Borac Čačak.", {"a": {"b": [{}]}}]
+)
 def test_stray_symbols_pass(t5, text):
     assert error_of(t5, request(text)) == (200, None)
 

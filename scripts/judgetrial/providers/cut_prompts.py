@@ -28,4 +28,4 @@ def refuse_cut_prompt(parsed: ParsedReply, fewest: int | None) -> None:
     counted = parsed.usage.input if parsed.usage else 0
     if fewest and SHORTEST_CONTEXT <= counted < fewest and parsed.status in ("ok", "invalid", "unparsed"):
         parsed.status, parsed.answers, parsed.written = "too_long", {}, None
-        parsed.detail = f"the server read {counted:,} tokens of a prompt that has over {fewest:,}; raise its context length"
+        parsed.detail = f"the server read {counted:,} of over {fewest:,} tokens; raise its context length"

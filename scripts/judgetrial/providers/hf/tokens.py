@@ -1,5 +1,6 @@
 """Users' text as tokens, with nothing cut, dropped or taken for a control token."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -12,6 +13,8 @@ Tokens = tuple[int, ...]
 STRAY_LETTERS = 2
 LOST_SHARE = 0.1
 LOST_LETTERS = 20
+# A sign that compares two things changes the meaning if it is lost. One that opens a tag does not.
+COMPARISON = re.compile(r"[≤≥≠]|[<>](?= ?[-=$\d])|(?<=\w )[<>](?= )")
 
 
 class TokenReader:
@@ -61,7 +64,7 @@ class TokenReader:
     def check_readable(
         self, question: LocalQuestion, prompts: Sequence[Tokens], options: Sequence[Tokens]
     ) -> None:
-        """Raise a `Refusal` if the tokenizer loses too many letters, or makes two options alike.
+        """Raise a `Refusal` if the tokenizer loses a comparison or too many letters, or makes two options alike.
 
         Each part is checked alone, or long English instructions would hide the loss of a short note.
         """
@@ -74,6 +77,9 @@ class TokenReader:
                 if lost >= LOST_LETTERS or lost > max(STRAY_LETTERS, LOST_SHARE * letters):
                     message = f"The model has no tokens for {lost} of the {letters} letters in {place}"
                     raise Refusal("unreadable_text", message)
+                for sign in sorted(set(COMPARISON.findall(text))):
+                    if self.unknown in self.plain(sign):
+                        raise Refusal("unreadable_text", f"The model has no token for {sign} in {place}")
         if not all(options) or len(set(options)) < len(options):
             message = f"The model cannot tell the options of question {brief(question.id)} apart"
             raise Refusal("unreadable_text", message)
