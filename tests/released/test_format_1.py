@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from judgetrial.common.errors import UserError
 from released.scripted import answer
 
 RELEASED = Path(__file__).parent / "format-1"
@@ -138,6 +139,8 @@ def test_an_unfinished_study_resumes_with_no_repeat(released, server, name, clon
     before = evidence_files(released)
     server.answer = answer
     if name == "chat-unfinished":
+        with pytest.raises(UserError, match="`thinks: false`"):
+            released.live(name)
         # The upgrade step: these settings give the requests that were the default.
         upgraded = "provider: chat\n    dialect: common\n    thinks: false"
         layout.study_file.write_text(layout.study_file.read_text().replace("provider: chat", upgraded))

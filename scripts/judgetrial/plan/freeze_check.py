@@ -220,6 +220,7 @@ def judges_to_replan(
         [name for name in judges if not (can_replan and is_free(layout, lock, study, name))],
         "Finish it with the version that started it; once sealed, it opens in any later one. Or make a new "
         f"study with `extends: {layout.name}` and `reuse: true`, which pays only for the requests that differ. "
-        "`snakemake report` shows the answers so far.",
+        "`snakemake report` shows the answers so far. To keep a `chat` judge's earlier defaults, give it "
+        "`dialect: common` and, unless it has an `effort`, `thinks: false`.",
     )
     return judges
