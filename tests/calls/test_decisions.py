@@ -196,11 +196,11 @@ def test_accepting_one_named_reply_of_a_new_model_lets_no_other_through(project,
     assert statuses(project) == {"ok": 2, "held": 3}
 
 
-def test_a_kill_before_the_model_was_noted_does_not_hide_a_change(project, server):
+def test_a_kill_before_the_model_was_noted_does_not_hide_a_change(project, server, monkeypatch):
     study(project, 3, concurrency=1)
     server.fault = new_model_from(2)
-    send(project, limit=1)
-    for note in project.layout().folder.rglob("model.0001.jsonl"):
-        note.unlink()
+    with monkeypatch.context() as killed:
+        killed.setattr("judgetrial.calls.recorder.CallRecorder.pin_model", lambda *_: None)
+        send(project, limit=1)
     send(project)
     assert statuses(project) == {"ok": 1, "held": 2}

@@ -45,10 +45,23 @@ def test_it_stops_after_five_calls_and_a_rerun_pays_only_by_decision(project, se
     assert [entry["reason"] for entry in entries(project, "allowed")] == ["it is the finding"]
 
 
+def test_the_command_in_the_message_frees_the_setting_that_it_names(project, server):
+    project.write(settings(judges={"luna": LUNA | {"max_output_tokens": 16}}), cases(20))
+    server.fault = lambda call, reply: (
+        FAILURES["truncated"](reply) if call.request["max_output_tokens"] < 99 else None
+    )
+    with pytest.raises(UserError, match="--unfreeze luna"):
+        project.live()
+    project.judgetrial("resolve", "s", "--unfreeze", "luna", "--reason", "the cap was too low")
+    project.write(settings(judges={"luna": LUNA | {"max_output_tokens": 99}}))
+    project.live()
+    assert (len(server.calls), statuses(project, judge="luna")) == (25, {"ok": 20})
+
+
 def test_a_judge_that_stops_answering_midway_is_stopped_too(project, server):
     project.write(settings(judges={"luna": LUNA | {"concurrency": 1}}), cases(100))
     server.fault = lambda call, reply: FAILURES["unparsed"](reply) if call.number > 30 else None
-    with pytest.raises(UserError, match="22 of 25 paid calls gave no answer"):
+    with pytest.raises(UserError, match=r"(?s)22 of 25 paid calls gave no answer.*`extends: s`"):
         send(project)
     assert len(server.calls) == 52
 

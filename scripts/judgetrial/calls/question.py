@@ -18,7 +18,7 @@ def question(layout: Layout, study_status: StudyStatus) -> str:
             "Replies came under another model name. They are kept:",
             *_first_few(lines),
             "To accept these names, for later replies too:",
-            f'  judgetrial resolve {layout.name} --accept --reason "..."',
+            f"  {layout.resolve_command('--accept')}",
         ]
     reasons = Counter(
         (name, status, why) for name, judge in study_status.items() for _, status, why in judge.set_aside
@@ -29,7 +29,7 @@ def question(layout: Layout, study_status: StudyStatus) -> str:
             f"Evaluations that were set aside without an answer: {reasons.total():,}",
             *_first_few(listed),
             "To count them all as failed:",
-            f'  judgetrial resolve {layout.name} --failed --reason "..."',
+            f"  {layout.resolve_command('--failed')}",
             "With --resend instead, the next run sends them again, which may pay twice.",
         ]
     return "\n".join(lines)

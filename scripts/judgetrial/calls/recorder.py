@@ -201,10 +201,8 @@ class CallRecorder:
 
     def if_cases_at_fault(self) -> str:
         """The advice for failures that looked like the service's, in case they are not."""
-        return (
-            "If only the cases that were tried are at fault:\n"
-            f'  judgetrial resolve {self.history.layout.name} --stalled --failed --reason "..."'
-        )
+        command = self.history.layout.resolve_command("--stalled --failed")
+        return f"If only the cases that were tried are at fault:\n  {command}"
 
     def close(self) -> None:
         """Close this job's journal file."""

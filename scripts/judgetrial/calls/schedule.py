@@ -15,7 +15,7 @@ PROBES_AT_START, PROBES = 3, 8
 PATIENCE_AT_START, PATIENCE, LONGEST_PAUSE = 15, 180, 16
 # Then the wait before a last try, and how much longer it is while many recent calls have failed.
 LAST_TRY_WAIT, SHAKY_WAIT = 20, 110
-RECENT_CALLS, TOLERATED_FAILURES = 30, 3
+RECENT_CALLS, TOLERATED_FAILURES, TOLERATED_SHARE = 60, 3, 0.2
 # Steps of this share of the queue visit all its parts evenly.
 GOLDEN_RATIO = 0.618
 
@@ -104,7 +104,7 @@ class Schedule:
     def _next(self, now: float) -> str | None:
         """Choose among all that is due. A last try goes only after a success, or when nothing else is left."""
         if self.last_success > self.last_failure or len(self) == len(self.last_tries):
-            shaky = sum(self.recent) > TOLERATED_FAILURES
+            shaky = sum(self.recent) > max(TOLERATED_FAILURES, TOLERATED_SHARE * len(self.recent))
             delay = SHAKY_WAIT * self.backoff if shaky else 0
             if evaluation_id := _pop_due(self.last_tries, now - delay):
                 return evaluation_id

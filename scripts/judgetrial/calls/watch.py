@@ -19,10 +19,10 @@ CUT_SHORT = ("timed out", "truncated")
 NEW_MODEL_AFTER, NEW_MODEL_AFTER_VARYING = 20, 200
 
 REMEDIES = {
-    "timed out": "Raise `timeout`, which may change at any time, or lower `effort`",
+    "timed out": "Raise `timeout`, which is never frozen, and run again, or lower `effort`",
     "truncated": "Raise `max_output_tokens`, or lower `effort`",
     "refused": "Reword the questions, or choose another `model`",
-    "cut": "Give the server a longer context, or choose another `model`",
+    "too_long": "Give the server a longer context, or choose another `model`",
 }
 USUAL_REMEDY = "Read the replies in the journal, and check `model` and `provider`"
 
@@ -84,26 +84,28 @@ class Watch:
 
     def objection(self, start: Start) -> str | None:
         """The message that stops the run, or None if the judge may make another call."""
-        history, study = self.history, self.history.layout.name
+        history, layout = self.history, self.history.layout
         # The first name and one change make two.
         longest = NEW_MODEL_AFTER_VARYING if self.model_changes > 2 else NEW_MODEL_AFTER
         if self.same_model >= longest and self.model not in history.models:
             return (
                 f"For {history.name}, the model changed from {history.models[0]} to {self.model}, in "
                 f"{self.same_model} replies in a row. They are kept. To accept that name, for later replies too:\n"
-                f'  judgetrial resolve {study} --accept --reason "..."\n'
+                f"  {layout.resolve_command('--accept')}\n"
                 "Or use --resend once the old model is back."
             )
         if history.goes_on or not (waste := self._waste(start)):
             return None
         failures, calls = waste
         [(kind, _)] = Counter(failures).most_common(1)
+        if start.answered:
+            how = f"Its answers keep its settings frozen, so change those in a new study with `extends: {layout.name}`."
+        else:
+            how = f"To free its frozen settings:\n  {layout.resolve_command(f'--unfreeze {history.name}')}"
         return (
             f"{history.name} is stopped: {len(failures):,} of {calls:,} paid calls gave no answer ({kind}).\n"
-            f"{REMEDIES.get(kind, USUAL_REMEDY)}. To free the settings that are frozen:\n"
-            f'  judgetrial resolve {study} --unfreeze {history.name} --reason "..."\n'
-            "To pay for the rest as it is:\n"
-            f'  judgetrial resolve {study} --go-on {history.name} --reason "..."'
+            f"{REMEDIES.get(kind, USUAL_REMEDY)}. {how}\n"
+            f"To pay for the rest as it is:\n  {layout.resolve_command(f'--go-on {history.name}')}"
         )
 
     def _waste(self, start: Start) -> tuple[list[str], int] | None:

@@ -38,7 +38,7 @@ class Decision(Record):
     cost_usd: float | None
     latency_ms: float | None
     rescued: bool
-    """Whether the decision was read only later, from a reply that gave none when it came."""
+    """Whether routes were taken without this decision: its reply was read only later, or was set aside."""
 
 
 def defect_questions(study: Study, task: str, questions: Questions) -> Questions:
@@ -77,10 +77,10 @@ def _decisions(study: Study, manifest: Manifest, answered: Answered) -> Iterator
         case = manifest.case[evaluation.case]
         # A route that was taken without an answer stays, whatever is decided or answered later.
         passed_over = response.set_aside and study.decides_routes(evaluation.judge, evaluation.stage)
-        answers = {} if passed_over else response.answers
         for topic, questions in topics[case.task].items():
-            decision, score, confidence = signal(answers, questions)
-            answer = answers.get(next(iter(questions)))
+            decision, score, confidence = signal(response.answers, questions)
+            answer = response.answers.get(next(iter(questions)))
+            read_later = any(given.rescued for name, given in response.answers.items() if name in questions)
             yield Decision(
                 judge=evaluation.judge,
                 case=case.id,
@@ -92,13 +92,12 @@ def _decisions(study: Study, manifest: Manifest, answered: Answered) -> Iterator
                 stage=evaluation.stage,
                 gold=gold_of_topic(case.gold, questions, is_defects=questions == defects[case.task]),
                 settled=response.status not in OPEN or passed_over,
-                answered=response.status == "ok" and not passed_over,
+                answered=response.status == "ok",
                 decision=decision,
                 score=score,
                 confidence=confidence,
                 vendor_confidence=answer.confidence if answer and not answer.probabilities else None,
                 cost_usd=response.cost_usd,
                 latency_ms=response.ms,
-                rescued=response.rescued
-                and any(given.rescued for name, given in response.answers.items() if name in questions),
+                rescued=passed_over or (response.rescued and read_later),
             )
