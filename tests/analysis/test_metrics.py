@@ -4,10 +4,12 @@ import csv
 from collections import Counter
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import stats
 from sklearn import metrics
 
+import judgetrial
 from judgetrial.analysis.article import read_article
 from judgetrial.analysis.metrics import METRICS, Estimate, metric
 from judgetrial.common.errors import UserError
@@ -196,3 +198,23 @@ def test_the_cascades_final_decisions_have_metrics_that_can_be_required(project,
     decided = ["yes", "yes", "no", "no", "yes", "no"]
     assert values(article, "cascade")["kappa", ""] == pytest.approx(metrics.cohen_kappa_score(gold, decided))
     assert outcomes(article) == [("yes", pytest.approx(2 / 3), True)]
+
+
+def test_each_labels_auroc_is_against_the_rest(project, server):
+    random = np.random.default_rng(0)
+    gold, chances = random.choice(list("abc"), 12).tolist(), random.dirichlet(np.ones(3), 12)
+    server.answer = lambda call, *_: dict(zip("abc", chances[int(call.state["text"])].tolist(), strict=True))
+    study = settings(questions={"q": {"instructions": "Which?", "gold": "gold", **ABC}})
+    project.write(study, [{"id": i, "text": str(i), "gold": label} for i, label in enumerate(gold)])
+    ours = values(project.live(), "jev")
+    expected = metrics.roc_auc_score(gold, chances, multi_class="ovr", average=None)
+    assert [ours["auroc", label] for label in "abc"] == pytest.approx(expected)
+
+
+def test_options_that_differ_in_every_case_give_no_metric_of_each_label(project):
+    rows = [{"id": i, "options": [f"x{i}", f"y{i}"], "gold": f"x{i}", "j": f"x{i}"} for i in range(300)]
+    question = {"type": "choice", "instructions": "Which?", "options_from": "options", "gold": "gold"}
+    judge = {"provider": "recorded", "answers": {"q": "j"}}
+    study = {"questions": {"q": question}, "judges": {"j": judge}}
+    result = judgetrial.run(study, cases=pd.DataFrame(rows), folder=project.root, name="own")
+    assert result.metrics["metric"].tolist() == ["accuracy", "kappa", "macro_f1"]

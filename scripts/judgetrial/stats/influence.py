@@ -39,10 +39,14 @@ def with_interval(
     value, influence = statistic(np.concatenate([np.full(count, 1 / count), np.zeros(len(imagined))]))
     # Rounded, so that floating-point noise does not pass for variation.
     effect = design_effect(influence[:count].round(9), families)
-    weights = np.concatenate([np.full(count, 1 / effect), imagined])
+    # An imagined case stands for a whole family, since a few errors cannot show how much errors cluster.
+    sizes = np.bincount(families)
+    family = float((sizes**2).sum()) / count / effect
+    weights = np.concatenate([np.full(count, 1 / effect), imagined * family])
     size = float(weights.sum())
     centre, influence = statistic(weights / size)
-    reach = Z * math.sqrt(float((weights * influence**2).sum())) / size
+    squares = weights * influence**2
+    reach = Z * math.sqrt(float(squares[:count].sum() + family * squares[count:].sum())) / size
     low, high = max(limits[0], centre - reach), min(limits[1], centre + reach)
     return Bounded(value, min(low, value), max(high, value))
 
