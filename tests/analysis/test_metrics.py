@@ -124,7 +124,7 @@ def test_a_requirement_holds_for_its_label_or_else_for_every_label(project):
     require = [{"min_recall": 0.9, "label": "a"}, {"min_recall": 0.9}, {"min_recall": 0, "label": "z"}]
     article = build(project, ABC, "aabb", {"j": "aaba"}, require=require)
     assert outcomes(article) == [("a", 1, True), ("a", 1, True), ("b", 0.5, False), ("z", None, False)]
-    assert "| Recall (b) of at least 0.9 | j | q | 0.500 | Not met |" in section(project, "requirements")
+    assert "| Recall (b): at least 0.9 | j | q | 0.500 | Not met |" in section(project, "requirements")
 
 
 def test_unanswered_cases_count_against_a_requirement(project):
@@ -213,7 +213,7 @@ def test_each_labels_auroc_is_against_the_rest(project, server):
 
 def test_options_that_differ_in_every_case_give_no_metric_of_each_label(project):
     rows = [{"id": i, "options": [f"x{i}", f"y{i}"], "gold": f"x{i}", "j": f"x{i}"} for i in range(300)]
-    question = {"type": "choice", "instructions": "Which?", "options_from": "options", "gold": "gold"}
+    question = {"type": "choice", "instructions": "Which?", "options": "options", "gold": "gold"}
     judge = {"provider": "recorded", "answers": {"q": "j"}}
     study = {"questions": {"q": question}, "judges": {"j": judge}}
     result = judgetrial.run(study, cases=pd.DataFrame(rows), folder=project.root, name="own")

@@ -48,7 +48,8 @@ def _positions(answers: Answers) -> tuple[Floats, Floats, Codes]:
     def positions(column: str) -> Floats:
         codes, ratings = rows[column].factorize()
         # A missing rating has the code -1, and so takes the last entry.
-        return np.array([*map(shape.position, ratings), np.nan])[codes]
+        placed: Floats = np.array([*map(shape.position, ratings), np.nan])[codes]
+        return placed
 
     gold, given, top = positions("gold"), positions("prediction"), len(shape.labels) - 1
     farthest = np.where(gold > top / 2, 0, top)

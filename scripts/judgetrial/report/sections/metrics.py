@@ -25,8 +25,10 @@ def metrics_table(view: View) -> Table:
     others = (row for row in article.metrics if row.metric not in SHOWN_APART)
     metrics: list[MetricRow] = []
     for of_question in grouped(others, lambda row: (row.task, row.question, row.condition)).values():
-        is_small = len({row.label for row in of_question if row.label}) <= SMALL_MATRIX
-        metrics += [row for row in of_question if is_small or not row.label]
+        of_labels = [row for row in of_question if row.label]
+        metrics += [row for row in of_question if not row.label]
+        if len({row.label for row in of_labels}) <= SMALL_MATRIX:
+            metrics += of_labels
     judges = dict.fromkeys(row.judge for row in metrics)
     by_measure = grouped(metrics, lambda row: (row.task, row.question, row.condition, row.metric, row.label))
     rows = []
