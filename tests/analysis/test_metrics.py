@@ -9,10 +9,10 @@ import pytest
 from scipy import stats
 from sklearn import metrics
 
-import judgetrial
 from judgetrial.analysis.article import read_article
-from judgetrial.analysis.metrics import METRICS, Estimate, metric
+from judgetrial.analysis.metrics import METRICS, Answers, Estimate, metric
 from judgetrial.common.errors import UserError
+from judgetrial.common.records import Shape
 from judgetrial.report.pages import StudyPages
 from support import shared
 from support.project import JEV, LUNA, cases, settings
@@ -211,10 +211,17 @@ def test_each_labels_auroc_is_against_the_rest(project, server):
     assert [ours["auroc", label] for label in "abc"] == pytest.approx(expected)
 
 
-def test_options_that_differ_in_every_case_give_no_metric_of_each_label(project):
-    rows = [{"id": i, "options": [f"x{i}", f"y{i}"], "gold": f"x{i}", "j": f"x{i}"} for i in range(300)]
-    question = {"type": "choice", "instructions": "Which?", "options": "options", "gold": "gold"}
-    judge = {"provider": "recorded", "answers": {"q": "j"}}
-    study = {"questions": {"q": question}, "judges": {"j": judge}}
-    result = judgetrial.run(study, cases=pd.DataFrame(rows), folder=project.root, name="own")
-    assert result.metrics["metric"].tolist() == ["accuracy", "kappa", "macro_f1"]
+def test_more_labels_than_a_question_may_have_give_no_metric_of_each_label():
+    labels = [f"x{number}" for number in range(300)]
+    rows = pd.DataFrame({"gold": labels, "prediction": labels, "correct": 1, "family_code": range(300)})
+    answers = Answers(rows, Shape("choice", ()), key=None, scored=None)
+    for name in ("precision", "recall", "f1", "confusion"):
+        assert list(METRICS[name].measure(answers)) == []
+    assert [estimate.value for estimate in METRICS["kappa"].measure(answers)] == [1]
+
+
+def test_auroc_ranks_by_a_recorded_number(project):
+    gold, flags = ["yes", "yes", "no", "no", "yes", "no"], [3, 0, 1, 0, 7, 3]
+    judge = {"provider": "recorded", "file": "cases.csv", "answers": {"q": {"score": "j", "yes_above": 0}}}
+    ours = values(build(project, YES_NO, gold, {"j": flags}, judges={"j": judge}))
+    assert ours["auroc", ""] == pytest.approx(metrics.roc_auc_score(gold, flags))
