@@ -329,3 +329,10 @@ def test_each_ancestor_of_a_growing_recorded_study_is_a_look(project):
         project.write(study, rows[:size], name)
     project.build("third")
     assert [tables(project, name).facts.earlier_looks for name in ("second", "third")] == [1, 2]
+
+
+def test_chosen_labels_meet_no_requirement(project):
+    rows = pile(600)
+    label_only_the_highest(rows, "eval", 30)
+    project.write(recorded(require=[{"judge": "cheap", "min_accuracy": 0.5, "min_recall": 0.5}]), rows)
+    assert {(row["value"], row["met"]) for row in project.build()["requirements"]} == {(None, False)}

@@ -43,10 +43,14 @@ def requirements(
 ) -> Iterator[RequirementResult]:
     """Check each of a study's `require` thresholds against every result that it applies to."""
     strict = [replace(answers, unanswered_are_wrong=True) for answers in answer_sets]
+    # Labels that are no random sample measure nothing about the other cases.
+    chosen = {task.name for task in article.tasks if task.labels_chosen}
     for need in declared:
         for key, limit in need.limits.items():
             results = [row for row in _measure(need, key, article, strict) if _is_about(need, row.judge)]
             for row in results or [Measured(need.judge or "", "", need.question or "", UNMEASURED)]:
+                if row.task in chosen:
+                    row = row._replace(estimate=UNMEASURED)
                 yield _check(row, key, limit, of_interval=need.interval and key != "max_cost_usd")
 
 
