@@ -1,9 +1,12 @@
 """What may change after the first call, and how each change is logged."""
 
+import shutil
 from contextlib import suppress
 
+import pandas as pd
 import pytest
 
+import judgetrial
 from judgetrial.common.errors import UserError
 from support.calls import billed_usd, evidence, failing, heal, number, study, tally
 from support.project import JEV, LUNA, cases, settings
@@ -145,3 +148,37 @@ def test_a_bound_that_was_fitted_on_a_wrong_label_is_withdrawn(project, server, 
     project.write_rows("cases.csv", rows)
     cli("resolve", "s", "--labels", "--reason", "misread")
     assert project.build()["cascade"]["withdrawn"] == withdrawn
+
+
+@pytest.mark.slow
+def test_snakemake_takes_a_corrected_model_and_then_a_corrected_label(project, server):
+    study(project, 4, model="jve")
+    server.fault = failing(lambda call: call.model == "jve", 404)
+    project.snakemake("--config", "live=s", ok=False)
+    study(project, 4)
+    project.snakemake("--config", "live=s")
+    project.write_rows("cases.csv", [row | {"bad": "yes"} for row in cases(4)])
+    assert "judgetrial resolve s --labels" in project.snakemake("--config", "studies=s", ok=False)
+    project.judgetrial("resolve", "s", "--labels", "--reason", "misread")
+    project.snakemake("--config", "studies=s")
+    assert [row["correct"] for row in project.table()] == ["1"] * 4
+    project.judgetrial("verify", "s")
+
+    page = (project.layout().results / "report.html").read_bytes()
+    (project.layout().folder / "cases.csv").unlink()
+    shutil.rmtree(project.root / "results")
+    project.snakemake("report", "--config", "studies=s")
+    assert (project.layout().results / "report.html").read_bytes() == page
+
+
+def test_a_label_is_corrected_from_python(project, server, cli):
+    def run(rows):
+        given = settings(cases={"id": "id", "state": ["text"]})
+        return judgetrial.run(given, cases=pd.DataFrame(rows), folder=project.root, name="s", live=True)
+
+    run(cases(2))
+    mended = [row | {"bad": "yes"} for row in cases(2)]
+    with pytest.raises(UserError, match=r"resolve s -d .* --labels"):
+        run(mended)
+    cli("resolve", "s", "--labels", "--reason", "misread")
+    assert run(mended).scores["correct"].tolist() == [1, 1]

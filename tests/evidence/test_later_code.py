@@ -8,9 +8,10 @@ import pytest
 from judgetrial.common.errors import UserError
 from judgetrial.inputs.runs import read
 from judgetrial.plan import builders
+from judgetrial.providers import text_answers
 from judgetrial.providers.typesafe import Typesafe
 from support.calls import evidence, study
-from support.project import cases, settings
+from support.project import LUNA, cases, settings
 
 
 def reword(monkeypatch):
@@ -61,3 +62,17 @@ def test_a_sealed_study_outlives_its_packets_but_not_an_edited_run(project, serv
     (folder / "a.json").write_text(json.dumps({"messages": run * 2}))
     with pytest.raises(UserError, match="case 'a': its text changed"):
         project.build()
+
+
+def test_an_unfinished_study_goes_on_once_the_earlier_default_is_written_out(project, server, monkeypatch):
+    project.write(settings(judges={"luna": LUNA}), cases(4))
+    project.live(limit=2)
+    cap = json.loads(server.calls[0].body)["max_output_tokens"]
+    monkeypatch.setattr(text_answers, "output_cap", lambda judge, *_, **__: judge.max_output_tokens or 77)
+    project.write(settings(judges={"luna": LUNA | {"max_output_tokens": cap + 1}}))
+    with pytest.raises(UserError, match="would send other requests"):
+        project.live()
+    project.write(settings(judges={"luna": LUNA | {"max_output_tokens": cap}}))
+    [change] = project.live()["provenance"]["changes"]
+    assert (change["kind"], len(server.calls)) == ("restated", 4)
+    assert [row["status"] for row in project.table()] == ["ok"] * 4

@@ -102,3 +102,13 @@ def test_a_run_needs_no_state_folder(project, server, monkeypatch):
     study(project, 2)
     send(project)
     assert len(server.calls) == 2
+
+
+def test_starting_afresh_pays_only_for_a_file_that_is_lost(project, server, cli):
+    study(project, 6)
+    send(project, limit=2)
+    send(project, limit=2)
+    (project.layout().journals / "jev" / "0.0001.jsonl").unlink()
+    cli("resolve", "s", "--afresh", "--reason", "it is gone")
+    send(project)
+    assert len(server.calls) == 8

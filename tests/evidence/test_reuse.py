@@ -1,12 +1,21 @@
 """`reuse` across a whole project."""
 
+import shutil
+
 import pytest
 
 from judgetrial.analysis.article import read_article
 from judgetrial.analysis.ledgers import project_ledger
+from judgetrial.calls.estimate import estimate_cost
+from judgetrial.evidence.lock import read_manifest
+from judgetrial.plan.manifest import write_plan
+from judgetrial.study.load import load_study
+from support import CHECKOUT
 from support.calls import billed_usd
 from support.project import JEV, LUNA, cases, settings
 from support.server import Server
+
+RELEASED = CHECKOUT / "tests" / "released" / "format-1" / "resources" / "studies"
 
 
 def run(project, name, **changes):
@@ -54,3 +63,22 @@ def test_a_cascade_takes_a_baselines_answer_unless_its_own_baseline_has_it(proje
     cascade = {"first": "jev", "then": "luna", "policy": {"clear": 0.25, "flag": 0.75}}
     run(project, "b", judges={"jev": JEV, "luna": LUNA}, baselines=baselines, cascade=cascade)
     assert len(server.calls) == calls
+
+
+def test_a_mistake_in_a_siblings_study_file_does_not_hide_its_answers(project, server):
+    run(project, "a")
+    project.write("judges: [", name="a")
+    run(project, "b")
+    assert len(server.calls) == 3
+
+
+@pytest.mark.parametrize("moved", [False, True], ids=["same address", "another address"])
+def test_released_evidence_is_reused_unless_the_study_files_name_other_addresses(project, server, moved):
+    shutil.copytree(RELEASED / "parent", project.layout("parent").folder)
+    names = load_study(project.layout("parent")).study.judges
+    judges = {name: {"base_url": "http://127.0.0.1:9/v1"} for name in names if moved}
+    project.write({"extends": "parent", "reuse": True, "judges": judges})
+    loaded = load_study(project.layout())
+    write_plan(loaded, None)
+    manifest = read_manifest(loaded.layout.manifest, loaded.layout)
+    assert bool(estimate_cost(loaded.layout, loaded.study, manifest).reusable) != moved

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict, deque
 from collections.abc import Callable, Collection, Hashable, Iterator
+from contextlib import suppress
 from typing import NamedTuple
 
 import msgspec
@@ -19,6 +20,7 @@ from judgetrial.evidence.seal import check_seal
 from judgetrial.evidence.status import histories
 from judgetrial.plan.judge_changes import frozen_judges, judge_histories
 from judgetrial.providers import provider_of
+from judgetrial.settings.judges import Judge
 from judgetrial.study.load import load_study
 from judgetrial.study.schema import CASCADE, ESCALATE, Study
 
@@ -107,11 +109,15 @@ def _offers(layout: Layout, requests: set[str]) -> Iterator[_Offer]:
     check_seal(layout)
     lock = read_manifest(layout.lock, layout)
     asked = {evaluation.judge for evaluation in lock.evaluations if evaluation.request in requests}
-    for name, judge in frozen_judges(lock, load_study(layout).study).items():
+    current: dict[str, Judge] = {}
+    # The evidence is whole even while the study file has a mistake in it.
+    with suppress(UserError):
+        current.update(load_study(layout).study.judges)
+    for name, judge in frozen_judges(lock, current).items():
         if name not in asked:
             continue
         # Journals of format 1 name no host, so the study file speaks for them.
-        usual_host = provider_of(judge).origin(layout.root)
+        usual_host = provider_of(judge).origin(layout.root) if judge is current.get(name) else None
         for history in judge_histories(layout, lock, name, judge):
             for evaluation_id, evaluation in history.evaluations.items():
                 attempt = history.last_attempt(evaluation_id)

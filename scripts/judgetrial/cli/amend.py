@@ -7,7 +7,7 @@ from judgetrial.calls.hosts import accept_host
 from judgetrial.calls.run_locks import RunLocks
 from judgetrial.common.errors import UserError
 from judgetrial.common.layout import Layout
-from judgetrial.evidence import marker
+from judgetrial.evidence import journal, marker
 from judgetrial.evidence.amendments import StartedAfresh, append
 from judgetrial.evidence.lock import read_manifest, start_evidence
 from judgetrial.plan.judge_changes import unfreeze
@@ -56,7 +56,8 @@ def _decide(loaded: LoadedStudy, arguments: Namespace) -> str:
 
 def _start_afresh(layout: Layout, reason: str) -> None:
     """Log that lost journals are given up, and stop looking for them."""
-    lost = marker.missed_by_markers(layout, None) | marker.lost_journals(layout, layout.heads)
+    lost = {*marker.missed_by_markers(layout, None), *marker.lost_journals(layout, layout.heads)}
+    lost |= journal.gaps(layout)
     if not lost:
         raise UserError(f"No evidence of {layout.name} is known to be lost, so there is nothing to decide.")
     if layout.seal.exists():

@@ -56,6 +56,14 @@ class JudgeChanged(Amendment, tag="judge_changed"):
     """The frozen policy that named the earlier settings, and is frozen anew."""
 
 
+class Restated(Amendment, tag="restated"):
+    """Settings with which a later version builds exactly the requests that were frozen."""
+
+    judge: str
+    before: dict[str, Any]
+    after: dict[str, Any]
+
+
 class HostChanged(Amendment, tag="host_changed"):
     """The user's decision that another host serves the same judge."""
 
@@ -87,7 +95,7 @@ class StartedAfresh(Amendment, tag="started_afresh"):
     lost: list[str]
 
 
-AnyAmendment = Unfrozen | JudgeChanged | HostChanged | LabelsCorrected | StartedAfresh
+AnyAmendment = Unfrozen | JudgeChanged | Restated | HostChanged | LabelsCorrected | StartedAfresh
 _decode = msgspec.json.Decoder(AnyAmendment).decode
 
 
@@ -141,6 +149,8 @@ def apply_amendments(layout: Layout, manifest: Manifest) -> None:
             for evaluation in manifest.evaluations:
                 if evaluation.id in amendment.requests:
                     evaluation.request, evaluation.bytes = amendment.requests[evaluation.id]
+        elif isinstance(amendment, Restated):
+            manifest.design["judges"][amendment.judge] = amendment.after
         elif isinstance(amendment, LabelsCorrected):
             for case_id, labels in amendment.after.items():
                 if case := manifest.case.get(case_id):
@@ -161,3 +171,8 @@ def superseded_calls(layout: Layout, judge: str) -> dict[str, list[Call]]:
         for evaluation_id, own in change.calls.items():
             calls[evaluation_id] += own
     return dict(calls)
+
+
+def given_up(layout: Layout) -> set[str]:
+    """The names of the lost journal files that the user decided to go on without."""
+    return {name for each in read_amendments(layout) if isinstance(each, StartedAfresh) for name in each.lost}

@@ -13,7 +13,7 @@ from judgetrial.common.errors import UserError
 from judgetrial.common.files import sync_folder
 from judgetrial.common.hashing import encode
 from judgetrial.common.layout import Layout
-from judgetrial.evidence.amendments import changes_of
+from judgetrial.evidence.amendments import changes_of, given_up
 from judgetrial.evidence.entries import JOURNAL_FORMAT, AnyEntry
 from judgetrial.evidence.lock import RESTORE
 from judgetrial.evidence.marker import afresh_hint, marker_heads, noted_length
@@ -130,9 +130,21 @@ def segments(layout: Layout, judge: str, series: str) -> list[Path]:
     names = {path.name for folder in folders for path in (folder / judge).glob(f"{series}.*.jsonl")}
     numbers = (name.removeprefix(f"{series}.").removesuffix(".jsonl") for name in names)
     last = max((int(number) for number in numbers if number.isdecimal() and len(number) < 7), default=0)
-    names |= {_segment(layout, judge, series, number).name for number in range(1, last)}
+    earlier = (_segment(layout, judge, series, number) for number in range(1, last))
+    lost = given_up(layout)
+    names |= {path.name for path in earlier if _name(path) not in lost}
     names -= {name for change in changes_of(layout, judge) for name in change.journals}
     return [layout.journals / judge / name for name in sorted(names, key=lambda name: (len(name), name))]
+
+
+def gaps(layout: Layout) -> set[str]:
+    """The names of the journal files that are missing from a series of which others remain."""
+    series = {
+        (path.parent.name, path.name.partition(".")[0]) for path in layout.journals.glob("*/[!.]*.jsonl")
+    }
+    return {
+        _name(path) for judge, own in series for path in segments(layout, judge, own) if not path.exists()
+    }
 
 
 def read(layout: Layout, path: Path) -> Iterator[tuple[AnyEntry, Place]]:

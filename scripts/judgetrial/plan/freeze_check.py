@@ -9,7 +9,7 @@ from judgetrial.common.errors import UserError, brief, listed, refuse
 from judgetrial.common.layout import Layout
 from judgetrial.common.records import CaseRecord, Manifest
 from judgetrial.evidence.amendments import Labels, LabelsCorrected
-from judgetrial.plan.judge_changes import can_be_unfrozen, is_free
+from judgetrial.plan.judge_changes import can_be_unfrozen, is_free, may_restate
 from judgetrial.settings.checks import RECORDED
 from judgetrial.study.pairs import added_swaps, written_variants
 from judgetrial.study.schema import CASCADE, Study
@@ -72,20 +72,24 @@ def refuse_changed_design(
 ) -> list[str]:
     """Raise a UserError if the study file's frozen settings differ from the lock's.
 
-    While `planning`, the judges whose settings are still free may differ, and their names are returned.
+    While `planning`, judges that are free, or spell out earlier defaults, may differ, and their names are returned.
     """
     if study.restore:
         return []
     design = _design_like(lock, study)
     frozen = lock.design["judges"]
     changed = [name for name, settings in design["judges"].items() if frozen.get(name, settings) != settings]
-    free = [name for name in changed if is_free(layout, lock, study, name)]
+    free = [
+        name
+        for name in changed
+        if is_free(layout, lock, study, name) or may_restate(layout, lock, study, name)
+    ]
     advice = ""
     for name in changed:
         if name in free and planning:
             design["judges"][name] = frozen[name]
         elif name in free:
-            advice += f"\nThe settings of {name} are free. To go on with them: {layout.live_command}"
+            advice += f"\nTo go on with the new settings of {name}: {layout.live_command}"
         elif can_be_unfrozen(layout, lock, study, name):
             advice += f"\n{name} has no answer yet, so you can free its settings:"
             advice += f"\n  {layout.resolve_command(f'--unfreeze {name}')}"
@@ -218,7 +222,8 @@ def judges_to_replan(
         f"The study {layout.name} is unfinished, and this version of judgetrial would send other requests "
         "than those that were frozen, so no call is made:",
         [name for name in judges if not (can_replan and is_free(layout, lock, study, name))],
-        "Finish it with the version that started it; once sealed, it opens in any later one. Or make a new "
+        "Write the earlier defaults into the settings of these judges, as the changelog gives them. Or "
+        "finish it with the version that started it; once sealed, it opens in any later one. Or make a new "
         f"study with `extends: {layout.name}` and `reuse: true`, which pays only for the requests that differ. "
         "`snakemake report` shows the answers so far. To keep a `chat` judge's earlier defaults, give it "
         "`dialect: common` and, unless it has an `effort`, `thinks: false`.",

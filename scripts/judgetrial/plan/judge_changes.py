@@ -1,6 +1,6 @@
 """A judge's settings freeze with its own first call that may have been billed, and are free until then."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 import msgspec
@@ -10,22 +10,29 @@ from judgetrial.common.grouping import grouped
 from judgetrial.common.hashing import file_sha256
 from judgetrial.common.layout import Layout
 from judgetrial.common.records import Manifest
-from judgetrial.evidence.amendments import JudgeChanged, Unfrozen, append, changes_of, read_amendments
+from judgetrial.evidence.amendments import (
+    JudgeChanged,
+    Restated,
+    Unfrozen,
+    append,
+    changes_of,
+    read_amendments,
+)
 from judgetrial.evidence.costs import Call
 from judgetrial.evidence.history import History
 from judgetrial.evidence.lock import read_policy
 from judgetrial.evidence.responses import response
-from judgetrial.plan.builders import fingerprints
+from judgetrial.plan.builders import fingerprints, outdated_builders
 from judgetrial.providers import PROVIDERS
 from judgetrial.settings.judges import Judge
 from judgetrial.study.schema import Study
 
 
-def frozen_judges(lock: Manifest, study: Study) -> dict[str, Judge]:
+def frozen_judges(lock: Manifest, current: Mapping[str, Judge]) -> dict[str, Judge]:
     """The lock's judges that make calls, with settings that read their replies whatever the study file says now."""
     judges = {}
     for name, frozen in lock.design.get("judges", {}).items():
-        judge = study.judges.get(name)
+        judge = current.get(name)
         if judge is None or judge.provider != frozen["provider"]:
             judge = PROVIDERS[frozen["provider"]].settings.model_construct(**frozen)
         if judge.makes_calls:
@@ -77,7 +84,7 @@ def _written_off(layout: Layout, name: str) -> int:
 
 def _open_purchases(layout: Layout, lock: Manifest, study: Study, name: str) -> Purchases | None:
     """A judge's purchases if its settings could be freed, which takes an unsealed study and no answer."""
-    before, now = frozen_judges(lock, study).get(name), study.judges.get(name)
+    before, now = frozen_judges(lock, study.judges).get(name), study.judges.get(name)
     if layout.seal.exists() or not (before and now and now.makes_calls):
         return None
     bought = purchases(layout, lock, name, before)
@@ -90,6 +97,16 @@ def is_free(layout: Layout, lock: Manifest, study: Study, name: str) -> bool:
     return bought is not None and bought.billed_calls <= _written_off(layout, name)
 
 
+def may_restate(layout: Layout, lock: Manifest, study: Study, name: str) -> bool:
+    """Whether a judge's settings may spell out an earlier version's defaults, to finish a study that it started.
+
+    The requests must then be the frozen ones, which the planner checks.
+    """
+    frozen, judge = lock.design["judges"][name], study.judges[name]
+    is_same_model = (frozen["provider"], frozen["model"]) == (judge.provider, judge.model)
+    return is_same_model and not layout.seal.exists() and name in outdated_builders(study, lock)
+
+
 def can_be_unfrozen(layout: Layout, lock: Manifest, study: Study, name: str) -> bool:
     """Whether `--unfreeze` would free a judge's settings."""
     return _open_purchases(layout, lock, study, name) is not None
@@ -97,7 +114,7 @@ def can_be_unfrozen(layout: Layout, lock: Manifest, study: Study, name: str) -> 
 
 def unfreeze(layout: Layout, lock: Manifest, study: Study, name: str, reason: str) -> None:
     """Log the decision that frees the settings of a judge whose calls bought no answer."""
-    if name not in (judges := frozen_judges(lock, study)):
+    if name not in (judges := frozen_judges(lock, study.judges)):
         raise UserError(f"--unfreeze: no judge that makes calls is named {name!r}. {suggest(name, judges)}")
     if (bought := _open_purchases(layout, lock, study, name)) is None:
         raise UserError(
@@ -108,8 +125,17 @@ def unfreeze(layout: Layout, lock: Manifest, study: Study, name: str, reason: st
 
 
 def log_change(layout: Layout, lock: Manifest, study: Study, planned: Manifest, name: str) -> None:
+    """Log a judge's new settings, which `planned` has: a free judge's, or ones that give the frozen requests."""
+    if is_free(layout, lock, study, name):
+        _start_judge_over(layout, lock, study, planned, name)
+    else:
+        before, after = (manifest.design["judges"][name] for manifest in (lock, planned))
+        append(layout, Restated(judge=name, before=before, after=after))
+
+
+def _start_judge_over(layout: Layout, lock: Manifest, study: Study, planned: Manifest, name: str) -> None:
     """Log that a free judge has the settings and requests of `planned` from now on."""
-    calls = purchases(layout, lock, name, frozen_judges(lock, study)[name]).calls
+    calls = purchases(layout, lock, name, frozen_judges(lock, study.judges)[name]).calls
     for own in calls.values():
         for call in own:
             # The study file's price will be that of another model.

@@ -12,7 +12,7 @@ from judgetrial.plan.freeze_check import differences
 class Change(Record, omit_defaults=False):
     """One thing that was changed after the study froze."""
 
-    kind: Literal["unfrozen", "judge", "host", "label", "afresh"]
+    kind: Literal["unfrozen", "judge", "restated", "host", "label", "afresh"]
     date: str
     reason: str
     subject: str = ""
@@ -35,6 +35,9 @@ def changes_since_freezing(layout: Layout) -> Iterator[Change]:
             yield Change("host", date, reason, each.judge, before=", ".join(each.before), after=each.after)
         elif isinstance(each, logged.StartedAfresh):
             yield Change("afresh", date, reason)
+        elif isinstance(each, logged.Restated):
+            for path, before, after in differences(each.before, each.after, ""):
+                yield Change("restated", date, reason, each.judge, path, _text(before), _text(after))
         elif isinstance(each, logged.JudgeChanged):
             settings = list(differences(each.before, each.after, ""))
             for path, before, after in settings or [("", None, None)]:
