@@ -11,6 +11,9 @@ from pathlib import Path
 import pytest
 
 from judgetrial.common.errors import UserError
+from judgetrial.evidence.lock import read_manifest
+from judgetrial.plan.builders import outdated_builders
+from judgetrial.study.load import load_study
 from released.scripted import answer
 
 RELEASED = Path(__file__).parent / "format-1"
@@ -167,3 +170,11 @@ def test_every_study_reports_the_same_without_its_case_files(released):
         else:
             assert_results_as_released(released, name)
         assert (released.layout(name).results / "report.html").exists()
+
+
+@pytest.mark.parametrize("name", SEALED)
+def test_only_the_chat_judges_requests_are_built_otherwise_today(released, name):
+    study = load_study(released.layout(name)).study
+    lock = read_manifest(released.layout(name).lock, released.layout(name))
+    chat_judges = [judge for judge, settings in study.judges.items() if settings.provider == "chat"]
+    assert outdated_builders(study, lock) == chat_judges

@@ -222,8 +222,7 @@ def judges_to_replan(
         f"The study {layout.name} is unfinished, and this version of judgetrial would send other requests "
         "than those that were frozen, so no call is made:",
         [name for name in judges if not (can_replan and is_free(layout, lock, study, name))],
-        "Write the earlier defaults into the settings of these judges, as the changelog gives them. Or "
-        "finish it with the version that started it; once sealed, it opens in any later one. Or make a new "
+        "Finish it with the version that started it; once sealed, it opens in any later one. Or make a new "
         f"study with `extends: {layout.name}` and `reuse: true`, which pays only for the requests that differ. "
         "`snakemake report` shows the answers so far. To keep a `chat` judge's earlier defaults, give it "
         "`dialect: common` and, unless it has an `effort`, `thinks: false`.",

@@ -47,8 +47,17 @@ def changes_since_freezing(layout: Layout) -> Iterator[Change]:
                 old = each.before[case]
                 for question, before, after in differences(old.gold, new.gold, ""):
                     yield Change("label", date, reason, case, question, before, after, case in each.fitted)
-                for vote, before, after in differences(old.votes, new.votes, ""):
-                    yield Change("label", date, reason, case, vote, _text(before), _text(after))
+                for vote, before, after in differences(_votes(old), _votes(new), ""):
+                    yield Change("label", date, reason, case, vote, before, after)
+
+
+def _votes(labels: logged.Labels) -> dict[str, str]:
+    """Each person's label of a case, under the name of the question and their column."""
+    return {
+        f"{question}.{column}": label
+        for question, own in labels.votes.items()
+        for column, label in own.items()
+    }
 
 
 def _text(value: object) -> str | None:
