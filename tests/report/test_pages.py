@@ -9,6 +9,7 @@ import pytest
 from msgspec.structs import replace
 
 from judgetrial.analysis.article.quality import MetricRow
+from judgetrial.analysis.metrics import metric_titles
 from judgetrial.policy import Policy
 from judgetrial.report.index import write_index
 from judgetrial.report.pages import StudyPages
@@ -26,7 +27,7 @@ def with_verdict(article, **changes):
 
 
 def test_a_korean_report_has_no_english_sentence(any_article):
-    page = text(replace(any_article, language="ko"))
+    page = text(replace(any_article, language="ko", metric_titles=metric_titles("ko")))
     for own in ("a second model", "Only a warm-up", "Is it", "snakemake report"):
         page = page.replace(own, "")
     assert "## 결론" in page
