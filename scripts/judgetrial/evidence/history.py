@@ -153,7 +153,9 @@ class History:
                 TRANSIENT if outcome.sent else UNSENT, outcome.error or "", billable=outcome.sent
             )
         shapes = self.manifest.shapes_of(self.evaluations[outcome.id].case)
-        return self.provider.parse(outcome.status, outcome.content(), shapes, recheck=outcome.format > 1)
+        return self.provider.read_outcome(
+            outcome.status, outcome.content(), shapes, recheck=outcome.format > 1
+        )
 
     def last_number(self, evaluation_id: str) -> int:
         """The number of an evaluation's latest attempt, or zero if it has none."""

@@ -169,6 +169,20 @@ class Provider(Generic[J]):
     def parse(cls, status: int, body: bytes, shapes: Shapes, *, recheck: bool) -> ParsedReply:
         """Do the work of `interpret`. Replies of journal format 1 get no `recheck`, so their answers stand."""
         reply = loads(body)
+        if failure := cls.read_failure(status, reply):
+            return failure
+        parsed = cls.read(reply, shapes)
+        if recheck:
+            cls.recheck(parsed, reply, shapes)
+        return parsed
+
+    def read_outcome(self, status: int, body: bytes, shapes: Shapes, *, recheck: bool) -> ParsedReply:
+        """Read a reply to this judge: as `parse` does, but with any settings that say how to read it."""
+        return self.parse(status, body, shapes, recheck=recheck)
+
+    @classmethod
+    def read_failure(cls, status: int, reply: Any) -> ParsedReply | None:
+        """The failure that a reply is, or None if it is a JSON object that may hold answers."""
         if status != 200:
             return cls.classify(status, reply)
         if reply is None:
@@ -181,10 +195,7 @@ class Provider(Generic[J]):
             failure, bill = cls.classify(code, reply), cls.read_bill(reply)
             failure.usage, failure.cost_usd = bill.usage, bill.cost_usd
             return failure
-        parsed = cls.read(reply, shapes)
-        if recheck:
-            cls.recheck(parsed, reply, shapes)
-        return parsed
+        return None
 
     @classmethod
     def recheck(cls, parsed: ParsedReply, reply: dict[str, Any], shapes: Shapes) -> None:

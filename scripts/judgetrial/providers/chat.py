@@ -1,7 +1,7 @@
 """Any server that speaks OpenAI's Chat Completions."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -9,10 +9,10 @@ from pydantic import Field, NonNegativeFloat
 
 from judgetrial.common.answers import RATE_LIMITED, TRANSIENT, ParsedReply, Usage
 from judgetrial.providers import contract, cut_prompts, openai_common, text_answers
-from judgetrial.providers.base import HIDDEN_TOKENS, Provider, Shapes, State, WordedQuestion
+from judgetrial.providers.base import Shapes, State, WordedQuestion
 from judgetrial.providers.json_values import dig, items, loads, text
 from judgetrial.providers.keys import LOOPBACK, host_of, read_key
-from judgetrial.providers.logprobs import add_probabilities, drop_impossible
+from judgetrial.providers.text_provider import Questions, TextApi, TextReader
 from judgetrial.settings.judges import WritingJudge
 
 _OPENAI_MODEL = re.compile(r"(^|/)(gpt-\d|o\d)", re.IGNORECASE)
@@ -34,7 +34,7 @@ class ChatJudge(WritingJudge):
     provider: Literal["chat"]
     logprobs: bool = True
     temperature: NonNegativeFloat | None = None
-    """Default: 0, unless `effort` is set or the model refuses it."""
+    """Default: 0, unless `effort` or `prompt` is set or the model refuses it."""
     structured: bool = True
     """Sends the answer's JSON Schema. Turn it off for a server that rejects `response_format`."""
     dialect: Literal["openai", "common"] | None = None
@@ -81,45 +81,44 @@ class ChatJudge(WritingJudge):
         return super().frozen() | {"dialect": "openai" if self.speaks_openai else "common"}
 
 
-class Chat(Provider[ChatJudge]):
+class Chat(TextApi[ChatJudge]):
     """Calls a Chat Completions server, and takes probabilities from its logprobs."""
 
     settings = ChatJudge
     endpoint = openai_common.endpoint("/chat/completions")
     classify = staticmethod(openai_common.classify)
 
-    def _cap(self, shapes: Shapes) -> int:
-        """The output token limit for these questions."""
-        return text_answers.output_cap(self.judge, shapes, self.judge.thinking_tokens)
+    @property
+    def thinking_tokens(self) -> int:
+        """The room that the default output limit leaves for thinking."""
+        return self.judge.thinking_tokens
 
-    def request(self, state: State, questions: Mapping[str, WordedQuestion]) -> dict[str, Any]:
-        """Build one user message that asks all the questions and wants a JSON object back."""
-        judge = self.judge
+    def own_prompt(self, state: State, questions: Questions) -> str:
+        """Ask all the questions, and for a JSON object back."""
         # Most servers enforce the schema without showing it to the model. This is prose, since a small
         # model copies a template's placeholders, which pushes the options out of its likeliest tokens.
         keys = ", ".join(f'"{name}" ({_value_hint(asked)})' for name, asked in questions.items())
-        content = (
-            f"{text_answers.prompt(state, questions)}\n\nReply with only a JSON object. Its keys: {keys}."
-        )
-        request: dict[str, Any] = {"model": judge.model, "messages": [{"role": "user", "content": content}]}
+        return f"{super().own_prompt(state, questions)}\n\nReply with only a JSON object. Its keys: {keys}."
+
+    def body(self, state: State, questions: Questions) -> dict[str, Any]:
+        """Build a Chat Completions request."""
+        judge = self.judge
+        messages = [{"role": role, "content": content} for role, content in self.messages(state, questions)]
+        request: dict[str, Any] = {"model": judge.model, "messages": messages}
         if judge.effort:
             request["reasoning_effort"] = judge.effort
-        if judge.temperature is not None or not (judge.effort or judge.refuses_sampling):
+        if judge.temperature is not None or not (judge.prompt or judge.effort or judge.refuses_sampling):
             request["temperature"] = judge.temperature or 0
         # Reasoning models take only the newer name; some compatible servers know only the older.
         cap_setting = "max_completion_tokens" if judge.effort or judge.speaks_openai else "max_tokens"
-        request[cap_setting] = self._cap(text_answers.shapes_of(questions))
-        if judge.structured:
-            form = {"name": "decision", "strict": True, "schema": text_answers.schema(questions)}
+        request[cap_setting] = self.output_cap(text_answers.shapes_of(questions))
+        if judge.structured and (schema := self.answer_schema(questions)):
+            form = {"name": "decision", "strict": True, "schema": schema}
             request["response_format"] = {"type": "json_schema", "json_schema": form}
         if judge.gives_probabilities:
             most_listed = 5 if judge.speaks_openai else 20
             request |= {"logprobs": True, "top_logprobs": judge.top_logprobs or most_listed}
         return request
-
-    def worst_usage(self, request_bytes: int, shapes: Shapes) -> Usage:
-        """The most tokens that a request can be billed for, with its output at the limit."""
-        return Usage(request_bytes + HIDDEN_TOKENS, self._cap(shapes))
 
     def fewest_tokens(self, request: bytes) -> int | None:
         """The fewest tokens in a request's messages. Some servers, such as Ollama, cut what does not fit."""
@@ -128,7 +127,7 @@ class Chat(Provider[ChatJudge]):
 
     def notes(self, questions: Iterable[Shapes]) -> list[str]:
         """A note if a schema is past OpenAI's limit."""
-        return text_answers.schema_notes(questions) if self.judge.structured else []
+        return super().notes(questions) if self.judge.structured else []
 
     def sends_key(self, root: Path, base_url: str) -> bool:
         """Whether calls carry a key. Another's server gets none unless `key_env` names one."""
@@ -146,35 +145,24 @@ class Chat(Provider[ChatJudge]):
         return openai_common.read_usage(reply, "prompt_tokens", "completion_tokens")
 
     @classmethod
-    def read(cls, reply: dict[str, Any], shapes: Shapes) -> ParsedReply:
-        """Read the answers in the first choice's text, and their probabilities in its logprobs."""
+    def read_text(cls, reply: dict[str, Any], reader: TextReader) -> ParsedReply:
+        """Read the first choice's text and logprobs. A reply that the server broke off is retried."""
         parsed = cls.read_bill(reply)
         choice = dig(reply, "choices", 0)
-        if not isinstance(dig(choice, "message"), dict):
+        message = dig(choice, "message")
+        if reader.recheck and (dig(choice, "finish_reason") in BROKEN_OFF or dig(choice, "error")):
+            return _mark_broken_off(parsed, dig(choice, "error"))
+        if not isinstance(message, dict):
+            if reader.recheck:
+                return _mark_broken_off(parsed, reply.get("error"))
             return contract.ended(parsed, "invalid", "the reply holds no message")
         if choice.get("finish_reason") == "length":
             return contract.ended(parsed, "truncated", "the output reached its token limit")
-        if choice.get("finish_reason") == "content_filter" or choice["message"].get("refusal"):
+        if choice.get("finish_reason") == "content_filter" or message.get("refusal"):
             return contract.ended(parsed, "refused", "the model refused")
-        message = choice["message"]
-        text_answers.read_text(parsed, text(message.get("content")) or "", shapes)
-        if not (text(message.get("content")) or "").strip():
-            text_answers.rescue(parsed, _text_elsewhere(message), shapes)
-        if tokens := items(dig(choice, "logprobs", "content")):
-            add_probabilities(parsed.answers, tokens, shapes)
-        return parsed
-
-    @classmethod
-    def recheck(cls, parsed: ParsedReply, reply: dict[str, Any], shapes: Shapes) -> None:
-        """Retry a reply that the server broke off, and withdraw contradicted answers and impossible logprobs."""
-        choice = dig(reply, "choices", 0)
-        if dig(choice, "finish_reason") in BROKEN_OFF or dig(choice, "error"):
-            _mark_broken_off(parsed, dig(choice, "error"))
-        elif not isinstance(dig(choice, "message"), dict):
-            _mark_broken_off(parsed, reply.get("error"))
-        else:
-            text_answers.refuse_contradiction(parsed, _content(choice["message"]), shapes)
-            drop_impossible(parsed.answers, items(dig(choice, "logprobs", "content")), shapes)
+        written = text(message.get("content")) or ""
+        elsewhere = "" if written.strip() else _text_elsewhere(message)
+        return reader.read(parsed, written, items(dig(choice, "logprobs", "content")), elsewhere)
 
 
 def _content(message: Any) -> str:
@@ -191,13 +179,13 @@ def _text_elsewhere(message: dict[str, Any]) -> str:
     return next((written for place in places if (written := (text(place) or "").strip())), "")
 
 
-def _mark_broken_off(parsed: ParsedReply, error: Any) -> None:
+def _mark_broken_off(parsed: ParsedReply, error: Any) -> ParsedReply:
     """Give a reply that ended early the status of its error. Unless that is final, it is retried."""
     code = dig(error, "code")
     failure = openai_common.classify(code if isinstance(code, int) else 500, {"error": error})
-    parsed.answers, parsed.written = {}, None
     parsed.status = failure.status if failure.status in ("refused", "too_long", RATE_LIMITED) else TRANSIENT
     parsed.detail = failure.detail if error else "the server ended the reply without an answer"
+    return parsed
 
 
 def _value_hint(asked: WordedQuestion) -> str:

@@ -1,12 +1,12 @@
 """OpenAI Responses, with a strict schema."""
 
-from collections.abc import Iterable, Mapping
 from typing import Any, Literal
 
-from judgetrial.common.answers import TRANSIENT, ParsedReply, Usage
+from judgetrial.common.answers import TRANSIENT, ParsedReply
 from judgetrial.providers import contract, openai_common, text_answers
-from judgetrial.providers.base import HIDDEN_TOKENS, Provider, Shapes, State, WordedQuestion
+from judgetrial.providers.base import State
 from judgetrial.providers.json_values import dig, items, text
+from judgetrial.providers.text_provider import Questions, TextApi, TextReader
 from judgetrial.settings.judges import WritingJudge
 
 
@@ -30,7 +30,7 @@ class OpenaiJudge(WritingJudge):
         return self.batch
 
 
-class Responses(Provider[OpenaiJudge]):
+class Responses(TextApi[OpenaiJudge]):
     """Calls OpenAI's Responses API, with a strict schema for the answer."""
 
     settings = OpenaiJudge
@@ -38,40 +38,32 @@ class Responses(Provider[OpenaiJudge]):
     read_usage = staticmethod(openai_common.read_usage)
     classify = staticmethod(openai_common.classify)
 
-    def _cap(self, shapes: Shapes) -> int:
-        """The output token limit for these questions."""
-        thinking_tokens = 0 if self.judge.effort == "none" else text_answers.REASONING_TOKENS
-        return text_answers.output_cap(self.judge, shapes, thinking_tokens)
+    @property
+    def thinking_tokens(self) -> int:
+        """The room that the default output limit leaves for thinking."""
+        return 0 if self.judge.effort == "none" else text_answers.REASONING_TOKENS
 
-    def request(self, state: State, questions: Mapping[str, WordedQuestion]) -> dict[str, Any]:
-        """Build one request that asks all the questions, and that OpenAI does not store."""
-        form = {
-            "type": "json_schema",
-            "name": "decision",
-            "strict": True,
-            "schema": text_answers.schema(questions),
-        }
-        return {
+    def body(self, state: State, questions: Questions) -> dict[str, Any]:
+        """Build a request that OpenAI does not store."""
+        request = {
             "model": self.judge.model,
             **({"reasoning": {"effort": self.judge.effort}} if self.judge.effort else {}),
             "store": False,
             # A project's settings could otherwise pick a tier at another price.
             "service_tier": "default",
-            "max_output_tokens": self._cap(text_answers.shapes_of(questions)),
-            "input": [{"role": "user", "content": text_answers.prompt(state, questions)}],
-            "text": {"format": form},
+            "max_output_tokens": self.output_cap(text_answers.shapes_of(questions)),
+            "input": [
+                {"role": role, "content": content} for role, content in self.messages(state, questions)
+            ],
         }
-
-    def worst_usage(self, request_bytes: int, shapes: Shapes) -> Usage:
-        """The most tokens that a request can be billed for, with its output at the limit."""
-        return Usage(request_bytes + HIDDEN_TOKENS, self._cap(shapes))
-
-    def notes(self, questions: Iterable[Shapes]) -> list[str]:
-        """A note if a schema is past OpenAI's limit."""
-        return text_answers.schema_notes(questions)
+        if schema := self.answer_schema(questions):
+            request["text"] = {
+                "format": {"type": "json_schema", "name": "decision", "strict": True, "schema": schema}
+            }
+        return request
 
     @classmethod
-    def read(cls, reply: dict[str, Any], shapes: Shapes) -> ParsedReply:
+    def read_text(cls, reply: dict[str, Any], reader: TextReader) -> ParsedReply:
         """Read the answers in the response's last message, or why it has none."""
         parsed = cls.read_bill(reply)
         if reply.get("status") == "failed":
@@ -87,12 +79,7 @@ class Responses(Provider[OpenaiJudge]):
             return contract.ended(parsed, "refused", "the model refused")
         if not parts:
             return contract.ended(parsed, "invalid", "the reply holds no message")
-        return text_answers.read_text(parsed, _text_of(parts), shapes)
-
-    @classmethod
-    def recheck(cls, parsed: ParsedReply, reply: dict[str, Any], shapes: Shapes) -> None:
-        """Withdraw answers that the message contradicts."""
-        text_answers.refuse_contradiction(parsed, _text_of(_last_message(reply)), shapes)
+        return reader.read(parsed, _text_of(parts))
 
 
 def _last_message(reply: dict[str, Any]) -> list[Any]:

@@ -6,6 +6,7 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, field_validator, model_validator
 
 from judgetrial.settings.base import Settings
+from judgetrial.settings.prompts import Extract, HeaderVariable, PromptMessage
 
 Effort = Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"]
 
@@ -111,10 +112,37 @@ class Judge(Settings):
         return {name: value for name, value in self.frozen().items() if name not in self.newer_settings}
 
 
-class WritingJudge(Judge):
-    """A model that writes its answer as text."""
+class PromptedJudge(Judge):
+    """A model that writes its answer as text, and so can be sent the user's own prompt."""
 
     bills_output = True
+
+    prompt: list[PromptMessage] = []
+    """Messages that are sent as written, in place of ours."""
+    extract: dict[str, Extract] = {}
+    """Where each question's answer stands in the reply. It may be mended after the run."""
+
+    def questions_named(self) -> dict[str, Collection[str]]:
+        """The questions that `extract` has rules for."""
+        return super().questions_named() | {"extract": self.extract}
+
+    def frozen(self) -> dict[str, Any]:
+        """The settings that decide a reply. Of a prompt's file that is its content, and not its name."""
+        settings = {
+            name: value for name, value in super().frozen().items() if name not in ("extract", "headers")
+        }
+        if self.prompt:
+            settings["prompt"] = [{"role": part.role, "content": part.content} for part in self.prompt]
+        return settings
+
+
+class WritingJudge(PromptedJudge):
+    """A model that writes its answer as text, behind a JSON API."""
+
     effort: Effort | None = None
     max_output_tokens: PositiveInt | None = None
     """Default: enough for the answer, and more where the model may think."""
+    headers: dict[str, str | HeaderVariable] = {}
+    """Further request headers. A secret one is given as `{env: VARIABLE}`."""
+    extra_body: dict[str, Any] = {}
+    """Further fields of the request. Objects merge with ours, and null removes one of ours."""

@@ -1,0 +1,52 @@
+"""The settings with which a judge sends the user's own prompt, and finds the answers in the reply."""
+
+import re
+from typing import Literal, Self
+
+from pydantic import field_validator, model_validator
+
+from judgetrial.settings.base import Settings
+
+Role = Literal["system", "developer", "user", "assistant"]
+
+
+class PromptMessage(Settings):
+    """One message of a prompt: a Jinja2 template over the case's state."""
+
+    role: Role
+    content: str | None = None
+    file: str | None = None
+    """A text file that holds the content."""
+
+
+class Extract(Settings):
+    """Where one question's answer stands in a reply's text."""
+
+    pattern: str | None = None
+    """A regular expression. The answer is the first group of its last match, or else the whole match."""
+    path: str | None = None
+    """Keys and list positions in the reply's JSON, as in `scores.0.verdict`."""
+    labels: dict[str, str] = {}
+    """The question's label for each word that the judge writes in its place."""
+
+    @field_validator("pattern")
+    @classmethod
+    def _compiles(cls, pattern: str | None) -> str | None:
+        try:
+            re.compile(pattern or "")
+        except re.error as error:
+            raise ValueError(f"is no regular expression: {error}.") from None
+        return pattern
+
+    @model_validator(mode="after")
+    def _says_something(self) -> Self:
+        if not (self.pattern or self.path or self.labels):
+            raise ValueError("give `pattern`, `path` or `labels`.")
+        return self
+
+
+class HeaderVariable(Settings):
+    """A header's value that is a secret, and so stays out of the study file."""
+
+    env: str
+    """The name of the variable that holds it."""
