@@ -1,3 +1,5 @@
+import os
+
 import pytest
 from hypothesis import settings
 
@@ -6,6 +8,9 @@ from support.server import Server
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
 settings.load_profile("seeded")
+
+# How the names start under which judgetrial and the makers' SDKs look for keys, tokens and addresses.
+VENDORS_VARIABLES = ("TYPESAFE_", "OPENAI_", "ANTHROPIC_", "GEMINI_", "GOOGLE_", "AZURE_", "OPENROUTER_")
 
 
 @pytest.fixture(autouse=True, scope="session")
@@ -19,16 +24,21 @@ def own_state_folder(tmp_path_factory):
 @pytest.fixture(autouse=True)
 def no_real_provider(monkeypatch):
     """Whatever the developer's shell holds, no test can reach a provider or use a real key."""
-    monkeypatch.delenv("TYPESAFE_KEY", raising=False)
-    for provider in ("TYPESAFE", "OPENAI"):
+    for variable in list(os.environ):
+        if variable.startswith(VENDORS_VARIABLES):
+            monkeypatch.delenv(variable)
+    for provider in ("TYPESAFE", "OPENAI", "ANTHROPIC", "GEMINI", "AZURE_OPENAI"):
         monkeypatch.setenv(f"{provider}_API_KEY", KEY)
+    for provider in ("TYPESAFE", "OPENAI", "ANTHROPIC", "GOOGLE_GEMINI"):
         monkeypatch.setenv(f"{provider}_BASE_URL", "http://127.0.0.1:9")
+    monkeypatch.setenv("AZURE_OPENAI_ENDPOINT", "http://127.0.0.1:9")
 
 
 @pytest.fixture
 def server(monkeypatch, no_real_provider):
     with Server() as running:
-        monkeypatch.setenv("TYPESAFE_BASE_URL", running.url)
+        for provider in ("TYPESAFE", "ANTHROPIC", "GOOGLE_GEMINI"):
+            monkeypatch.setenv(f"{provider}_BASE_URL", running.url)
         monkeypatch.setenv("OPENAI_BASE_URL", f"{running.url}/v1")
         yield running
 

@@ -7,7 +7,7 @@ from collections import Counter
 
 from aiohttp import web
 
-from support.wire import REPLIES, Call
+from support.wire import REPLIES, Call, billed_usage
 
 
 def first_option(call, name, kind, labels):
@@ -26,12 +26,14 @@ class Server:
     """Script it through attributes.
 
     answer(call, name, kind, labels): P(yes) for a noul; else a label, or label to probability.
+    write(call): the text that a model writes, in place of `answer`; None for JSON that holds the answers.
     fault(call, reply): None to send `reply`, which it may edit; `error(...)`; or "drop", "half" or "hang".
     tokens(call): the input tokens to report. `latency` is in seconds.
     """
 
     def __init__(self):
         self.answer, self.fault, self.latency = first_option, lambda call, reply: None, 0
+        self.write = lambda call: None
         self.tokens = lambda call: len(call.body) // 4
         self.calls, self.sent, self.billed, self.files = [], Counter(), [], {}
         self.in_flight = self.most_in_flight = 0
@@ -63,16 +65,19 @@ class Server:
             task.cancel()
         await asyncio.gather(*hanging, return_exceptions=True)
 
-    def receive(self, path, body, headers):
+    def receive(self, path, body, headers, route=None):
         """Count a call, and make the reply that it would get if nothing went wrong."""
         self.sent[body] += 1
         call = Call(path, body, json.loads(body), dict(headers), len(self.calls) + 1, self.sent[body])
         self.calls.append(call)
         answers = {name: self.answer(call, name, *question) for name, question in call.questions.items()}
-        return call, REPLIES[path](call, answers, self.tokens(call))
+        text = self.write(call)
+        return call, REPLIES[route or path](call, answers if text is None else text, self.tokens(call))
 
     async def _judge(self, request):
-        call, reply = self.receive(request.path, await request.read(), request.headers)
+        route = request.path if request.path in REPLIES else request.match_info.route.resource.canonical
+        call, reply = self.receive(request.path, await request.read(), request.headers, route)
+        call.query = dict(request.query)
         self.in_flight += 1
         self.most_in_flight = max(self.most_in_flight, self.in_flight)
         try:
@@ -80,7 +85,7 @@ class Server:
             fault = self.fault(call, reply)
             if isinstance(fault, web.Response):
                 return fault
-            self.billed.append((call, reply.get("usage")))
+            self.billed.append((call, billed_usage(reply)))
             body = json.dumps(reply).encode()
             if fault == "hang":
                 await asyncio.sleep(60)

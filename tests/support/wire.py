@@ -2,7 +2,7 @@
 
 import json
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 
 @dataclass
@@ -13,19 +13,52 @@ class Call:
     headers: dict
     number: int  # among all calls, from 1
     attempt: int  # among calls with this body, from 1
+    query: dict = field(default_factory=dict)
 
     @property
     def model(self):
+        if "contents" in self.request:
+            return self.path.rpartition("/")[2].removesuffix(":generateContent")
         return self.request["model"]
+
+    @property
+    def messages(self):
+        """What a model that writes text is told, as Chat Completions would list it."""
+        request = self.request
+        if "contents" in request:
+            system = request.get("systemInstruction", {}).get("parts", [])
+            turns = [("system", part["text"]) for part in system] + [
+                ({"user": "user", "model": "assistant"}[turn["role"]], _joined(turn["parts"]))
+                for turn in request["contents"]
+            ]
+        else:
+            system = request.get("system", [])
+            turns = (
+                [("system", system)] if isinstance(system, str) else [("system", b["text"]) for b in system]
+            )
+            listed = request.get("input") or request["messages"]
+            turns += [(turn["role"], _joined(turn["content"])) for turn in listed]
+        return [{"role": role, "content": content} for role, content in turns]
+
+    @property
+    def schema(self):
+        """The JSON Schema that the answer must follow, or None."""
+        request = self.request
+        form = (
+            request.get("text", {}).get("format")
+            or request.get("response_format", {}).get("json_schema")
+            or request.get("output_config", {}).get("format", {})
+        )
+        return form.get("schema") or request.get("generationConfig", {}).get("responseJsonSchema")
 
     @property
     def state(self):
         request = self.request
         if "state" in request:
             return request["state"]
-        content = (request.get("input") or request["messages"])[-1]["content"]
-        if isinstance(content, list):
-            return content[0]["data"]
+        if "questions" in request:
+            return request["input"][-1]["content"][0]["data"]
+        content = self.messages[-1]["content"]
         return next(json.loads(part) for part in content.split("\n\n") if part.startswith("{"))
 
     @property
@@ -49,11 +82,15 @@ class Call:
                 )
                 for q in request["questions"]
             }
-        form = request["text"]["format"] if "text" in request else request["response_format"]["json_schema"]
+        properties = self.schema["properties"] if self.schema else {}
         return {
-            name: ("noul", []) if field["type"] == "boolean" else ("choice", field["enum"])
-            for name, field in form["schema"]["properties"].items()
+            name: ("noul", []) if value["type"] == "boolean" else ("choice", value["enum"])
+            for name, value in properties.items()
         }
+
+
+def _joined(content):
+    return content if isinstance(content, str) else "".join(part["text"] for part in content)
 
 
 def _positions(levels):
@@ -127,8 +164,13 @@ def _written(call, answers):
     }
 
 
+def _text(call, answers):
+    """What a model that writes text replies. Its `answers` may be that text already."""
+    return answers if isinstance(answers, str) else json.dumps(_written(call, answers))
+
+
 def responses(call, answers, tokens):
-    part = {"type": "output_text", "text": json.dumps(_written(call, answers)), "annotations": []}
+    part = {"type": "output_text", "text": _text(call, answers), "annotations": []}
     message = {
         "id": "msg_1",
         "type": "message",
@@ -153,11 +195,15 @@ def responses(call, answers, tokens):
     }
 
 
-def completions(call, answers, tokens):
+def _pieces(call, answers):
+    """The reply's tokens with their logprobs, as Chat Completions lists them."""
+
     def token(text, chances):
         tops = [{"token": t, "logprob": math.log(p), "bytes": None} for t, p in chances.items() if p]
         return {"token": text, "logprob": math.log(chances[text]), "bytes": None, "top_logprobs": tops}
 
+    if isinstance(answers, str):
+        return [token(answers, {answers: 1})]
     pieces = []
     for name, value in _written(call, answers).items():
         (kind, labels), given = call.questions[name], answers[name]
@@ -165,7 +211,11 @@ def completions(call, answers, tokens):
         opener = f"{',' if pieces else '{'}{json.dumps(name)}: "
         quoted = chances if kind == "noul" else {json.dumps(label): p for label, p in chances.items()}
         pieces += [token(opener, {opener: 1}), token(json.dumps(value), quoted)]
-    pieces.append(token("}", {"}": 1}))
+    return [*pieces, token("}", {"}": 1})]
+
+
+def completions(call, answers, tokens):
+    pieces = _pieces(call, answers)
     message = {"role": "assistant", "content": "".join(piece["token"] for piece in pieces)}
     logprobs = {"content": pieces} if call.request.get("logprobs") else None
     return {
@@ -178,9 +228,64 @@ def completions(call, answers, tokens):
     }
 
 
+def messages(call, answers, tokens):
+    return {
+        "id": f"msg_{call.number}",
+        "type": "message",
+        "role": "assistant",
+        "model": call.model,
+        "content": [{"type": "text", "text": _text(call, answers)}],
+        "stop_reason": "end_turn",
+        "stop_sequence": None,
+        "usage": {
+            "input_tokens": tokens,
+            "cache_creation_input_tokens": 0,
+            "cache_read_input_tokens": 0,
+            "output_tokens": 12,
+            "service_tier": "standard",
+        },
+    }
+
+
+def generate_content(call, answers, tokens):
+    def listed(piece):
+        return {"token": piece["token"], "logProbability": piece["logprob"]}
+
+    pieces = _pieces(call, answers)
+    content = {"role": "model", "parts": [{"text": "".join(piece["token"] for piece in pieces)}]}
+    candidate = {"content": content, "finishReason": "STOP"}
+    if call.request.get("generationConfig", {}).get("responseLogprobs"):
+        candidate["logprobsResult"] = {
+            "chosenCandidates": [listed(piece) for piece in pieces],
+            "topCandidates": [{"candidates": list(map(listed, piece["top_logprobs"]))} for piece in pieces],
+        }
+    usage = {"promptTokenCount": tokens, "candidatesTokenCount": 12, "totalTokenCount": tokens + 12}
+    return {
+        "candidates": [candidate],
+        "modelVersion": call.model,
+        "responseId": f"reply_{call.number}",
+        "usageMetadata": usage,
+    }
+
+
+def billed_usage(reply):
+    """A reply's usage, with Gemini's counts under the names that the others use."""
+    if counts := reply.get("usageMetadata"):
+        output = counts.get("candidatesTokenCount", 0) + counts.get("thoughtsTokenCount", 0)
+        return {"input_tokens": counts["promptTokenCount"], "output_tokens": output}
+    return reply.get("usage")
+
+
+# By route, in aiohttp's notation.
 REPLIES = {
     "/v1/systemone": systemone,
     "/v1/decisions": decisions,
     "/v1/responses": responses,
     "/v1/chat/completions": completions,
+    "/v1/messages": messages,
+    "/v1beta/models/{model}:generateContent": generate_content,
+    "/openai/v1/responses": responses,
+    "/openai/v1/chat/completions": completions,
+    "/openai/responses": responses,
+    "/openai/deployments/{deployment}/chat/completions": completions,
 }
