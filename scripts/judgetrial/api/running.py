@@ -9,6 +9,7 @@ from typing import Any
 
 import pandas as pd
 
+from judgetrial.api.functions import hand_over, take_functions
 from judgetrial.api.project import start_project
 from judgetrial.api.result import Result, page_jobs
 from judgetrial.api.study_files import STUDY_FILE, save_study, study_files
@@ -41,7 +42,8 @@ def run(
     folder, pays for nothing that has been answered.
 
     Args:
-        settings: A mapping with the keys of a study file, or the folder of a study that exists.
+        settings: A mapping with the keys of a study file, or the folder of a study that exists. A
+            `python` judge's `function` may be the function itself.
         cases: A row for each case. With it, neither `cases` nor a `recorded` judge needs a `file`.
         folder: The project's folder, which is made if need be. Default: `trial`.
         name: The study's name in the project. Default: `study`.
@@ -56,9 +58,10 @@ def run(
     """
     if isinstance(settings, Mapping):
         layout = _new_layout("trial" if folder is None else folder, "study" if name is None else name)
-        files = study_files(settings, cases)
+        saved, functions = take_functions(settings)
+        files = study_files(saved, cases)
     elif cases is None and folder is None and name is None:
-        layout, files = _existing_layout(settings), None
+        layout, files, functions = _existing_layout(settings), None, {}
     else:
         raise UserError("cases=, folder= and name= go with a mapping of settings, not with a study's path.")
     options = _options(layout.name, live=live, limit=limit, stage=stage, mirror=mirror)
@@ -67,6 +70,7 @@ def run(
             save_study(layout, files, options.mirror)
             start_project(layout.root)
         build = Build(layout, options)
+        hand_over(functions, build.loaded)
         _build_article(build)
         return Result(build)
 

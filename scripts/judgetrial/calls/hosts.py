@@ -2,11 +2,13 @@
 
 from collections.abc import Iterable
 
-from judgetrial.common.errors import UserError, suggest
+from judgetrial.common.errors import UserError, say, suggest
 from judgetrial.common.records import Manifest
 from judgetrial.evidence.amendments import HostChanged, append, read_amendments
+from judgetrial.evidence.history import Attempt
 from judgetrial.plan.judge_changes import judge_histories
 from judgetrial.providers import provider_of
+from judgetrial.settings.judges import Judge
 from judgetrial.study.load import LoadedStudy
 
 
@@ -22,7 +24,7 @@ def host_change(loaded: LoadedStudy, manifest: Manifest, name: str) -> HostChang
         for history in judge_histories(layout, manifest, name, judge)
         for attempts in history.attempts.values()
         for attempt in attempts.values()
-        if attempt.opened and attempt.opened.host and (attempt.reply is None or attempt.reply.billable)
+        if attempt.opened and attempt.opened.host and _binds(judge, attempt)
     }
     accepted = {a.after for a in read_amendments(layout) if isinstance(a, HostChanged) and a.judge == name}
     if now is None or not used or now in used | accepted:
@@ -30,11 +32,36 @@ def host_change(loaded: LoadedStudy, manifest: Manifest, name: str) -> HostChang
     return HostChanged(judge=name, before=sorted(used), after=now)
 
 
+def _binds(judge: Judge, attempt: Attempt) -> bool:
+    """Whether a call ties a judge to its host. The user's own code may be mended until it has given an answer."""
+    if judge.code_version:
+        return bool(attempt.reply and any(answer.label for answer in attempt.reply.answers.values()))
+    return attempt.reply is None or attempt.reply.billable
+
+
+def note_changed_code(loaded: LoadedStudy, manifest: Manifest) -> None:
+    """Tell the user of each judge whose function is no longer the one that gave the study's answers."""
+    for name, judge in loaded.study.judges.items():
+        if judge.code_version and host_change(loaded, manifest, name):
+            say(
+                f"{loaded.layout.name}: the function of {name} has changed since it answered. These results are "
+                "the earlier version's. To try the new one, make a study under another name, with `reuse: true`."
+            )
+
+
 def refuse_changed_hosts(loaded: LoadedStudy, manifest: Manifest, judges: Iterable[str]) -> None:
     """Raise a UserError if one of these judges would go on at another host than it has used so far."""
     layout = loaded.layout
     for name in judges:
-        if change := host_change(loaded, manifest, name):
+        change = host_change(loaded, manifest, name)
+        if change and loaded.study.judges[name].code_version:
+            raise UserError(
+                f"{layout.name}: the function of {name} has changed since it answered, from "
+                f"{', '.join(change.before)} to {change.after}. Undo that, or make a study under another name, "
+                "with `reuse: true`. If the answers so far would be the same, log that:\n"
+                f"  {layout.resolve_command(f'--code {name}')}"
+            )
+        if change:
             raise UserError(
                 f"{layout.name}: the calls of {name} went to {', '.join(change.before)}, and would now go to "
                 f"{change.after}. Put its `base_url` or URL variable back, or make a new study with "

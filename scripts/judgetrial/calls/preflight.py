@@ -96,12 +96,13 @@ def _check_prices_and_keys(loaded: LoadedStudy, estimate: CostEstimate) -> None:
     """Refuse to run if a paid judge with calls to make lacks a price or a key, or the study a budget."""
     layout, study = loaded.layout, loaded.study
     paid = [name for name in estimate.projections if study.judges[name].paid]
+    priced = [name for name in paid if not study.judges[name].reports_cost]
     problems = [
         f"judges.{name} needs a `price`, in USD per million tokens"
-        for name in paid
+        for name in priced
         if not study.judges[name].price
     ]
-    if study.budget_usd is None and any(estimate.projections[name].worst_usd != 0 for name in paid):
+    if study.budget_usd is None and any(estimate.projections[name].worst_usd != 0 for name in priced):
         problems.append("`budget_usd` is missing: the most that the whole study may spend")
     for name in paid:
         try:

@@ -40,6 +40,8 @@ class CallRecorder:
     writer: journal.Writer | None = None
     # Grows if a provider ever counts more than the worst case allowed for.
     caution: float = 1.0
+    dearest_usd: float = 0.0
+    """The most that one call has cost. It is what a judge that reports its own cost has to reserve."""
     largest_entry: int = 4096
     disk_waits: int = 0
 
@@ -63,6 +65,8 @@ class CallRecorder:
         history, evaluation = self.history, self.history.evaluations[evaluation_id]
         if not history.judge.paid:
             return 0.0
+        if history.judge.reports_cost:
+            return max(history.judge.least_reserved_usd, self.dearest_usd)
         usage = history.provider.worst_usage(evaluation.bytes, history.manifest.shapes_of(evaluation.case))
         return math.ceil(self.caution * worst_cost(usage, history.judge.price, batch=batch) * 1e12) / 1e12
 
@@ -188,6 +192,7 @@ class CallRecorder:
         """What an attempt counts against the budget. If that passes its reservation, later ones are raised."""
         judge = self.history.judge
         charged = budget_charge(self.history.call(attempt), judge.price) if judge.paid else 0.0
+        self.dearest_usd = max(self.dearest_usd, charged)
         if charged > attempt.reserved_usd and (worst := self.worst(evaluation_id, batch=bool(attempt.batch))):
             self.caution *= max(1.1 * charged / worst, 1)
         return charged

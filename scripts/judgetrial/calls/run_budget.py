@@ -66,6 +66,8 @@ class Start(Struct):
     """Whether a reply of this run has shown what a call costs."""
     caution: float = 1.0
     """The factor by which the provider has passed the worst case, so that all jobs reserve enough."""
+    dearest_usd: float = 0.0
+    """The most that one call has cost, in any job."""
 
 
 class Holding(Struct):

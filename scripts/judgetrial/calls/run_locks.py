@@ -28,7 +28,9 @@ def is_held(path: Path) -> bool:
 
 def judges_digest(study: Study) -> str:
     """A hash of the judges' frozen settings and shards, to notice an edit during a run."""
-    return digest({name: (judge.frozen(), judge.shards) for name, judge in study.judges.items()})
+    return digest(
+        {name: (judge.frozen(), judge.shards, judge.code_version) for name, judge in study.judges.items()}
+    )
 
 
 class RunLocks:

@@ -220,7 +220,11 @@ class Sender:
         """The message for a run that stops because every probe failed."""
         if self.last_status == REJECTED:
             return self.recorder.turned_away(self.last_failure)
-        remedy = "Raise `timeout`" if self.last_failure == TIMED_OUT else "Check the address"
+        remedy = (
+            "Raise `timeout`"
+            if self.last_failure == TIMED_OUT
+            else f"Check {self.history.provider.checked_on_failure}"
+        )
         return (
             f"The service of {self.name} looks down: every call fails ({self.last_failure}). No case was given "
             f"up. {remedy}, or run again later. {self.recorder.if_cases_at_fault()}"
@@ -261,6 +265,7 @@ class Sender:
         admitted: list[_ReadyCall] = []
         room, start = self._room(budget), budget.starts[self.name]
         self.recorder.caution = start.caution = max(self.recorder.caution, start.caution)
+        self.recorder.dearest_usd = start.dearest_usd = max(self.recorder.dearest_usd, start.dearest_usd)
         now, least_gap = time.time(), 60 / (self.judge.requests_per_minute or math.inf)
         while (
             len(admitted) < room and now >= pace.next_at and not (budget.stop or budget.at_limit(self.name))

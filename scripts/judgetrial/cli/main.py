@@ -48,7 +48,9 @@ def parser() -> argparse.ArgumentParser:
         action.add_argument(f"--{name}", dest="action", action="store_const", const=name, help=meaning)
     action.add_argument("--go-on", metavar="JUDGE", help="keep paying for a judge that gives few answers")
     action.add_argument("--unfreeze", metavar="JUDGE", help="free the settings of a judge with no answer")
-    action.add_argument("--host", metavar="JUDGE", help="let a judge go on at the address that it has now")
+    action.add_argument(
+        "--host", "--code", metavar="JUDGE", help="let a judge go on at its new address, or with its new code"
+    )
     action.add_argument("--labels", action="store_true", help="log the labels that were mended in the table")
     action.add_argument("--afresh", action="store_true", help="go on without lost evidence, and pay again")
     resolve.add_argument("--mirror", metavar="DIR", type=Path, help="with --labels: copies of pinned sources")

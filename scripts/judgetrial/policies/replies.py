@@ -11,6 +11,7 @@ from judgetrial.policies.frozen import Policy
 from judgetrial.policies.signal import Signal, signal
 from judgetrial.providers import PROVIDERS, contract
 from judgetrial.providers.base import Shapes
+from judgetrial.providers.functions.returns import as_json, read_returned
 from judgetrial.providers.json_values import is_number, loads
 
 # What a provider adds to the name that was asked for: a date, a snapshot's number or a commit.
@@ -24,6 +25,9 @@ def read_signal(policy: Policy, reply: Any, shapes: Shapes, model: str | None) -
 
     `model` is a further name under which the policy's model may reply.
     """
+    if policy.provider == "python":
+        returned = loads(reply) if isinstance(reply, bytes) else as_json(reply)
+        return signal(read_returned(returned, shapes).answers, shapes)
     if isinstance(reply, str):
         reply = reply.encode()
     body = reply if isinstance(reply, bytes) else encode(reply)

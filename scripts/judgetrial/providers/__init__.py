@@ -16,6 +16,7 @@ _CLASSES: list[type[Provider[Any]]] = [
     resolve_name("judgetrial.providers.chat:Chat"),
     resolve_name("judgetrial.providers.codex:Codex"),
     resolve_name("judgetrial.providers.local:Local"),
+    resolve_name("judgetrial.providers.python:Python"),
     resolve_name("judgetrial.providers.recorded:Recorded"),
 ]
 

@@ -60,6 +60,8 @@ class Provider(Generic[J]):
     """The tokens that the provider usually adds to a request, for cost estimates."""
     bounds_usage: ClassVar[bool] = True
     """False where `worst_usage` is only an allowance. A run's first call then goes alone, to measure it."""
+    checked_on_failure: ClassVar[str] = "the address"
+    """What the user is told to check when every call fails."""
 
     def __init__(self, judge: J) -> None:
         self.judge = judge

@@ -53,6 +53,18 @@ def read_variable(root: Path, *variables: str) -> str | None:
     return None
 
 
+def known_secrets(root: Path) -> list[str]:
+    """The values of all variables that are named like a key or a password, the longest first."""
+    named = re.compile(r"KEY|TOKEN|SECRET|PASSWORD|CREDENTIAL", re.IGNORECASE)
+    values = {
+        value.strip()
+        for place in _places(root)
+        for name, value in place.items()
+        if value and named.search(name)
+    }
+    return sorted(values, key=len, reverse=True)
+
+
 def read_key(root: Path, variables: tuple[str, ...]) -> str | None:
     """The key in the first of these variables that is set. One that no header could carry is refused."""
     key = read_variable(root, *variables)

@@ -5,6 +5,7 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, field_validator, model_validator
 
+from judgetrial.common.layout import Layout
 from judgetrial.settings.base import Settings
 from judgetrial.settings.prompts import Extract, HeaderVariable, PromptMessage
 
@@ -44,6 +45,8 @@ class Judge(Settings):
     runs_on_this_machine: ClassVar[bool] = False
     # True where no invoice stands behind the tokens, as with a subscription.
     cost_is_modelled: ClassVar[bool] = False
+    # True where only a reply can say what it cost, so that no price is needed and none bounds a call.
+    reports_cost: ClassVar[bool] = False
     # A provider's own settings that decide no answer, and so may change after the first call.
     unfrozen_settings: ClassVar[frozenset[str]] = frozenset()
     # Settings that the first release lacked. Its locks name none of them, and later locks at least one.
@@ -92,6 +95,19 @@ class Judge(Settings):
     def uses_batches(self) -> bool:
         """Whether calls are submitted in one run and collected in a later one."""
         return False
+
+    @property
+    def code_version(self) -> str | None:
+        """For a judge that is the user's own code, a hash of that code."""
+        return None
+
+    @property
+    def least_reserved_usd(self) -> float:
+        """What the budget reserves for a call of a judge that reports its cost, before any has shown more."""
+        return 0.0
+
+    def locate(self, layout: Layout, name: str) -> None:
+        """Complete the settings of the judge `name` with what depends on the study's folder."""
 
     def questions_named(self) -> dict[str, Collection[str]]:
         """The names of questions that each of this judge's settings refers to, so that they can be checked."""

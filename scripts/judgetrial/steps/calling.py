@@ -168,6 +168,7 @@ def needs_answers(job: Job) -> list[Job | Path]:
 def close_run(job: Job) -> None:
     """Seal a finished study. An unfinished one is an error, unless this run is live or `ask` will say why."""
     from judgetrial.calls.estimate import CostEstimate, estimate_judges
+    from judgetrial.calls.hosts import note_changed_code
     from judgetrial.evidence.lock import freeze
     from judgetrial.evidence.seal import seal
     from judgetrial.evidence.status import cache_status, count_status, describe
@@ -188,6 +189,7 @@ def close_run(job: Job) -> None:
         freeze(layout, layout.fitted_policy if study.cascade else None)
     if layout.lock.exists() and not missing:
         seal(layout)
+        note_changed_code(build.loaded, results.manifest)
     if build.live:
         status = count_status(study, called)
         cache_status(layout, study, status)

@@ -82,13 +82,17 @@ def move_paths(value: Any, folder: str, schema: Schema, built_in_rubrics: Collec
         return [move_paths(item, folder, schema, built_in_rubrics) for item in value]
     if not isinstance(value, dict):
         return value
-    moved = {}
+    moved: dict[str, Any] = {}
     for key, item in value.items():
         is_text_setting = isinstance(item, str) and schema.has_settings
         if is_text_setting and (
             key in ("file", "runs") or (key == "rubric" and item not in built_in_rubrics)
         ):
             moved[key] = posixpath.normpath(posixpath.join(folder, item))
+        elif is_text_setting and key == "function" and ".py:" in item:
+            moved[key] = posixpath.join(folder, item)
+        elif schema.has_settings and key == "files" and isinstance(item, list):
+            moved[key] = [posixpath.join(folder, str(file)) for file in item]
         else:
             moved[key] = move_paths(item, folder, schema.below(key), built_in_rubrics)
     return moved

@@ -47,6 +47,8 @@ def load_study(layout: Layout) -> LoadedStudy:
     except ValidationError as error:
         problems = _explain(error, settings)
     refuse(f"{layout.shown(layout.study_file)} has mistakes:", [_locate(p, documents) for p in problems])
+    for name, judge in study.judges.items():
+        judge.locate(layout, name)
     return LoadedStudy(layout, study, tuple(layout.root / document.name for document in documents))
 
 

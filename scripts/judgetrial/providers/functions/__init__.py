@@ -1,0 +1,1 @@
+"""Users' own functions as judges: finding them, telling their versions apart, and reading what they return."""
