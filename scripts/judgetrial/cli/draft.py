@@ -8,9 +8,11 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from judgetrial.cli.draft_log import log_facts
 from judgetrial.common.errors import UserError
 from judgetrial.common.limits import LEVELS
 from judgetrial.inputs.cases.reader import SPLITS
+from judgetrial.inputs.logs.table import LogTable
 from judgetrial.inputs.runs.read import read_packets
 from judgetrial.inputs.sources import READER_SETTINGS
 from judgetrial.inputs.tables.read import read_table
@@ -95,6 +97,8 @@ class Column:
 def draft_table(path: Path, source: Source) -> str:
     """Write a first study file for a table, guessing the id, split, family, gold and state columns."""
     table = read_table(path, str(path), **source.model_dump(include=READER_SETTINGS))
+    if isinstance(table, LogTable):
+        return _render("log.yaml", source, **log_facts(table))
     if not table.rows:
         raise UserError(f"{path}: has a header and no cases.")
     left = [_column(name, [row[name] for row in table.rows]) for name in table.columns]

@@ -31,7 +31,7 @@ def run(arguments: Namespace) -> None:
         lines += [
             f"  edit {layout.shown(layout.study_file)}, at least the lines marked CONFIRM",
             "  snakemake plan    # calls and cost; sends nothing",
-            f"  {layout.live_command}    # with TYPESAFE_API_KEY and OPENAI_API_KEY set, or in .env",
+            f"  {layout.live_command}    # with the keys that the study file names set, or in .env",
         ]
     else:
         lines.append("  snakemake --cores 4    # builds the example offline; then open results/index.html")

@@ -9,6 +9,8 @@ from judgetrial.common.errors import UserError, brief, suggest
 from judgetrial.common.records import CaseRecord, Shape
 from judgetrial.inputs.cases.columns import Cells, names_in
 from judgetrial.inputs.cases.options import read_label
+from judgetrial.inputs.logs import table as logs
+from judgetrial.inputs.logs.model import ERROR, total
 from judgetrial.inputs.sources import Sources
 from judgetrial.inputs.tables.read import Table
 from judgetrial.inputs.values import as_count, as_number, fold
@@ -28,7 +30,11 @@ class RecordedTable:
         self.name, self.judge, self.matched = name, judge, False
         named = judge.model_dump(include={"id", "condition", "variant", "repeat", "answers", *MEASURES})
         wanted = names_in(named) | (questions - judge.answers.keys())
-        self.cells = cells = Cells(_flattened(sources.table(judge, wanted)))
+        table = sources.table(judge, wanted)
+        if isinstance(table, logs.LogTable):
+            self.judge = judge = _with_log_columns(judge, table, questions)
+            table = table.with_repeats
+        self.cells = cells = Cells(_flattened(table))
         self.setting = setting = f"judges.{name}"
         id_of = cells.ids(judge.id, f"{setting}.id")
         self.column = {key: cells.optional(getattr(judge, key), setting) for key in MEASURES}
@@ -125,6 +131,8 @@ class RecordedTable:
         self, row_number: int, columns: RecordedAnswer, asked: WordedQuestion, gold: str | None
     ) -> Answer:
         """Read one question's answer from a row, with its score if the table has one."""
+        if columns.score and self.cells.table.rows[row_number].get(_verdict_column(columns)) == ERROR:
+            return Answer("unparsed")
         if columns.scores:
             return self._highest(row_number, columns.scores, asked)
         score = self.cells.get(row_number, columns.score, as_number)
@@ -223,6 +231,27 @@ class RecordedTable:
             raise UserError(
                 f"{self.cells.table.name}: no row has the id of a case. Check `{self.setting}.id`."
             )
+
+
+def _with_log_columns(judge: RecordedJudge, log: logs.LogTable, questions: set[str]) -> RecordedJudge:
+    """Point a judge at a log's repeats, and at new columns for what these questions, and no others, took."""
+    table = log.with_repeats
+    asked = {table.find(_verdict_column(judge.answers.get(question, question))) for question in questions}
+    graded = [q.column for q in log.questions if q.column in asked and any(v.by_model for v in q.verdicts)]
+    columns = {"repeat": "repeat"} if len(table.rows) > len(log.rows) else {}
+    for measure in logs.MEASURES:
+        columns[measure] = f"judge.total.{measure}"
+        table.columns.append(columns[measure])
+        for row in table.rows:
+            row[columns[measure]] = total(row[f"{column}.{measure}"] for column in graded if row[column])
+    return judge.model_copy(update={key: getattr(judge, key) or column for key, column in columns.items()})
+
+
+def _verdict_column(given: str | RecordedAnswer) -> str:
+    """Name the column of a log that holds the verdicts behind one question's answer."""
+    if isinstance(given, str):
+        return given
+    return given.prediction or (given.score or "").removesuffix(".score")
 
 
 def _row_key(case: str, condition: str, variant: str, repeat: int) -> str:

@@ -49,7 +49,7 @@ class RecordedAnswer(Settings):
 
 
 class RecordedJudge(Judge, Source):
-    """Answers that you already have, in a table."""
+    """Answers that you already have, in a table or in an evaluation tool's log."""
 
     makes_calls = False
     unfrozen_settings = frozenset(Source.model_fields)

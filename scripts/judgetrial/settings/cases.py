@@ -25,8 +25,23 @@ class Source(Settings):
     """A path from the study's folder."""
     url: Annotated[str, Field(pattern=r"^https?://")] | None = None
     sha256: Annotated[str, Field(pattern=r"^[0-9a-fA-F]{64}$")] | None = None
-    format: Literal["csv", "tsv", "json", "jsonl", "parquet", "excel", "runs"] | None = None
-    """Default: from the file's suffix. `runs` reads agent execution records."""
+    format: (
+        Literal[
+            "csv",
+            "tsv",
+            "json",
+            "jsonl",
+            "parquet",
+            "excel",
+            "runs",
+            "promptfoo",
+            "inspect",
+            "deepeval",
+            "langfuse",
+        ]
+        | None
+    ) = None
+    """Default: from the file's suffix, and a tool's log from its content. `runs` reads agent execution records."""
     encoding: str | None = None
     """Needed only for text that is not Unicode, such as cp949 or cp1252."""
     delimiter: str | None = None

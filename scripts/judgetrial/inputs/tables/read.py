@@ -2,9 +2,11 @@
 
 from collections.abc import Collection
 from pathlib import Path, PurePath
+from zipfile import is_zipfile
 
 from judgetrial.common.errors import UserError, suggest
 from judgetrial.common.files import check_size, read_text
+from judgetrial.inputs.logs.formats import LOG_FORMATS, log_values, read_log
 from judgetrial.inputs.tables.delimited import read_delimited
 from judgetrial.inputs.tables.records import read_json
 from judgetrial.inputs.tables.table import ReadOptions, Table
@@ -19,6 +21,7 @@ FORMATS = {
     "jsonl": (".jsonl", ".ndjson"),
     "parquet": (".parquet", ".pq"),
     "excel": (".xlsx", ".xlsm", ".xls", ".ods"),
+    "inspect": (".eval",),
 }
 _ENCODING_REMEDY = (
     "Save it as UTF-8, or name its encoding: `encoding: cp949` (Korean Windows), "
@@ -39,9 +42,14 @@ def read_table(
     header_row: int | None = None,
     totals: bool | None = None,
 ) -> Table:
-    """Read a table. `wanted` names likely columns, which settle the separator, header and sheet."""
+    """Read a table. `wanted` names likely columns, which settle the separator, header and sheet.
+
+    An evaluation tool's log is told from its content, unless `format` says that the file is a plain table.
+    """
     check_size(path, name)
-    format = _format(name, format)
+    tool = format if format in LOG_FORMATS else None
+    may_be_log = format is None or tool is not None
+    format = _format(name, None if tool else format, default="json" if tool else None)
     options = ReadOptions(
         name=name,
         wanted=frozenset(map(fold, wanted)) - {""},
@@ -59,22 +67,34 @@ def read_table(
         from judgetrial.inputs.tables.parquet import read_parquet
 
         return read_parquet(path, name)
+    if format == "inspect" or (tool == "inspect" and is_zipfile(path)):
+        from judgetrial.inputs.logs.eval_archive import unpack
+
+        log = read_log([unpack(path, name)], options, "inspect")
+        assert log
+        return log
     text = _text(path, name, encoding)
     if format in ("json", "jsonl"):
-        return read_json(text, options, json_lines=format == "jsonl")
-    return read_delimited(text, options, "\t" if format == "tsv" else ",")
+        json_lines = format == "jsonl"
+        log = read_log(log_values(text, json_lines=json_lines), options, tool) if may_be_log else None
+        return log or read_json(text, options, json_lines=json_lines)
+    table = read_delimited(text, options, "\t" if format == "tsv" else ",")
+    log = read_log(table.rows, options, tool) if may_be_log else None
+    return log or table
 
 
-def _format(name: str, stated: str | None) -> str:
-    """Take the stated format, or else the one that the file's suffix shows."""
+def _format(name: str, stated: str | None, default: str | None) -> str:
+    """Take the stated format, or else the one that the file's suffix shows, or else the default."""
     if stated is not None:
         if stated not in FORMATS:
-            raise UserError(f"{name}: unknown `format: {stated}`. {suggest(stated, FORMATS)}")
+            raise UserError(f"{name}: unknown `format: {stated}`. {suggest(stated, FORMATS | LOG_FORMATS)}")
         return stated
     suffix = PurePath(name.partition("?")[0] if "://" in name else name).suffix.lower()
     for format, suffixes in FORMATS.items():
         if suffix in suffixes:
             return format
+    if default:
+        return default
     raise UserError(f"{name}: its name does not show its format. Set `format:` to {', '.join(FORMATS)}.")
 
 
