@@ -1,5 +1,6 @@
 """Logs of evaluation tools, from `init` to the scores. The expected pass rates are those that the tools printed."""
 
+import csv
 import json
 import zipfile
 from collections import Counter
@@ -13,6 +14,7 @@ from judgetrial.common import limits
 from judgetrial.common.errors import UserError
 from judgetrial.inputs.logs.eval_archive import unpack
 from judgetrial.inputs.tables.read import read_table
+from support.project import JEV
 
 FIXTURES = Path(__file__).parent / "fixtures"
 ERROR = "(error)"
@@ -171,6 +173,28 @@ def test_a_failed_verdict_stays_a_failure_under_a_pass_mark(project, tmp_path):
 @pytest.mark.parametrize("settings", [{"format": "csv"}, {"wanted": ["traceId", "value"]}])
 def test_a_log_can_still_be_read_as_a_plain_table(settings):
     assert len(table("langfuse.csv", **settings).rows) == 9
+
+
+def test_a_langfuse_csv_with_json_in_its_cells_reads_alike(tmp_path):
+    scores = [json.loads(line) for line in (FIXTURES / "langfuse.jsonl").read_text().splitlines()]
+    with (tmp_path / "scores.csv").open("w", newline="") as file:
+        writer = csv.writer(file, quoting=csv.QUOTE_ALL)
+        writer.writerow(scores[0])
+        writer.writerows(
+            [json.dumps("" if cell is None else cell) for cell in score.values()] for score in scores
+        )
+    assert table(tmp_path / "scores.csv").rows == table("langfuse.csv").rows
+
+
+def test_langfuse_scores_join_a_table_of_traces(project, server):
+    study = init(project, "langfuse.csv")
+    study["cases"] = {"file": "cases.csv", "state": ["output"], "labels": {"file": "langfuse.csv"}}
+    study["judges"]["jev"] = JEV
+    project.write(study, [{"id": "t1", "output": "Paris"}, {"id": "t2", "output": "Lima"}])
+    project.live()
+    rows = [row for row in project.table() if (row["judge"], row["question"]) == ("langfuse", "correct")]
+    assert [(row["gold"], row["prediction"]) for row in rows] == [("yes", "yes"), ("yes", "no")]
+    assert len(server.calls) == 2
 
 
 def test_a_deflated_archive_of_an_unfinished_run_reads_alike(tmp_path):

@@ -34,7 +34,7 @@ def read(samples: list[Record]) -> list[GradedOutput]:
             family=str(sample["id"]),
             state=_state(sample),
             verdicts=list(_verdicts(sample)),
-            repeat=sample["epoch"] - 1,
+            repeat=int(sample["epoch"]) - 1,
         )
         for sample in samples
     ]

@@ -1,5 +1,7 @@
 """Langfuse's scores, from its API or exported from its Scores table. They hold no input, output or usage."""
 
+import json
+
 from judgetrial.common.errors import brief
 from judgetrial.inputs.logs.model import ERROR, GradedOutput, LogFormat, Record, Verdict
 from judgetrial.inputs.values import as_number, as_text, as_yes_no
@@ -19,7 +21,7 @@ def records(values: list[Record]) -> list[Record]:
 def read(scores: list[Record]) -> list[GradedOutput]:
     """Make a case of each thing that was scored. Of several scores with one name, the latest holds."""
     outputs: dict[str, GradedOutput] = {}
-    for score in sorted(scores, key=lambda score: as_text(score["timestamp"])):
+    for score in sorted(map(_unquoted, scores), key=lambda score: as_text(score["timestamp"])):
         if score["dataType"] in ("TEXT", "CORRECTION"):
             continue
         subject = score.get("subject") or {}
@@ -35,6 +37,13 @@ def read(scores: list[Record]) -> list[GradedOutput]:
         elif verdict.label != ERROR:
             output.human_labels[verdict.name] = verdict.label
     return [outputs[case_id] for case_id in sorted(outputs)]
+
+
+def _unquoted(score: Record) -> Record:
+    """Undo the JSON quotes that some versions of Langfuse leave inside every text cell of a CSV export."""
+    if not as_text(score["dataType"]).startswith('"'):
+        return score
+    return {key: json.loads(cell) if as_text(cell).startswith('"') else cell for key, cell in score.items()}
 
 
 def _verdict(score: Record) -> Verdict:

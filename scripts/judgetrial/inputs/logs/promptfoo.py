@@ -26,16 +26,16 @@ def records(values: list[Record]) -> list[Record]:
 
 def read(results: list[Record]) -> Iterator[GradedOutput]:
     """Make a case of each result. Results with the same variables are a family."""
-    results = sorted(results, key=lambda result: (result["testIdx"], result["promptIdx"]))
+    results = sorted(results, key=lambda result: (int(result["testIdx"]), int(result["promptIdx"])))
     graded = [{_identity(check) for check in _checks(result)} for result in results if _checks(result)]
     in_every_test = set.intersection(*graded) if graded else set()
     families: dict[str, str] = {}
     for result in results:
-        test = f"test-{result['testIdx'] + 1}"
+        test = f"test-{int(result['testIdx']) + 1}"
         variables = json.dumps(result.get("vars") or test, sort_keys=True)
         provider = result["provider"]
         yield GradedOutput(
-            id=f"{test}-{result['promptIdx'] + 1}",
+            id=f"{test}-{int(result['promptIdx']) + 1}",
             family=families.setdefault(variables, test),
             state={"input": result["prompt"]["raw"], "output": (result.get("response") or {}).get("output")},
             verdicts=list(_verdicts(result, in_every_test)),
