@@ -14,6 +14,7 @@ from judgetrial.analysis.article.verdict import Verdict
 from judgetrial.analysis.cascades import cascade_info
 from judgetrial.analysis.contrasts import contrasts, summary
 from judgetrial.analysis.detection import Source, detection
+from judgetrial.analysis.development import wording_comparisons
 from judgetrial.analysis.labelling import label_review
 from judgetrial.analysis.ledgers import ledger_entries
 from judgetrial.analysis.metrics import metric_rows, metric_titles, metrics_frame
@@ -110,6 +111,8 @@ def build_article(
         ledger=list(ledger_entries(study, tables.calls)),
         repricings=study.model_dump(include={"repricings"}, exclude_none=True)["repricings"],
         requirements=[],
+        wordings=list(wording_comparisons(scored)),
+        earlier_looks=facts.earlier_looks,
         provenance=Provenance(
             manifest=facts.manifest,
             files=facts.checksums,

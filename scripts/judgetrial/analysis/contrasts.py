@@ -1,4 +1,7 @@
-"""Differences in accuracy: between judges, between conditions, and over all of a study's questions."""
+"""Differences in accuracy: between judges, between conditions, and over all of a study's questions.
+
+Development cases are left out, as they are of the verdict.
+"""
 
 import math
 from collections import defaultdict
@@ -17,7 +20,7 @@ from judgetrial.stats.intervals import by_cluster
 def contrasts(scored: ScoredStudy) -> Iterator[Contrast]:
     """Compare every two judges under one condition, and every two conditions of one judge, on the same cases."""
     by_question = defaultdict(list)
-    for key in scored.first_scores:
+    for key in scored.evaluation_scores:
         by_question[key.task, key.question].append(key)
     for (task, question), keys in by_question.items():
         outcomes = _outcomes(scored, keys)
@@ -45,7 +48,7 @@ def _outcomes(scored: ScoredStudy, keys: list[CellKey]) -> pd.DataFrame:
         "case"
     )
     for number, key in enumerate(keys):
-        correct = scored.first_scores[key].set_index("case")["correct"].astype(float)
+        correct = scored.evaluation_scores[key].set_index("case")["correct"].astype(float)
         cases[number] = correct.reindex(cases["case"]).to_numpy()
     return cases
 
@@ -56,14 +59,14 @@ def summary(scored: ScoredStudy) -> Summary | None:
     Tasks are the strata, weighted by their cells, and a case's cells are resampled together.
     """
     judges, wanted = scored.study.baseline_judges, scored.study.summary_conditions
-    names = dict.fromkeys((key.task, key.question, key.condition) for key in scored.first_scores)
+    names = dict.fromkeys((key.task, key.question, key.condition) for key in scored.evaluation_scores)
     if len(names) < 2:
         return None
     cells_by_task, conditions = defaultdict(list), []
     for task, question, condition in names:
         keys = [CellKey(task, question, condition, judge) for judge in judges]
         included = scored.is_headline(task) and (not wanted or condition in wanted)
-        if keys and included and all(key in scored.first_scores for key in keys):
+        if keys and included and all(key in scored.evaluation_scores for key in keys):
             answered_by_all = _outcomes(scored, keys).dropna()
             if len(answered_by_all):
                 cells_by_task[task].append(answered_by_all)

@@ -21,7 +21,10 @@ Columns = dict[str, np.ndarray]
 
 
 def cells(scored: ScoredStudy) -> Iterator[Cell]:
-    """Measure every judge's first pass over every question: as a whole, by split, and by each grouping column."""
+    """Measure every judge's first pass over every question: as a whole, by split, and by each grouping column.
+
+    The groups of a grouping column hold no development cases.
+    """
     groups = {
         str(name): values.set_index("case")["value"]
         for name, values in scored.tables.groups.groupby("name", sort=False)
@@ -32,7 +35,7 @@ def cells(scored: ScoredStudy) -> Iterator[Cell]:
         breakdowns = {"split": rows["split"]} if rows["split"].iloc[0] else {}
         for name, values in groups.items():
             if rows["case"].iloc[0] in values.index:
-                breakdowns[name] = rows["case"].map(values)
+                breakdowns[name] = rows["case"].map(values).mask(rows["split"] == "dev")
         for name, values in breakdowns.items():
             codes, distinct = values.factorize(sort=True)
             if len(distinct) <= MOST_GROUPS:

@@ -99,8 +99,8 @@ def _metric(need: Requirement, name: str, answer_sets: Sequence[Answers]) -> Ite
 
 
 def _accuracies(need: Requirement, article: Article) -> Iterator[Measured]:
-    for cell in article.cells:
-        if not cell.group and need.question in (None, cell.question) and cell.accuracy_of_planned.of:
+    for cell in article.main_cells():
+        if need.question in (None, cell.question) and cell.accuracy_of_planned.of:
             yield Measured(cell.judge, cell.task, cell.question, from_rate(cell.accuracy_of_planned))
     if article.cascade and (live := article.cascade.live) and live.accuracy.of:
         yield Measured(CASCADE, "", DECISION, _of_planned(live.accuracy, live.undecided + live.pending))
@@ -112,8 +112,8 @@ def _false_clears(need: Requirement, article: Article) -> Iterator[Measured]:
     for row in overall:
         if row.source in ("judge", "cascade") and row.split != "dev" and not row.without_ambiguous:
             yield Measured(row.name, row.task, DECISION, _missed(row.detection, row.undecided_defects))
-    for cell in [] if overall else article.cells:
-        if not cell.group and need.question in (None, cell.question) and cell.recall:
+    for cell in [] if overall else article.main_cells():
+        if need.question in (None, cell.question) and cell.recall:
             yield Measured(
                 cell.judge, cell.task, cell.question, _missed(cell.recall, cell.unanswered_positives)
             )

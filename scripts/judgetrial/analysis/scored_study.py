@@ -72,6 +72,16 @@ class ScoredStudy:
         return {key: groups[key] for key in keys if key in groups}
 
     @cached_property
+    def evaluation_scores(self) -> dict[CellKey, pd.DataFrame]:
+        """Each first pass without its development cases. One that has no other cases is left out."""
+        scores = {}
+        for key, rows in self.first_scores.items():
+            is_dev = rows["split"] == "dev"
+            if not is_dev.all():
+                scores[key] = rows[~is_dev] if is_dev.any() else rows
+        return scores
+
+    @cached_property
     def _first_decisions(self) -> dict[object, pd.DataFrame]:
         return dict(iter(first_pass(self.tables.decisions).groupby(["task", "topic", "condition", "judge"])))
 

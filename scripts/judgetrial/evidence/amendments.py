@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from functools import lru_cache
-from typing import Any
+from typing import Any, Literal
 
 import msgspec
 from msgspec import Struct
@@ -12,9 +12,10 @@ from judgetrial.common.errors import RESTORE, UserError
 from judgetrial.common.files import write_json
 from judgetrial.common.hashing import digest
 from judgetrial.common.layout import Layout
-from judgetrial.common.records import Manifest, Record
+from judgetrial.common.records import Evaluation, Manifest, Record
 from judgetrial.evidence.costs import Call
 from judgetrial.evidence.entries import stamp
+from judgetrial.study.schema import DEV
 
 AMENDMENT_FORMAT = 2
 
@@ -64,6 +65,43 @@ class Restated(Amendment, tag="restated"):
     after: dict[str, Any]
 
 
+Scope = Literal["none", "dev", "all"]
+"""Which cases a judge is asked about. `none` is for one that the study does not have."""
+
+
+class ScopeChanged(Amendment, tag="scope_changed"):
+    """A judge that joins or leaves a study, or moves in or out of `dev_only`. It loses no call that was made."""
+
+    judge: str
+    before: Scope
+    after: Scope
+    settings: dict[str, Any] | None = None
+    """The frozen settings of a judge that joins."""
+    builder: str | None = None
+    """The fingerprint of the code that built its requests."""
+    added: list[Evaluation] = []
+
+    def apply(self, manifest: Manifest) -> None:
+        """Change a manifest's design and evaluations to what they are from this amendment on."""
+        design, name = manifest.design, self.judge
+        if self.settings and self.builder:
+            design["judges"][name] = self.settings
+            manifest.builders = (manifest.builders or {}) | {name: self.builder}
+        if self.after == "none":
+            del design["judges"][name]
+        for key, scope in (("baselines", "all"), ("dev_only", "dev")):
+            others = [other for other in design.get(key, ()) if other != name]
+            design[key] = sorted([*others, name]) if self.after == scope else others
+        if not design["dev_only"]:
+            del design["dev_only"]
+        kept = [each for each in manifest.evaluations if each.judge != name or self._keeps(each)]
+        # Copies, because a later amendment may change them and this one is cached.
+        manifest.evaluations = [*kept, *map(replace, self.added)]
+
+    def _keeps(self, evaluation: Evaluation) -> bool:
+        return self.after == "all" or (self.after == "dev" and evaluation.stage == DEV)
+
+
 class HostChanged(Amendment, tag="host_changed"):
     """The user's decision that another host serves the same judge."""
 
@@ -95,7 +133,9 @@ class StartedAfresh(Amendment, tag="started_afresh"):
     lost: list[str]
 
 
-AnyAmendment = Unfrozen | JudgeChanged | Restated | HostChanged | LabelsCorrected | StartedAfresh
+AnyAmendment = (
+    Unfrozen | JudgeChanged | Restated | ScopeChanged | HostChanged | LabelsCorrected | StartedAfresh
+)
 _decode = msgspec.json.Decoder(AnyAmendment).decode
 
 
@@ -151,6 +191,8 @@ def apply_amendments(layout: Layout, manifest: Manifest) -> None:
                     evaluation.request, evaluation.bytes = amendment.requests[evaluation.id]
         elif isinstance(amendment, Restated):
             manifest.design["judges"][amendment.judge] = amendment.after
+        elif isinstance(amendment, ScopeChanged):
+            amendment.apply(manifest)
         elif isinstance(amendment, LabelsCorrected):
             for case_id, labels in amendment.after.items():
                 if case := manifest.case.get(case_id):

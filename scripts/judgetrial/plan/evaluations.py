@@ -26,6 +26,8 @@ class Slot(NamedTuple):
     variant: str
     repeats: range
     prompt: Prompt
+    prompter: Prompter
+    """What made the prompt, and puts it in each judge's own words."""
     swapped: tuple[str, ...] = ()
     """The pair questions that this slot asks in their second order."""
     added: bool = False
@@ -51,7 +53,8 @@ def plan_evaluations(
                 for repeat, answer in _recorded_answers(slot, recorded[judge]):
                     yield _evaluation(slot, judge, repeat, answer), answer
             else:
-                request = encode(providers[judge].request(slot.prompt.state, slot.prompt.questions))
+                questions = slot.prompter.reworded(slot.prompt.questions, study.judges[judge].questions)
+                request = encode(providers[judge].request(slot.prompt.state, questions))
                 for repeat in slot.repeats:
                     yield _evaluation(slot, judge, repeat, request), request
 
@@ -104,6 +107,7 @@ def _slots(study: Study, tasks: dict[str, TaskCases], lock: Manifest | None) -> 
                     variant="",
                     repeats=range(study.repeats),
                     prompt=prompter.prompt(case),
+                    prompter=prompter,
                 )
                 yield slot
                 baseline = slot._replace(stage=str(task.stage), judges=study.baseline_judges)
@@ -126,8 +130,9 @@ def _added_swaps(study: Study, task: str, lock: Manifest | None) -> dict[str, Va
     swaps = added_swaps(study, study.all_tasks[task])
     if not (swaps and lock):
         return swaps
-    asked = {each.variant for each in lock.evaluations if lock.case[each.case].task == task}
-    return {name: swap for name, swap in swaps.items() if name in asked}
+    asked = {e.variant for e in lock.evaluations if lock.case[e.case].task == task and e.stage != DEV}
+    # Where every judge was `dev_only`, the lock says nothing about swaps.
+    return {name: swap for name, swap in swaps.items() if name in asked or not asked}
 
 
 def _variants(slot: Slot, variants: dict[str, Variant], orders: dict[str, str]) -> Iterator[Slot]:
@@ -164,6 +169,7 @@ def _reruns(study: Study, tasks: dict[str, TaskCases]) -> Iterator[Slot]:
                     variant="",
                     repeats=repeats,
                     prompt=prompter.prompt(cases[case_id]),
+                    prompter=prompter,
                 )
                 yield slot
                 yield from _variants(slot, rerun.variants, {})

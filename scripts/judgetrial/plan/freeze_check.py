@@ -10,6 +10,7 @@ from judgetrial.common.layout import Layout
 from judgetrial.common.records import CaseRecord, Manifest
 from judgetrial.evidence.amendments import Labels, LabelsCorrected
 from judgetrial.plan.judge_changes import can_be_unfrozen, is_free, may_restate
+from judgetrial.plan.scopes import scope_changes
 from judgetrial.settings.checks import RECORDED
 from judgetrial.study.pairs import added_swaps, written_variants
 from judgetrial.study.schema import CASCADE, Study
@@ -85,6 +86,8 @@ def refuse_changed_design(
         if is_free(layout, lock, study, name) or may_restate(layout, lock, study, name)
     ]
     advice = ""
+    if not planning and scope_changes(layout, lock, study):
+        advice += f"\nTo go on with these judges: {layout.live_command}"
     for name in changed:
         if name in free and planning:
             design["judges"][name] = frozen[name]

@@ -15,7 +15,7 @@ from judgetrial.common.errors import UserError, refuse
 from judgetrial.common.hashing import encode
 from judgetrial.common.layout import Layout
 from judgetrial.common.records import FORMAT, Evaluation, Manifest, Record
-from judgetrial.evidence.amendments import LabelsCorrected
+from judgetrial.evidence.amendments import LabelsCorrected, append
 from judgetrial.evidence.lock import manifest_hash, read_manifest, write_manifest
 from judgetrial.evidence.recorded import write_recorded
 from judgetrial.inputs.cases.labels import adjudicate, read_adjudications
@@ -28,6 +28,7 @@ from judgetrial.plan.judge_changes import log_change
 from judgetrial.plan.looks import count_looks, frozen_trials
 from judgetrial.plan.recorded_table import RecordedTable
 from judgetrial.plan.related import check_control, reused_policy
+from judgetrial.plan.scopes import add_evaluations, scope_changes
 from judgetrial.providers.recorded import RecordedJudge
 from judgetrial.study.ancestors import ancestors
 from judgetrial.study.load import LoadedStudy
@@ -61,6 +62,8 @@ def write_plan(loaded: LoadedStudy, mirror: Path | None) -> None:
         manifest = planner.make_manifest(save_request)
     _write_texts(layout, planner.tasks)
     if planner.lock:
+        for change in planner.scope_changes:
+            append(layout, change)
         for judge in planner.changed_judges:
             log_change(layout, planner.lock, loaded.study, manifest, judge)
         shutil.copyfile(layout.lock, layout.manifest)
@@ -162,7 +165,10 @@ class _Planner:
         self.changed_judges: list[str] = []
         self.recut: set[str] = set()
         self.correction: LabelsCorrected | None = None
+        self.scope_changes = scope_changes(layout, self.lock, study) if self.lock else []
         if self.lock:
+            for change in self.scope_changes:
+                change.apply(self.lock)
             self.changed_judges = freeze_check.refuse_changed_design(layout, self.lock, study, planning=True)
         self.tasks = {name: build_task(name, task, study, sources) for name, task in study.all_tasks.items()}
         self._draft = self._checked_draft(sources)
@@ -208,6 +214,7 @@ class _Planner:
         _check_variants(study, evaluations)
         manifest = msgspec.structs.replace(self._draft, evaluations=evaluations)
         if self.lock:
+            add_evaluations(self.lock, manifest, self.scope_changes)
             reworded = freeze_check.judges_to_replan(layout, self.lock, study, manifest, self.recut)
             self.changed_judges = list(dict.fromkeys([*self.changed_judges, *reworded]))
         if study.control:

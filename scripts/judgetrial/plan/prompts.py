@@ -1,11 +1,13 @@
 """What a case looks like to a judge under one condition and one variant."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 from judgetrial.inputs.cases.reader import Case
 from judgetrial.providers.base import WordedQuestion
 from judgetrial.settings.questions import Condition, OptionColumns, Text, Variant
+from judgetrial.settings.wording import Wording
 from judgetrial.study.schema import Task
 
 
@@ -20,16 +22,15 @@ class Prompter:
     """Makes the prompts of a task's cases in the languages of one condition."""
 
     def __init__(self, task: Task, condition: Condition) -> None:
-        def worded(text: Text | None) -> str | None:
-            return text[condition.instructions or ""] if isinstance(text, dict) else text
-
+        self.task = task
+        self.question_language = condition.instructions or ""
         self.language = condition.content or ""
         self.questions = {
             name: WordedQuestion(
                 question.type,
-                worded(question.instructions) or "",
-                {label: worded(about) for label, about in question.fixed_options.items()},
-                worded(question.hypothesis),
+                self._translated(question.instructions) or "",
+                {label: self._translated(about) for label, about in question.fixed_options.items()},
+                self._translated(question.hypothesis),
             )
             for name, question in task.questions.items()
         }
@@ -38,6 +39,31 @@ class Prompter:
             for name, question in task.questions.items()
             if isinstance(question.options, OptionColumns)
         }
+
+    def _translated(self, text: Text | None) -> str | None:
+        """A text in the language of the questions, if it has one for each language."""
+        return text[self.question_language] if isinstance(text, dict) else text
+
+    def reworded(
+        self, questions: dict[str, WordedQuestion], wordings: Mapping[str, Wording]
+    ) -> dict[str, WordedQuestion]:
+        """Put these questions in one judge's own words. Their labels stay, in the order that they have."""
+        own = {
+            name: self._reworded(questions[name], wording, wording.descriptions(self.task.questions[name]))
+            for name, wording in wordings.items()
+            if name in questions
+        }
+        return questions | own if own else questions
+
+    def _reworded(
+        self, asked: WordedQuestion, wording: Wording, descriptions: dict[str, Text]
+    ) -> WordedQuestion:
+        return replace(
+            asked,
+            instructions=self._translated(wording.instructions) or asked.instructions,
+            options=asked.options | {label: self._translated(text) for label, text in descriptions.items()},
+            hypothesis=self._translated(wording.hypothesis) or asked.hypothesis,
+        )
 
     def prompt(self, case: Case) -> Prompt:
         """The prompt for one case, with its own options where they come from its columns."""

@@ -8,11 +8,13 @@ from judgetrial.common.records import Record
 from judgetrial.evidence import amendments as logged
 from judgetrial.plan.freeze_check import differences
 
+ScopeKind = Literal["added", "removed", "dropped", "promoted"]
+
 
 class Change(Record, omit_defaults=False):
     """One thing that was changed after the study froze."""
 
-    kind: Literal["unfrozen", "judge", "restated", "host", "label", "afresh"]
+    kind: Literal["unfrozen", "judge", "restated", "host", "label", "afresh", ScopeKind]
     date: str
     reason: str
     subject: str = ""
@@ -35,6 +37,8 @@ def changes_since_freezing(layout: Layout) -> Iterator[Change]:
             yield Change("host", date, reason, each.judge, before=", ".join(each.before), after=each.after)
         elif isinstance(each, logged.StartedAfresh):
             yield Change("afresh", date, reason)
+        elif isinstance(each, logged.ScopeChanged):
+            yield Change(_scope_kind(each), date, reason, each.judge)
         elif isinstance(each, logged.Restated):
             for path, before, after in differences(each.before, each.after, ""):
                 yield Change("restated", date, reason, each.judge, path, _text(before), _text(after))
@@ -49,6 +53,14 @@ def changes_since_freezing(layout: Layout) -> Iterator[Change]:
                     yield Change("label", date, reason, case, question, before, after, case in each.fitted)
                 for vote, before, after in differences(_votes(old), _votes(new), ""):
                     yield Change("label", date, reason, case, vote, before, after)
+
+
+def _scope_kind(change: logged.ScopeChanged) -> ScopeKind:
+    """Name a change in which cases a judge is asked about."""
+    if change.before == "none":
+        return "added"
+    kinds: dict[logged.Scope, ScopeKind] = {"none": "removed", "dev": "dropped", "all": "promoted"}
+    return kinds[change.after]
 
 
 def _votes(labels: logged.Labels) -> dict[str, str]:

@@ -117,7 +117,8 @@ def _request_template(study: Study) -> RequestTemplate | None:
     if others or not first.makes_calls:
         return None
     prompter = Prompter(task, study.conditions_of(task)[study.cascade_condition(task)])
-    questions = {name: asdict(question) for name, question in prompter.questions.items()}
+    worded = prompter.reworded(prompter.questions, first.questions)
+    questions = {name: asdict(question) for name, question in worded.items()}
     return RequestTemplate(judge=first.frozen(), state=list(task.cases.seen), questions=questions)
 
 

@@ -6,8 +6,9 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, field_validator, model_validator
 
 from judgetrial.common.layout import Layout
-from judgetrial.settings.base import Settings
+from judgetrial.settings.base import Name, Settings
 from judgetrial.settings.prompts import Extract, HeaderVariable, PromptMessage
+from judgetrial.settings.wording import Wording
 
 Effort = Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"]
 
@@ -67,6 +68,8 @@ class Judge(Settings):
     base_url: str | None = None
     key_env: Annotated[str, Field(pattern=r"^[A-Z_][A-Z0-9_]*$")] | None = None
     """The name of the variable that holds the key, where it is not the provider's usual one."""
+    questions: dict[Name, Wording] = {}
+    """This judge's own wording of any of the study's questions."""
 
     @field_validator("base_url")
     @classmethod
@@ -115,7 +118,7 @@ class Judge(Settings):
 
     def frozen(self) -> dict[str, Any]:
         """The settings that decide an answer, and so may not change after the first call."""
-        free = (set(Judge.model_fields) - {"provider", "model"}) | self.unfrozen_settings
+        free = (set(Judge.model_fields) - {"provider", "model", "questions"}) | self.unfrozen_settings
         return self.model_dump(mode="json", exclude=free, exclude_defaults=True)
 
     def frozen_like(self, locked: dict[str, Any]) -> dict[str, Any]:

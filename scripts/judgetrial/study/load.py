@@ -14,6 +14,7 @@ from judgetrial.common.errors import UserError, brief, refuse, suggest
 from judgetrial.common.layout import Layout, study_names
 from judgetrial.common.yaml_text import Document, read_yaml
 from judgetrial.settings.cases import Source
+from judgetrial.study.frozen_stages import keep_frozen_stages
 from judgetrial.study.inheritance import Schema, merge, move_paths
 from judgetrial.study.references import Place, Problem, inconsistencies
 from judgetrial.study.schema import Study
@@ -43,6 +44,7 @@ def load_study(layout: Layout) -> LoadedStudy:
             _add_rubric(task, layout, documents)
     try:
         study = Study.model_validate(settings)
+        keep_frozen_stages(study, layout.lock)
         problems = list(inconsistencies(study, frozen=layout.lock.exists() or layout.is_copy))
     except ValidationError as error:
         problems = _explain(error, settings)

@@ -8,7 +8,7 @@ from judgetrial.providers.recorded import RecordedJudge
 from judgetrial.settings.questions import Text
 from judgetrial.study.cascade import scale_of, yes_above_of
 from judgetrial.study.pairs import second_orders, undeclared_swaps
-from judgetrial.study.schema import CASCADE, Study, Task
+from judgetrial.study.schema import CASCADE, DEV, Study, Task
 
 Place = tuple[str | int, ...]
 Problem = tuple[Place, str]
@@ -41,6 +41,8 @@ def inconsistencies(study: Study, *, frozen: bool) -> Iterator[Problem]:
     for name, judge in study.judges.items():
         for setting, named in judge.questions_named().items():
             yield from _unknown(("judges", name, setting), named, questions, "question")
+    yield from _wordings(study, questions)
+    yield from _dev_only(study)
     yield from _swapped_columns(study)
     for i, later in enumerate(study.later_labels):
         yield from _unknown(("later_labels", i, "gold"), later.gold, questions, "question")
@@ -79,17 +81,50 @@ def _task(study: Study, task: Task, place: Place) -> Iterator[Problem]:
     if task.cases.languages:
         contents = dict.fromkeys(condition.content for condition in study.conditions_of(task).values())
         yield from _unknown((*place, "cases", "languages"), contents, task.cases.languages, "language")
-    languages = {condition.instructions for condition in study.conditions_of(task).values()}
     for name, question in task.questions.items():
         texts: list[Text | None] = [
             question.instructions,
             question.hypothesis,
             *question.fixed_options.values(),
         ]
-        for language in sorted(languages, key=str):
-            if any(isinstance(text, dict) and language not in text for text in texts):
-                lack = f"has no wording in {language!r}." if language else "has a wording per language."
-                yield (*place, "questions", name), f"{lack} Each condition's `instructions` must name one."
+        yield from _lacking_languages(study, task, (*place, "questions", name), texts)
+
+
+def _lacking_languages(study: Study, task: Task, place: Place, texts: list[Text | None]) -> Iterator[Problem]:
+    """A problem for each language that a task is asked in, and that one of a question's texts lacks."""
+    languages = {condition.instructions for condition in study.conditions_of(task).values()}
+    for language in sorted(languages, key=str):
+        if any(isinstance(text, dict) and language not in text for text in texts):
+            lack = f"has no wording in {language!r}." if language else "has a wording per language."
+            yield place, f"{lack} Each condition's `instructions` must name one."
+
+
+def _wordings(study: Study, questions: Collection[str]) -> Iterator[Problem]:
+    """Where a judge's own wording does not suit the question that it words."""
+    for name, judge in study.judges.items():
+        place = ("judges", name, "questions")
+        if judge.questions and not judge.makes_calls:
+            yield place, "this judge's answers exist already, so no wording can reach it. Remove this."
+        yield from _unknown(place, judge.questions, questions, "question")
+        for task in study.all_tasks.values():
+            for asked, question in task.questions.items():
+                if wording := judge.questions.get(asked):
+                    for key, message in wording.misfits(question):
+                        yield (*place, asked, key), message
+                    descriptions = wording.descriptions(question).values()
+                    texts = [wording.instructions, wording.hypothesis, *descriptions]
+                    yield from _lacking_languages(study, task, (*place, asked), texts)
+
+
+def _dev_only(study: Study) -> Iterator[Problem]:
+    """Where judges are kept to the development cases, though there are none or the cascade needs them."""
+    place = ("dev_only",)
+    yield from _unknown(place, study.dev_only, study.judges, "judge")
+    if study.dev_only and DEV not in study.stage_judges:
+        yield place, "this study has no `dev` stage. Name a `split` column in `cases`, in a new study."
+    for name in study.dev_only:
+        if study.cascade and name in (study.cascade.first, study.cascade.then):
+            yield place, f"the cascade needs {name!r} on the evaluation cases. Take it off this list."
 
 
 def _pairs(study: Study, task: Task, place: Place, *, frozen: bool) -> Iterator[Problem]:

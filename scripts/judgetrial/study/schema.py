@@ -155,6 +155,10 @@ class Study(Settings):
     judges: Annotated[dict[Name, AnyJudge], Field(min_length=1)]
     baselines: Names | None = None
     """Judges asked about every case. Default: all, or none under an `agreement` policy."""
+    dev_only: Names = []
+    """Judges asked about the development cases alone, such as the wordings that lost there."""
+    dev_stage: bool = True
+    """False asks the development cases with the others, in a study without a cascade."""
     repeats: Annotated[int, Field(ge=1, le=1000)] = 1
     cascade: Cascade | None = None
     budget_usd: NonNegativeFloat | None = None
@@ -192,9 +196,15 @@ class Study(Settings):
     @property
     def baseline_judges(self) -> list[str]:
         """The judges that are asked about every case."""
+        judges = [name for name in self.judges if name not in self.dev_only]
         if self.baselines is not None:
-            return [name for name in self.judges if name in self.baselines]
-        return [] if self.cascade and self.cascade.policy.audits else list(self.judges)
+            return [name for name in judges if name in self.baselines]
+        return [] if self.cascade and self.cascade.policy.audits else judges
+
+    @property
+    def has_split(self) -> bool:
+        """Whether any task divides its cases into development and evaluation cases."""
+        return any(task.cases.split for task in self.all_tasks.values())
 
     def conditions_of(self, task: Task) -> dict[str, Condition]:
         """The conditions under which a task is asked. A study without any has one, whose name is empty."""
@@ -221,9 +231,11 @@ class Study(Settings):
         """The stages in order, each with the judges that it calls."""
         stages: dict[str, list[str]] = {}
         cascade, baselines = self.cascade, self.baseline_judges
-        if cascade and any(task.cases.split for task in self.all_tasks.values()):
-            fitted = cascade.policy.needs_dev_answers
-            stages[DEV] = [j for j in self.judges if j in baselines or (fitted and j == cascade.first)]
+        if self.has_split and (cascade or self.dev_stage):
+            asked = {*baselines, *self.dev_only}
+            if cascade and cascade.policy.needs_dev_answers:
+                asked.add(cascade.first)
+            stages[DEV] = [name for name in self.judges if name in asked]
         for number in sorted({task.stage for task in self.all_tasks.values()} | set(self.stages)):
             stages[str(number)] = baselines
         if cascade and cascade.then and not cascade.shadow:
@@ -280,6 +292,7 @@ class Study(Settings):
             **(tasks[MAIN] if self.cases else {"tasks": tasks}),
             "judges": {name: judge.frozen() for name, judge in self.judges.items()},
             "baselines": sorted(self.baseline_judges),
+            **({"dev_only": sorted(set(self.dev_only))} if self.dev_only else {}),
             "stages": {str(n): _plain(s, {"rerun"}) for n, s in self.stages.items() if s.rerun},
             **_plain(self, {"conditions", "variants", "repeats", "cascade", "seed"}),
         }

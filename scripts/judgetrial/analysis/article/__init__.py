@@ -5,9 +5,11 @@ from typing import Any, Literal
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from judgetrial.analysis.article.cascade import CascadeInfo, TradeOff
 from judgetrial.analysis.article.changes import Comparison, FlipContrast, Flips
+from judgetrial.analysis.article.development import WordingComparison
 from judgetrial.analysis.article.pairs import Raters, UndeclaredSwap
 from judgetrial.analysis.article.quality import (
     Cell,
@@ -69,6 +71,14 @@ class Article(Struct):
     repricings: dict[str, Any]
     requirements: list[RequirementResult]
     provenance: Provenance
+    wordings: list[WordingComparison] = []
+    earlier_looks: int = 0
+    """How many other trials had been scored on the evaluation cases when this one was planned."""
+
+    def main_cells(self) -> list[Cell]:
+        """Each judge's result on each question: on the evaluation cases, where there are development cases."""
+        group = {task.name: "split=eval" if "dev" in task.splits else "" for task in self.tasks}
+        return [replace(cell, group="") for cell in self.cells if cell.group == group[cell.task]]
 
 
 def read_article(path: Path | str) -> Article:

@@ -12,11 +12,11 @@ from judgetrial.study.schema import CASCADE
 
 
 def answer_sets(scored: ScoredStudy, routed: pd.DataFrame | None) -> list[Answers]:
-    """Every judge's first pass over every question, then the final decisions about the `routed` cases."""
+    """Every first pass without its development cases, then the final decisions about the `routed` cases."""
     shapes = scored.tables.facts.shapes
     sets = [
         Answers(scores, shapes[key.task][key.question], key, scored)
-        for key, scores in scored.first_scores.items()
+        for key, scores in scored.evaluation_scores.items()
     ]
     if routed is not None:
         sets += _final_decisions(scored, routed)

@@ -14,6 +14,7 @@ from judgetrial.report.figures.row_chart import (
 )
 from judgetrial.report.figures.scales import scale_covering, share_scale
 from judgetrial.report.figures.style import CASCADE, INK, NEUTRAL, SeriesStyle, judge_style
+from judgetrial.report.sections.development import split_footnote
 from judgetrial.report.sections.quality import detection_rows
 from judgetrial.report.view import View
 from judgetrial.report.words import points
@@ -22,7 +23,7 @@ from judgetrial.report.words import points
 def accuracy(view: View) -> Content | None:
     """Show each judge's accuracy on each question, beside that of always giving the commonest label."""
     article, say = view.article, view.say
-    cells = [cell for cell in article.cells if not cell.group and cell.accuracy.of]
+    cells = [cell for cell in article.main_cells() if cell.accuracy.of]
     if not cells:
         return None
     cells.sort(key=lambda cell: cell.task not in view.headline)
@@ -33,6 +34,7 @@ def accuracy(view: View) -> Content | None:
     shown, omitted = fit_to_page(groups, say)
     footnotes = [
         say("footnote.accuracy"),
+        *split_footnote(view),
         *omitted,
         *view.cautions("different_tasks"),
         *view.task_notes(cell.task for cell in cells),
@@ -62,7 +64,12 @@ def differences(view: View) -> Content | None:
         [*values_and_zero(shown), -0.01, 0.01],
         lambda difference: points(difference).removesuffix(".0"),
     )
-    footnotes = [say("footnote.differences"), *omitted, *view.task_notes(each.task for each in contrasts)]
+    footnotes = [
+        say("footnote.differences"),
+        *split_footnote(view),
+        *omitted,
+        *view.task_notes(each.task for each in contrasts),
+    ]
     return Content([RowChart(shown, scale)], footnotes)
 
 

@@ -85,9 +85,9 @@ def _plot_calibration(curves: Sequence[Curve], axes: Axes) -> None:
 def _curves_by_title(view: View, *, need_calibration: bool) -> dict[str, list[Curve]]:
     """Group the judges that gave probabilities by the title of their panel, headline tasks first."""
     by_title: dict[str, list[Curve]] = {}
-    for cell in sorted(view.article.cells, key=lambda cell: cell.task not in view.headline):
+    for cell in sorted(view.article.main_cells(), key=lambda cell: cell.task not in view.headline):
         measures = cell.probabilistic
-        if cell.group or measures is None or (need_calibration and not measures.calibration):
+        if measures is None or (need_calibration and not measures.calibration):
             continue
         curve = Curve(cell.judge, cell.task, judge_style(view.article, cell.judge), measures)
         by_title.setdefault(view.topic(cell.task, cell.question, cell.condition), []).append(curve)

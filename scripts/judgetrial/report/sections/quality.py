@@ -11,8 +11,8 @@ from judgetrial.report.words import NOTHING, decimal, p_value, percent
 
 
 def whole_cells(view: View) -> list[Cell]:
-    """Return the results over all of a question's cases, without those of groups of cases."""
-    return [cell for cell in view.article.cells if not cell.group]
+    """Return the results over all of a question's evaluation cases, without those of groups of cases."""
+    return view.article.main_cells()
 
 
 def answered(view: View, counts: Counts) -> Stat:
