@@ -16,7 +16,7 @@ KIND_SETTINGS = ("provider", "type")
 # A new origin replaces the old one, and its pin.
 ORIGIN_SETTINGS = {"file", "url", "runs", "languages"}
 # These mean something only as a whole, or in their order.
-WHOLE_SETTINGS = {"options", "levels", "pair", "policy", "price", "state", "sample"}
+WHOLE_SETTINGS = {"options", "levels", "pair", "policy", "price", "state", "sample", "labels"}
 
 
 @dataclass(frozen=True)

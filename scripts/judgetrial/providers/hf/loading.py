@@ -9,6 +9,7 @@ import transformers
 
 from judgetrial.common.errors import UserError
 from judgetrial.providers.hf.causal import Causal
+from judgetrial.providers.hf.classifier import Classifier
 from judgetrial.providers.hf.nli import Nli
 from judgetrial.providers.hf.scorer import Scorer
 from judgetrial.providers.hf.seq2seq import Seq2Seq
@@ -18,6 +19,7 @@ FAMILIES: dict[str, tuple[Any, type[Scorer]]] = {
     "seq2seq": (transformers.AutoModelForSeq2SeqLM, Seq2Seq),
     "causal": (transformers.AutoModelForCausalLM, Causal),
     "nli": (transformers.AutoModelForSequenceClassification, Nli),
+    "classifier": (transformers.AutoModelForSequenceClassification, Classifier),
 }
 
 

@@ -2,13 +2,13 @@
 
 import math
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from judgetrial.common.errors import UserError, suggest
+from judgetrial.common.errors import UserError, refuse, suggest
 from judgetrial.providers.hf.prompts import LocalQuestion, Refusal, read_request
 
-KINDS = ("seq2seq", "causal", "nli")
+KINDS = ("seq2seq", "causal", "nli", "classifier")
 GRID = 1_000_000
 
 StatusAndBody = tuple[int, dict[str, Any]]
@@ -34,6 +34,13 @@ class LocalModel:
             ) from error
         self.name = f"{model}@{revision}"
         self.scorer = load(model, revision, kind, dtype)
+
+    def check_labels(self, place: str, labels: Mapping[str, str]) -> None:
+        """Raise a UserError if a map from a classifier's classes, at this place in the settings, does not fit it."""
+        from judgetrial.providers.hf.classifier import Classifier
+
+        assert isinstance(self.scorer, Classifier)
+        refuse(f"{place} does not fit the model:", self.scorer.problems(labels))
 
     def answer(self, requests: Sequence[dict[str, Any]]) -> list[StatusAndBody]:
         """Answer these requests as one batch, with an HTTP-like status and a body for each, in order."""

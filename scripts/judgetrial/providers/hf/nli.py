@@ -32,7 +32,10 @@ class Nli(Scorer):
             index for index, name in model.config.id2label.items() if name.lower().startswith("entail")
         ]
         if len(classes) != 1:
-            raise ValueError("it is a classifier without an 'entailment' class")
+            names = ", ".join(model.config.id2label.values())
+            raise ValueError(
+                f"it is a classifier without an 'entailment' class, so give `labels` for {names}"
+            )
         self.entailment = classes[0]
 
     def encode(self, question: LocalQuestion) -> Pairs:
@@ -60,9 +63,6 @@ class Nli(Scorer):
 
     def _entailed_or_not(self, pairs: list[dict[str, Tokens]]) -> Any:
         """Run one batch, giving each pair the log probabilities of entailment and of anything else."""
-        fillers = {"input_ids": self.reader.tokenizer.pad_token_id}
-        inputs = {name: self.pad([pair[name] for pair in pairs], fillers.get(name, 0)) for name in pairs[0]}
-        mask = self.mask([pair["input_ids"] for pair in pairs])
-        classes = self.model(**inputs, attention_mask=mask).logits.float().log_softmax(-1)
+        classes = self.classify(pairs).float().log_softmax(-1)
         others = [index for index in range(classes.shape[1]) if index != self.entailment]
         return torch.stack([classes[:, self.entailment], classes[:, others].logsumexp(-1)], -1).tolist()

@@ -27,6 +27,7 @@ class LocalQuestion:
     instructions: str
     options: dict[str, str]  # Label to description, which may be empty. A noul has "yes", then "no".
     hypothesis: str
+    classes: dict[str, str]  # The option that each class of a classifier stands for.
 
 
 def _as_text(value: object) -> str:
@@ -75,6 +76,7 @@ def read_question(name: str, question: Any, state: dict[str, str]) -> LocalQuest
         instructions=_as_text(question.get("instructions")),
         options={label: _as_text(text) for label, text in options.items()},
         hypothesis=_as_text(question.get("hypothesis")),
+        classes=question.get("classes") or {},
     )
 
 

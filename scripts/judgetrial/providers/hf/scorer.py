@@ -81,6 +81,12 @@ class Scorer(ABC):
         if batch:
             yield batch
 
+    def classify(self, texts: Sequence[dict[str, Tokens]]) -> Any:
+        """Run a batch of tokenized texts or pairs through a sequence classifier, and return its logits."""
+        fillers = {"input_ids": self.model.config.get_text_config().pad_token_id or 0}
+        inputs = {name: self.pad([text[name] for text in texts], fillers.get(name, 0)) for name in texts[0]}
+        return self.model(**inputs, attention_mask=self.mask([text["input_ids"] for text in texts])).logits
+
     def tensor(self, values: Any) -> Any:
         """Integers as a tensor on the model's device."""
         return torch.tensor(values, dtype=torch.long, device=self.device)
