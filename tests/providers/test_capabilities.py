@@ -51,6 +51,7 @@ FROZEN = {
     ),
     "codex": ({"command": "other"}, {"effort": "low"}),
     "local": ({"concurrency": 2}, {"revision": REVISION, "kind": "nli", "dtype": "bfloat16"}),
+    "python": ({"function": "a.py:f", "files": ["m.joblib"], "max_cost_usd": 1}, {"probabilities": False}),
     "recorded": ({"file": "a.csv", "delimiter": ";"}, {"id": "key", "answers": {"q": "column"}}),
 }
 

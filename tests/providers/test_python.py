@@ -177,6 +177,9 @@ def test_a_saved_study_says_that_it_needs_its_function(run, folder):
 def test_an_objects_settings_are_part_of_its_version():
     class Cut:
         def __init__(self, at):
+            self.fit(at)
+
+        def fit(self, at):
             self.at = at
 
         def __call__(self, state):

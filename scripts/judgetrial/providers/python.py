@@ -31,7 +31,7 @@ class PythonJudge(Judge):
     """`FILE.py:NAME`, from the study's folder, or `MODULE:NAME`. It is absent if `run()` got the function itself."""
     files: list[str] = []
     """Other files that decide its answers, such as a fitted model. They count towards its version."""
-    max_cost_usd: NonNegativeFloat = 0
+    max_cost_usd: NonNegativeFloat = 0.0
     """The most that one call can cost. The budget reserves this, or the dearest call so far if that is more."""
     probabilities: bool = True
     """False for a function that returns labels alone."""

@@ -37,9 +37,9 @@ def fingerprint(function: Callable[..., Any], files: Sequence[Path]) -> str:
     """Hash a function, a bound method, a partial or a callable object, with the files that it reads."""
     if missing := [str(file) for file in files if not file.is_file()]:
         raise UserError(f"`files` names {missing[0]}, which is not a file. Check the path.")
-    survey = _Description(set(), containers=False)
+    survey = _Description(set(), set(), containers=False)
     survey.of(function)
-    description = _Description(survey.assigned, containers=not survey.changes_containers)
+    description = _Description(survey.assigned, survey.names, containers=not survey.changes_containers)
     return digest([description.of(function), [file_sha256(file) for file in files]])[:12]
 
 
@@ -63,10 +63,12 @@ def _is_users(function: Any) -> bool:
 class _Description:
     """Describes values in JSON's types. A first pass learns what the code changes, and a second leaves that out."""
 
-    def __init__(self, skipped: set[str], *, containers: bool) -> None:
+    def __init__(self, skipped: set[str], names: set[str], *, containers: bool) -> None:
         self.skipped, self.containers = skipped, containers
         self.assigned: set[str] = set()
         """The variables and attributes that the code assigns."""
+        self.names = {"__call__", *names}
+        """The names that the code mentions, which include the attributes that it uses."""
         self.changes_containers = False
         self.seen: dict[int, Any] = {}
 
@@ -81,7 +83,8 @@ class _Description:
         if isinstance(value, ModuleType):
             return value.__name__
         if hasattr(type(value), "tolist") and hasattr(type(value), "dtype"):
-            return sha256(repr(value.tolist()).encode())
+            items = value.tolist()
+            return self.of(items, fitted=True) if value.dtype == object else sha256(repr(items).encode())
         if id(value) in self.seen:
             return "seen"
         self.seen[id(value)] = value
@@ -103,6 +106,10 @@ class _Description:
         """Describe a callable, a model, or an instance of a user's class. Any other object is only its type."""
         if isinstance(value, partial):
             return self.of((value.func, value.args, tuple(value.keywords.items())))
+        if isinstance(value, staticmethod | classmethod):
+            return self.of(value.__func__)
+        if isinstance(value, property):
+            return self.of(value.fget)
         if isinstance(value, MethodType):
             return self.of((value.__func__, value.__self__))
         if _is_users(value):
@@ -122,17 +129,20 @@ class _Description:
         members = {name: member for base in reversed(kind.__mro__) for name, member in vars(base).items()}
         if not any(map(_is_users, members.values())):
             return kind.__qualname__
-        own = {
-            name: member
-            for name, member in members.items()
-            if not name.startswith("__") or name == "__call__"
-        }
-        return self._named(own if value is kind else own | dict(attributes))
+        return self._used(members if value is kind else members | dict(attributes))
+
+    def _used(self, members: dict[str, Any]) -> list[Any]:
+        """Describe the methods and attributes that the code reaches. A `fit` that it never calls is left out."""
+        described, left = [], dict(members)
+        while reached := left.keys() & self.names:
+            described += self._named({name: left.pop(name) for name in reached})
+        return described
 
     def _function(self, function: FunctionType) -> Any:
         """Describe a function's instructions, its defaults and the outer variables that it reads."""
         code, steps = function.__code__, list(_instructions(function.__code__))
         self.assigned |= {step.argval for step in steps if step.opname in ASSIGNMENTS}
+        self.names |= {step.argval for step in steps if step.opcode in dis.hasname}
         self.changes_containers |= any(
             step.opname == "STORE_SUBSCR" or (step.opcode in dis.hasname and step.argval in CHANGING_METHODS)
             for step in steps
