@@ -13,7 +13,7 @@ from judgetrial.providers.base import Provider, Shapes, State, WordedQuestion
 from judgetrial.providers.functions.fingerprint import fingerprint
 from judgetrial.providers.functions.returns import read_returned
 from judgetrial.providers.functions.source import FunctionSource
-from judgetrial.providers.json_values import dig, one_line
+from judgetrial.providers.json_values import dig, one_line, text
 from judgetrial.providers.transports import Transport
 from judgetrial.settings.judges import Judge
 
@@ -143,13 +143,13 @@ class Python(Provider[PythonJudge]):
         """Make the transport that calls the function."""
         from judgetrial.providers.transports.function_call import FunctionCall
 
-        return FunctionCall(self.judge.load(name), name, self.judge.timeout, root)
+        return FunctionCall(self.judge.load(name), name, self.judge, root)
 
     @classmethod
     def read(cls, reply: dict[str, Any], shapes: Shapes) -> ParsedReply:
         """Read the answers and the cost in what the function returned."""
         parsed = read_returned(reply.get("returned"), shapes)
-        parsed.usage = Usage(0, 0)
+        parsed.usage, parsed.model = Usage(0, 0), text(reply.get("model"))
         return parsed
 
     @classmethod

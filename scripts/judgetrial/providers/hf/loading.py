@@ -13,6 +13,7 @@ from judgetrial.providers.hf.classifier import Classifier
 from judgetrial.providers.hf.nli import Nli
 from judgetrial.providers.hf.scorer import Scorer
 from judgetrial.providers.hf.seq2seq import Seq2Seq
+from judgetrial.providers.hf.telemetry import disable_telemetry
 from judgetrial.providers.hf.tokens import TokenReader
 
 FAMILIES: dict[str, tuple[Any, type[Scorer]]] = {
@@ -28,6 +29,7 @@ def load(model: str, revision: str, kind: str | None, dtype: str | None) -> Scor
     transformers.logging.set_verbosity(transformers.logging.CRITICAL)
     transformers.logging.disable_progress_bar()
     huggingface_hub.logging.set_verbosity_error()
+    disable_telemetry()
     try:
         with suppress(OSError):  # Not in the cache, or not all of it.
             return build(

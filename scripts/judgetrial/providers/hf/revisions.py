@@ -9,6 +9,7 @@ from filelock import FileLock
 from judgetrial.common.errors import UserError, say
 from judgetrial.common.files import write_json
 from judgetrial.common.layout import Layout
+from judgetrial.providers.hf.telemetry import disable_telemetry
 
 # A commit for each model. The whole project shares it, so that `extends` and `reuse` meet the same model.
 PINS = Path("resources", "model-revisions.json")
@@ -59,6 +60,7 @@ def _current_revision(judge: str, model: str) -> str:
     try:
         from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
+        disable_telemetry()
         config = try_to_load_from_cache(model, "config.json")
         # The cache keeps a file in a folder that is named for its commit.
         return Path(config if isinstance(config, str) else hf_hub_download(model, "config.json")).parent.name

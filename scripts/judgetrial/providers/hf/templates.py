@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from judgetrial.providers.hf.telemetry import disable_telemetry
 from judgetrial.providers.thinking import missing_end_tag
 
 SLOT = "JUDGETRIALSLOT"
@@ -22,6 +23,7 @@ def forces_thinking(model: str, revision: str) -> bool:
     try:
         from transformers import AutoTokenizer
 
+        disable_telemetry()
         tokenizer = AutoTokenizer.from_pretrained(
             model, revision=revision, trust_remote_code=False, local_files_only=True
         )

@@ -17,6 +17,7 @@ from judgetrial.providers.functions.failures import Redactor
 from judgetrial.providers.functions.returns import as_json
 from judgetrial.providers.transports import TIMED_OUT, RawReply, Transport
 from judgetrial.providers.transports.deadline import ends_in_time
+from judgetrial.settings.judges import Judge
 
 _STARTING_LOOP = threading.Lock()
 
@@ -32,8 +33,9 @@ def _shared_loop() -> asyncio.AbstractEventLoop:
 class FunctionCall(Transport):
     """Calls a function away from the sender's loop, so that a slow one never holds up the journal."""
 
-    def __init__(self, function: Callable[..., Any], name: str, timeout: float, root: Path) -> None:
-        self.function, self.name, self.timeout = function, name, timeout
+    def __init__(self, function: Callable[..., Any], name: str, judge: Judge, root: Path) -> None:
+        self.function, self.name = function, name
+        self.model, self.timeout = judge.model, judge.timeout
         self.redactor = Redactor(root)
         self.logged: set[tuple[str, ...]] = set()
 
@@ -69,7 +71,8 @@ class FunctionCall(Transport):
             return RawReply(error=TIMED_OUT) if limit.expired() else self._failure(error)
 
     def _reply(self, returned: Any) -> RawReply:
-        return RawReply(200, self.redactor(encode({"returned": as_json(returned)}).decode()).encode())
+        body = encode({"model": self.model, "returned": as_json(returned)})
+        return RawReply(200, self.redactor(body.decode()).encode())
 
     def _failure(self, error: BaseException) -> RawReply:
         """Turn an exception into a reply. Its traceback is logged the first time that it comes from its place."""
