@@ -3,7 +3,7 @@ import os
 import pytest
 from hypothesis import settings
 
-from support.project import KEY, Project
+from support.project import JEV, KEY, Project
 from support.server import Server
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
@@ -41,6 +41,15 @@ def server(monkeypatch, no_real_provider):
             monkeypatch.setenv(f"{provider}_BASE_URL", running.url)
         monkeypatch.setenv("OPENAI_BASE_URL", f"{running.url}/v1")
         yield running
+
+
+@pytest.fixture(params=["typesafe", "anthropic", "gemini"])
+def each_provider(request, monkeypatch):
+    """Runs a test once for each of these providers, which in turn serve the judge that tests call jev."""
+    if request.param != "typesafe":
+        monkeypatch.setitem(JEV, "provider", request.param)
+        monkeypatch.setitem(JEV, "price", JEV["price"] | {"output": 0.2})
+        monkeypatch.setitem(JEV, "effort", "none")
 
 
 @pytest.fixture

@@ -20,6 +20,7 @@ def luna(project, count=1, **changes):
     project.write(settings(judges={"luna": LUNA | changes}), cases(count))
 
 
+@pytest.mark.usefixtures("each_provider")
 def test_the_ceiling_holds_over_judges_shards_and_resumes_and_raising_it_finishes(project, server):
     server.tokens = lambda call: len(call.body) + 2048
     judges = {"jev": JEV | {"shards": 4, "concurrency": 32}, "luna": LUNA | {"shards": 4, "concurrency": 32}}
@@ -43,6 +44,7 @@ def test_calls_in_flight_are_reserved_at_their_worst_and_settled_from_usage(proj
 
 
 @pytest.mark.parametrize(("status", "kept"), [(500, True), (429, False)])
+@pytest.mark.usefixtures("each_provider")
 def test_a_failed_call_keeps_its_reservation_only_if_it_may_have_been_billed(project, server, status, kept):
     study(project, 1)
     server.fault = failing(lambda call: call.attempt == 1, status)
@@ -51,6 +53,7 @@ def test_a_failed_call_keeps_its_reservation_only_if_it_may_have_been_billed(pro
     assert tally(project).spent_usd == pytest.approx(billed_usd(server) + ledger["unsettled_usd"])
 
 
+@pytest.mark.usefixtures("each_provider")
 def test_a_provider_that_counts_past_the_worst_case_is_believed_from_then_on(project, server):
     # Each call costs $0.042, hundreds of times its reservation.
     study(project, 20, concurrency=4, study={"budget_usd": 0.5})

@@ -33,6 +33,7 @@ USUAL = {"backoff": 0.5}
 
 
 @pytest.mark.parametrize("fault", [408, 429, 500, 529, "drop", "half"])
+@pytest.mark.usefixtures("each_provider")
 def test_a_transient_failure_is_retried_and_both_tries_are_journaled(project, server, fault):
     study(project, 1)
     server.fault = lambda call, _: call.attempt == 1 and (error(fault) if isinstance(fault, int) else fault)
@@ -42,6 +43,7 @@ def test_a_transient_failure_is_retried_and_both_tries_are_journaled(project, se
     assert len(server.calls) == len(entries(project, "outcome")) == 2
 
 
+@pytest.mark.usefixtures("each_provider")
 def test_a_call_that_hangs_times_out_and_counts_as_sent(project, server):
     study(project, 1, timeout=0.5)
     server.fault = lambda call, _: "hang"
@@ -50,6 +52,7 @@ def test_a_call_that_hangs_times_out_and_counts_as_sent(project, server):
     assert statuses(project) == {"pending": 1}
 
 
+@pytest.mark.usefixtures("each_provider")
 def test_a_case_that_always_fails_is_sent_three_times_and_never_again(project, server):
     study(project, 10)
     server.fault = failing(lambda call: number(call) == 4)
@@ -80,6 +83,7 @@ def test_a_study_whose_every_case_fails_at_first_still_finishes(project, server,
     assert set(server.sent.values()) == {failures + 1}
 
 
+@pytest.mark.usefixtures("each_provider")
 def test_retries_left_do_not_grow_back_on_a_resume(project, server):
     study(project, 1)
     server.fault = failing(lambda call: True)
@@ -122,6 +126,7 @@ def test_an_unreadable_retry_after_falls_back_to_the_backoff(project, server, cl
 
 
 @pytest.mark.parametrize("wait", ["3600", "1e300", "inf"])
+@pytest.mark.usefixtures("each_provider")
 def test_a_very_long_retry_after_stops_the_run_and_costs_no_try(project, server, wait):
     study(project, 3, concurrency=1)
     server.fault = failing(lambda call: True, 429, retry_after=wait)
@@ -186,6 +191,7 @@ def test_requests_per_minute_spaces_the_calls_of_all_shards(project, server, clo
 
 
 @pytest.mark.parametrize("status", [401, 402, 403, 404])
+@pytest.mark.usefixtures("each_provider")
 def test_a_wrong_key_stops_within_a_few_calls_and_the_study_resumes(project, server, status):
     study(project, 40, concurrency=64)
     server.fault = failing(lambda call: True, status)
@@ -223,6 +229,7 @@ def test_credit_that_runs_out_midway_stops_the_run_and_loses_no_case(project, se
     assert statuses(project) == {"ok": 200}
 
 
+@pytest.mark.usefixtures("each_provider")
 def test_refused_connections_cost_nothing_and_use_no_try(project, server):
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))

@@ -196,7 +196,9 @@ class Sender:
         self.schedule.failed(evaluation_id, status, len(self.history.failures(evaluation_id)), now, wait)
         if status == RATE_LIMITED:
             pace.slow_down(sent_at, now, self.judge.backoff if wait is None else wait)
-        elif status == REJECTED and outcome.status in ACCOUNT_STATUSES:
+        elif status == REJECTED and (
+            outcome.status in ACCOUNT_STATUSES or self.history.provider.blames_account(outcome.content())
+        ):
             self.account_errors.add(evaluation_id)
 
     def _place_last_blame(self, budget: RunBudget) -> None:

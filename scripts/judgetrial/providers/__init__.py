@@ -14,6 +14,8 @@ _CLASSES: list[type[Provider[Any]]] = [
     resolve_name("judgetrial.providers.responses:Responses"),
     resolve_name("judgetrial.providers.decisions:Decisions"),
     resolve_name("judgetrial.providers.chat:Chat"),
+    resolve_name("judgetrial.providers.anthropic:Anthropic"),
+    resolve_name("judgetrial.providers.gemini:Gemini"),
     resolve_name("judgetrial.providers.codex:Codex"),
     resolve_name("judgetrial.providers.local:Local"),
     resolve_name("judgetrial.providers.python:Python"),

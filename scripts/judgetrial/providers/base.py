@@ -14,6 +14,7 @@ from judgetrial.providers.key_rule import check_destination, origin_of
 from judgetrial.providers.keys import Access, host_of, read_key, read_variable
 from judgetrial.providers.transports import Transport
 from judgetrial.providers.usage import stated_cost
+from judgetrial.settings.addresses import may_hold_key
 from judgetrial.settings.judges import Judge
 
 J = TypeVar("J", bound=Judge)
@@ -114,7 +115,7 @@ class Provider(Generic[J]):
         """This judge's base address. Raises a UserError if it is malformed, or if its key may not go there."""
         usual_url = self.usual_url(root)
         base_url = (self.judge.base_url or usual_url).rstrip("/")
-        if not host_of(base_url) or "@" in base_url or "?" in base_url:
+        if not host_of(base_url) or may_hold_key(base_url, takes_api_version=self.judge.takes_api_version):
             place = f"judges.{name}.base_url" if self.judge.base_url else self.endpoint.url_variable
             raise UserError(f"{place} must be an http:// or https:// address with no key in it.")
         # The study file chose neither the provider's own variables nor its usual address.
@@ -227,6 +228,11 @@ class Provider(Generic[J]):
     def wait_hint(cls, body: bytes) -> float | None:
         """The seconds to wait that the body of an error reply asks for. Retry-After headers go first."""
         return None
+
+    @classmethod
+    def blames_account(cls, body: bytes) -> bool:
+        """Whether an error reply speaks of the key or the credit, although its HTTP status does not."""
+        return False
 
     @classmethod
     def classify(cls, status: int, reply: Any) -> ParsedReply:

@@ -9,10 +9,11 @@ from pydantic import Field, NonNegativeFloat
 
 from judgetrial.common.answers import RATE_LIMITED, TRANSIENT, ParsedReply, Usage
 from judgetrial.providers import contract, cut_prompts, openai_common, text_answers
+from judgetrial.providers.azure import AlsoOnAzure
 from judgetrial.providers.base import Shapes, State, WordedQuestion
 from judgetrial.providers.json_values import dig, items, loads, text
 from judgetrial.providers.keys import LOOPBACK, host_of, read_key
-from judgetrial.providers.text_provider import Questions, TextApi, TextReader
+from judgetrial.providers.text_provider import Questions, TextReader
 from judgetrial.settings.judges import WritingJudge
 
 _OPENAI_MODEL = re.compile(r"(^|/)(gpt-\d|o\d)", re.IGNORECASE)
@@ -30,6 +31,7 @@ class ChatJudge(WritingJudge):
     """A model on any server that speaks OpenAI's Chat Completions."""
 
     newer_settings = frozenset({"dialect", "thinks", "top_logprobs"})
+    takes_api_version = True
 
     provider: Literal["chat"]
     logprobs: bool = True
@@ -81,7 +83,7 @@ class ChatJudge(WritingJudge):
         return super().frozen() | {"dialect": "openai" if self.speaks_openai else "common"}
 
 
-class Chat(TextApi[ChatJudge]):
+class Chat(AlsoOnAzure[ChatJudge]):
     """Calls a Chat Completions server, and takes probabilities from its logprobs."""
 
     settings = ChatJudge

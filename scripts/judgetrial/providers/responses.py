@@ -4,9 +4,10 @@ from typing import Any, Literal
 
 from judgetrial.common.answers import TRANSIENT, ParsedReply
 from judgetrial.providers import contract, openai_common, text_answers
+from judgetrial.providers.azure import AlsoOnAzure
 from judgetrial.providers.base import State
 from judgetrial.providers.json_values import dig, items, text
-from judgetrial.providers.text_provider import Questions, TextApi, TextReader
+from judgetrial.providers.text_provider import Questions, TextReader
 from judgetrial.settings.judges import WritingJudge
 
 
@@ -14,6 +15,7 @@ class OpenaiJudge(WritingJudge):
     """A model behind OpenAI's Responses API."""
 
     unfrozen_settings = frozenset({"batch"})
+    takes_api_version = True
 
     provider: Literal["openai"]
     batch: bool = False
@@ -30,7 +32,7 @@ class OpenaiJudge(WritingJudge):
         return self.batch
 
 
-class Responses(TextApi[OpenaiJudge]):
+class Responses(AlsoOnAzure[OpenaiJudge]):
     """Calls OpenAI's Responses API, with a strict schema for the answer."""
 
     settings = OpenaiJudge

@@ -23,6 +23,11 @@ class Message(NamedTuple):
     role: Role
     text: str
 
+    @property
+    def is_system(self) -> bool:
+        """Whether it instructs the model, rather than being a turn of the conversation."""
+        return self.role in ("system", "developer")
+
 
 @dataclass(frozen=True)
 class TextReader:

@@ -10,6 +10,12 @@ def _count(value: Any) -> int | None:
     return int(value) if is_number(value, 1e12) else None
 
 
+def summed(count: Any, *further: Any) -> int | None:
+    """Add to a count in a reply those further ones that it has. None if `count` is missing or nonsense."""
+    first = _count(count)
+    return None if first is None else first + sum(_count(value) or 0 for value in further)
+
+
 def checked_usage(
     *, input: Any, output: Any, cached: Any, cache_write: Any, reasoning: Any, total: Any = None
 ) -> Usage | None:

@@ -6,6 +6,7 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, field_validator, model_validator
 
 from judgetrial.common.layout import Layout
+from judgetrial.settings.addresses import may_hold_key
 from judgetrial.settings.base import Name, Settings
 from judgetrial.settings.prompts import Extract, HeaderVariable, PromptMessage
 from judgetrial.settings.wording import Wording
@@ -48,6 +49,8 @@ class Judge(Settings):
     cost_is_modelled: ClassVar[bool] = False
     # True where only a reply can say what it cost, so that no price is needed and none bounds a call.
     reports_cost: ClassVar[bool] = False
+    # Whether the address may end in Azure's `?api-version=`.
+    takes_api_version: ClassVar[bool] = False
     # A provider's own settings that decide no answer, and so may change after the first call.
     unfrozen_settings: ClassVar[frozenset[str]] = frozenset()
     # Settings that the first release lacked. Its locks name none of them, and later locks at least one.
@@ -74,7 +77,9 @@ class Judge(Settings):
     @field_validator("base_url")
     @classmethod
     def _plain_address(cls, url: str) -> str:
-        if not url.startswith(("http://", "https://")) or "@" in url or "?" in url:
+        if not url.startswith(("http://", "https://")) or may_hold_key(
+            url, takes_api_version=cls.takes_api_version
+        ):
             raise ValueError("give an http:// or https:// address with no key in it. Keys go in .env.")
         return url
 
