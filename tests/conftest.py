@@ -31,7 +31,6 @@ def no_real_provider(monkeypatch):
         monkeypatch.setenv(f"{provider}_API_KEY", KEY)
     for provider in ("TYPESAFE", "OPENAI", "ANTHROPIC", "GOOGLE_GEMINI"):
         monkeypatch.setenv(f"{provider}_BASE_URL", "http://127.0.0.1:9")
-    monkeypatch.setenv("AZURE_OPENAI_ENDPOINT", "http://127.0.0.1:9")
 
 
 @pytest.fixture

@@ -62,8 +62,9 @@ def test_the_sdk_sends_what_we_send_and_accepts_the_servers_reply(project, serve
     theirs = server.calls[1]
     assert (theirs.path, theirs.request) == (ours.path, ours.request)
     sent = [{name.lower(): value for name, value in call.headers.items()} for call in (ours, theirs)]
-    for name in ("x-api-key", "anthropic-version", "content-type", "authorization"):
-        assert sent[0].get(name) == sent[1].get(name)
+    for name in ("anthropic-version", "content-type", "authorization"):
+        assert sent[0][name] == sent[1][name]
+    assert sent[0]["x-api-key"] == KEY
     assert anthropic.types.Message.model_validate_json(reply, strict=True).stop_reason == "end_turn"
 
 

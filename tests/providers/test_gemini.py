@@ -2,6 +2,7 @@
 
 import json
 import math
+from datetime import datetime
 
 import pytest
 from pydantic import ValidationError
@@ -85,14 +86,18 @@ def with_camel_case_thinking(request):
         ),
     ],
 )
-def test_the_sdk_sends_what_we_send_and_accepts_the_servers_reply(project, server, more, config):
+@pytest.mark.parametrize(("our_path", "their_version"), [("", "v1beta"), ("/v1", None)])
+def test_the_sdk_sends_what_we_send_and_accepts_the_servers_reply(
+    project, server, more, config, our_path, their_version
+):
     from google import genai
 
     server.write = lambda call: None if call.schema else "[[yes]]"
-    study(project, 1, **FLASH | more)
+    study(project, 1, **FLASH | more, base_url=server.url + our_path)
     send(project)
     [ours] = server.calls
-    with genai.Client(api_key=KEY, vertexai=False, http_options={"base_url": server.url}) as client:
+    options = {"base_url": server.url, "api_version": their_version}
+    with genai.Client(api_key=KEY, vertexai=False, http_options=options) as client:
         reply = client.models.generate_content(
             model=FLASH["model"], contents=ours.request["contents"], config=config
         )
@@ -210,6 +215,7 @@ def test_thoughts_are_no_answer_and_cached_tokens_are_part_of_the_prompt():
     ("reply", "code", "status"),
     [
         ({"candidates": [{"content": {"role": "model"}, "finishReason": "MAX_TOKENS"}]}, 200, "truncated"),
+        ({"candidates": [{"finishReason": "CONTINUATION"}]}, 200, "truncated"),
         ({"candidates": [{"finishReason": "RECITATION"}]}, 200, "refused"),
         ({"candidates": [{"finishReason": "OTHER"}]}, 200, "unparsed"),
         ({"promptFeedback": {"blockReason": "PROHIBITED_CONTENT"}}, 200, "refused"),
@@ -231,9 +237,9 @@ def test_the_wait_in_the_body_is_kept(project, server):
     server.fault = failing(lambda call: call.attempt == 1, 429, exhausted("RequestsPerMinute", "0.3s"))
     study(project, 1, **FLASH)
     send(project)
-    first, second = entries(project, "intent")
+    first, second = (datetime.fromisoformat(intent["at"]) for intent in entries(project, "intent"))
     assert statuses(project) == {"ok": 1}
-    assert second["at"] - first["at"] >= 0.3
+    assert (second - first).total_seconds() >= 0.3
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ from collections import Counter
 
 from aiohttp import web
 
-from support.wire import REPLIES, Call, billed_usage
+from support.wire import REPLIES, Call, billed_usage, replier
 
 
 def first_option(call, name, kind, labels):
@@ -65,18 +65,17 @@ class Server:
             task.cancel()
         await asyncio.gather(*hanging, return_exceptions=True)
 
-    def receive(self, path, body, headers, route=None):
+    def receive(self, path, body, headers):
         """Count a call, and make the reply that it would get if nothing went wrong."""
         self.sent[body] += 1
         call = Call(path, body, json.loads(body), dict(headers), len(self.calls) + 1, self.sent[body])
         self.calls.append(call)
         answers = {name: self.answer(call, name, *question) for name, question in call.questions.items()}
         text = self.write(call)
-        return call, REPLIES[route or path](call, answers if text is None else text, self.tokens(call))
+        return call, replier(path)(call, answers if text is None else text, self.tokens(call))
 
     async def _judge(self, request):
-        route = request.path if request.path in REPLIES else request.match_info.route.resource.canonical
-        call, reply = self.receive(request.path, await request.read(), request.headers, route)
+        call, reply = self.receive(request.path, await request.read(), request.headers)
         call.query = dict(request.query)
         self.in_flight += 1
         self.most_in_flight = max(self.most_in_flight, self.in_flight)

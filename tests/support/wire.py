@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from dataclasses import dataclass, field
 
 
@@ -283,9 +284,17 @@ REPLIES = {
     "/v1/responses": responses,
     "/v1/chat/completions": completions,
     "/v1/messages": messages,
+    "/v1/models/{model}:generateContent": generate_content,
     "/v1beta/models/{model}:generateContent": generate_content,
     "/openai/v1/responses": responses,
     "/openai/v1/chat/completions": completions,
     "/openai/responses": responses,
     "/openai/deployments/{deployment}/chat/completions": completions,
 }
+
+
+def replier(path):
+    """The function that makes the reply to a call at this path."""
+    return next(
+        reply for route, reply in REPLIES.items() if re.fullmatch(re.sub(r"{\w+}", "[^/]+", route), path)
+    )

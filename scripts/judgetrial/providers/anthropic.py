@@ -136,8 +136,8 @@ class Anthropic(TextApi[AnthropicJudge]):
         return super().url(base_url.removesuffix("/v1"))
 
     def headers(self, key: str | None) -> dict[str, str]:
-        """The key, and the version of the API."""
-        return {"x-api-key": key or "", "anthropic-version": API_VERSION}
+        """The API's version and the key: as a bearer token, as the SDK sends it, and as older gateways want it."""
+        return super().headers(key) | {"x-api-key": key or "", "anthropic-version": API_VERSION}
 
     @classmethod
     def read_usage(cls, reply: dict[str, Any]) -> Usage | None:

@@ -118,6 +118,7 @@ class Gemini(TextApi[GeminiJudge]):
 
     def url(self, base_url: str) -> str:
         """The address of this judge's model, from a base address that may already end in the API's version."""
+        # Google's SDK defaults to v1, which lacks some models, such as the aliases that end in -latest.
         version = "" if _ENDS_IN_VERSION.search(base_url) else "/v1beta"
         return f"{base_url}{version}/{self._model_path}{self.endpoint.path}"
 
@@ -161,7 +162,7 @@ class Gemini(TextApi[GeminiJudge]):
             return contract.ended(parsed, "refused", f"the prompt was blocked: {one_line(reason)}")
         if finish in _BLOCKS:
             return contract.ended(parsed, "refused", f"the answer was blocked: {finish}")
-        if finish == "MAX_TOKENS":
+        if finish in ("MAX_TOKENS", "CONTINUATION"):
             return contract.ended(parsed, "truncated", "the output reached its token limit")
         if not finish:
             return contract.ended(parsed, TRANSIENT, "the server ended the reply without an answer")
