@@ -11,7 +11,7 @@ from judgetrial.common.errors import UserError
 from judgetrial.policy import load_policy
 from judgetrial.report.pages import StudyPages
 from support import CHECKOUT
-from support.project import JEV, LUNA, settings
+from support.project import JEV, LUNA, Project, settings
 
 CASES = {"file": "cases.csv", "id": "id", "state": ["text"], "split": "split"}
 # The numbers of the cases that each wording gets wrong. The strong judge is always right.
@@ -120,6 +120,35 @@ def test_a_wording_cannot_change_labels_or_types(project, wording, message):
         project.step("manifest")
 
 
+@pytest.mark.parametrize(
+    "judge",
+    [
+        {"provider": "recorded", "file": "cases.csv"},
+        {"provider": "python", "function": "judges.py:grade"},
+        LUNA | {"prompt": [{"role": "user", "content": "{{ text }}"}], "extract": {"bad": {"path": "bad"}}},
+    ],
+    ids=lambda judge: judge["provider"],
+)
+def test_a_wording_that_would_not_be_sent_is_refused(project, judge):
+    project.write(settings(judges={"j": judge | {"questions": {"bad": {"instructions": "x"}}}}), rows(2))
+    with pytest.raises(UserError, match="is sent no wording"):
+        project.step("manifest")
+
+
+def test_a_bound_allows_for_the_choice_among_wordings(project, calls):
+    def certified(name, others, confidence):
+        cascade = {"first": "v2", "then": "strong", "policy": {"max_error": 0.3, "confidence": confidence}}
+        project.write(study("v2", *others, dev_only=others, cascade=cascade), rows(44), name=name)
+        result = project.live(name)["cascade"]
+        assert (result["policy"]["confidence"], result["withdrawn"]) == (confidence, None)
+        (bound,) = result["policy"]["bounds"].values()
+        return bound["bound"]
+
+    among_three = certified("three", ["v1", "v3"], 0.94)
+    assert among_three == certified("stricter", [], 0.98)
+    assert among_three != certified("alone", [], 0.94)
+
+
 def test_a_wording_freezes_with_its_judge(project, calls):
     project.write(study("v2"), rows(8, dev=4))
     project.live(stage="dev")
@@ -225,6 +254,7 @@ def test_wordings_are_compared_case_by_case_after_dev_alone(project, calls, agai
         ("v3", 35, [], ["c4", "c5"]),
     ]
     assert [missed["case"] for missed in comparison["missed"]] == ["c0", "c1", "c3", "c4", "c5", "c2"]
+    assert "No answer about the 80 evaluation cases has come yet." in markdown(project)
     assert "| c3 | no | no | yes (broke) | no |" in markdown(project).replace("\\", "")
 
 
@@ -269,3 +299,5 @@ def test_the_commands_try_add_drop_verify_and_publish(project, calls):
     assert calls() == {"strong": 12, "Is it bad?": 6, "Second": 12, "Third": 6}
     project.judgetrial("verify", "s")
     project.judgetrial("publish", "s", "copy")
+    (comparison,) = Project(project.root / "copy").build()["wordings"]
+    assert [len(wording["fixed"]) for wording in comparison["wordings"]] == [0, 2, 0]

@@ -1,19 +1,15 @@
 """Compares the wordings of one judge on the development cases, case by case."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 import pandas as pd
 
 from judgetrial.analysis.article.development import MissedCase, WordingComparison, WordingResult
 from judgetrial.analysis.measures import counts, mean, paired, rate
 from judgetrial.analysis.scored_study import ScoredStudy
-from judgetrial.common.grouping import grouped
-from judgetrial.common.hashing import digest
 from judgetrial.study.schema import Study
-
-# The settings in which two judges may differ and still be wordings of one judge.
-WORDING_SETTINGS = ("questions", "prompt")
+from judgetrial.study.wordings import wording_sets
 
 Passes = dict[str, pd.DataFrame]
 """By judge, the scores of one question's development cases, indexed by case."""
@@ -26,7 +22,7 @@ def wording_comparisons(scored: ScoredStudy) -> Iterator[WordingComparison]:
         if (is_dev := rows["split"] == "dev").any():
             by_question[key.task, key.question, key.condition][key.judge] = rows[is_dev].set_index("case")
     for (task, question, condition), passes in by_question.items():
-        for names in _wording_sets(scored.study, passes):
+        for names in wording_sets(scored.study, passes):
             own = {name: passes[name] for name in names}
             expected, strong = passes[names[0]]["gold"], None
             right = pd.DataFrame({name: rows["correct"].astype(float) for name, rows in own.items()})
@@ -38,17 +34,6 @@ def wording_comparisons(scored: ScoredStudy) -> Iterator[WordingComparison]:
                 right = pd.DataFrame({name: _agrees(rows, expected) for name, rows in own.items()})
             results = [_result(scored.study, name, own[name], right) for name in names]
             yield WordingComparison(task, question, condition, strong, results, _missed(own, expected, right))
-
-
-def _wording_sets(study: Study, names: Iterable[str]) -> list[list[str]]:
-    """The sets of two or more among these judges whose settings differ in their wording and in nothing else."""
-
-    def other_settings(name: str) -> str:
-        judge = study.judges[name]
-        return digest({key: value for key, value in judge.frozen().items() if key not in WORDING_SETTINGS})
-
-    alike = grouped((name for name in names if study.judges[name].makes_calls), other_settings)
-    return [same for same in alike.values() if len({digest(study.judges[j].frozen()) for j in same}) > 1]
 
 
 def _strong_judge(scored: ScoredStudy, others: list[str]) -> str | None:

@@ -17,8 +17,10 @@ from judgetrial.inputs.cases.sampling import shuffled
 from judgetrial.policies.base import PolicyKind
 from judgetrial.policies.frozen import Policy
 from judgetrial.scoring.cascade import route_cases
+from judgetrial.scoring.fitting import fit_among
 from judgetrial.scoring.label_sample import labels_look_chosen
 from judgetrial.stats.intervals import Floats
+from judgetrial.study.wordings import cheap_wordings
 
 FOLDS, MOST_POINTS = 5, 101
 Flags = NDArray[np.bool_]
@@ -32,7 +34,8 @@ def cost_per_case(scored: ScoredStudy, topic: Topic, judge: str) -> float | None
 
 def cheap_to_strong(scored: ScoredStudy, topic: Topic) -> list[str]:
     """The cascade's two judges; else all, by cost where every cost is known, or as the study lists them."""
-    cascade, judges = scored.study.cascade, scored.judges(topic)
+    cascade = scored.study.cascade
+    judges = [judge for judge in scored.judges(topic) if judge not in scored.study.dev_only]
     if cascade and cascade.then and {cascade.first, cascade.then} <= set(judges):
         return [cascade.first, cascade.then]
     costs = {judge: cost_per_case(scored, topic, judge) for judge in judges}
@@ -163,5 +166,5 @@ def _route_held_out(
     settings = scored.study.cascade and scored.study.cascade.policy
     assert isinstance(settings, PolicyKind)
     refitted = msgspec.structs.replace(policy, bounds={})
-    settings.fit(refitted, training)
+    fit_among(cheap_wordings(scored.study), settings, refitted, training)
     return route_cases(refitted, held_out, scored.study.seed)

@@ -10,9 +10,11 @@ from judgetrial.common.records import DEFECT
 from judgetrial.policies.base import PolicyKind
 from judgetrial.policies.frozen import Bound, Policy
 from judgetrial.scoring.cascade import route_cases
+from judgetrial.scoring.fitting import fit_among
 from judgetrial.scoring.label_sample import labels_look_chosen
 from judgetrial.stats.intervals import design_effect
 from judgetrial.study.schema import CASCADE
+from judgetrial.study.wordings import cheap_wordings
 
 # The p-value below which the judges are said to agree less than at certification.
 AGREEMENT_LEVEL = 0.01
@@ -47,7 +49,7 @@ def _at_certification(certifier: ScoredStudy, policy: Policy) -> Withdrawal | No
     if labels_look_chosen(dev):
         return "chosen_labels"
     today = msgspec.structs.replace(policy, clear=None, flag=None, accept=None, bounds={})
-    study.cascade.policy.fit(today, dev)
+    fit_among(cheap_wordings(study), study.cascade.policy, today, dev)
     # Routes are compared, since thresholds anywhere between the same two scores carry the same bound.
     frozen, refitted = (route_cases(each, dev, study.seed) for each in (policy, today))
     is_looser = (

@@ -62,6 +62,11 @@ class PythonJudge(Judge):
         self.model = self.model or PureWindowsPath(self.function or "").name
         return self
 
+    @property
+    def takes_wording(self) -> bool:
+        """No: a function is given the state alone."""
+        return False
+
     def locate(self, layout: Layout, name: str) -> None:
         """Note where the function's code is. Nothing is read yet."""
         if self.function:

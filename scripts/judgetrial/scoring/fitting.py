@@ -24,6 +24,7 @@ from judgetrial.settings.questions import OptionColumns
 from judgetrial.study.cascade import scale_of, yes_above_of
 from judgetrial.study.load import LoadedStudy
 from judgetrial.study.schema import DEV, Study
+from judgetrial.study.wordings import cheap_wordings
 
 
 def fit_policy(
@@ -63,12 +64,23 @@ def _say_what_is_lacking(name: str, policy: Policy) -> None:
             )
 
 
-def fit_on(settings: PolicyKind, policy: Policy, dev: pd.DataFrame) -> None:
+def fit_on(settings: PolicyKind, policy: Policy, dev: pd.DataFrame, wordings: int = 1) -> None:
     """Fill in a blank policy from the development cases. Labels that look chosen certify nothing."""
     if settings.needs_dev_answers and labels_look_chosen(dev):
         policy.withheld = "chosen_labels"
         dev = dev.assign(gold=None)
-    settings.fit(policy, dev)
+    fit_among(wordings, settings, policy, dev)
+
+
+def fit_among(wordings: int, settings: PolicyKind, policy: Policy, dev: pd.DataFrame) -> None:
+    """Fit a policy whose cheap judge may have been chosen, on these same cases, among so many wordings."""
+    if wordings == 1 or not settings.needs_dev_answers:
+        settings.fit(policy, dev)
+        return
+    # Bonferroni's correction: the bound then holds whichever wording was chosen.
+    asked = settings.model_dump()["confidence"]
+    settings.model_copy(update={"confidence": 1 - (1 - asked) / wordings}).fit(policy, dev)
+    policy.confidence = asked
 
 
 def _new_policy(loaded: LoadedStudy, manifest: Manifest, files: Iterable[Path | str]) -> Policy | None:
@@ -105,7 +117,7 @@ def _new_policy(loaded: LoadedStudy, manifest: Manifest, files: Iterable[Path | 
         ),
         template=_request_template(study),
     )
-    fit_on(cascade.policy, policy, dev)
+    fit_on(cascade.policy, policy, dev, cheap_wordings(study))
     return policy.hashed()
 
 

@@ -100,6 +100,11 @@ class Judge(Settings):
         return True
 
     @property
+    def takes_wording(self) -> bool:
+        """Whether requests hold the words of the questions, so that `questions` can change them."""
+        return self.makes_calls
+
+    @property
     def uses_batches(self) -> bool:
         """Whether calls are submitted in one run and collected in a later one."""
         return False
@@ -149,6 +154,11 @@ class PromptedJudge(Judge):
     def questions_named(self) -> dict[str, Collection[str]]:
         """The questions that `extract` has rules for."""
         return super().questions_named() | {"extract": self.extract}
+
+    @property
+    def takes_wording(self) -> bool:
+        """Only without a `prompt`, which is sent as it is written."""
+        return not self.prompt
 
     def frozen(self) -> dict[str, Any]:
         """The settings that decide a reply. Of a prompt's file that is its content, and not its name."""

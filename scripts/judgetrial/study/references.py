@@ -103,8 +103,11 @@ def _wordings(study: Study, questions: Collection[str]) -> Iterator[Problem]:
     """Where a judge's own wording does not suit the question that it words."""
     for name, judge in study.judges.items():
         place = ("judges", name, "questions")
-        if judge.questions and not judge.makes_calls:
-            yield place, "this judge's answers exist already, so no wording can reach it. Remove this."
+        if judge.questions and not judge.takes_wording:
+            yield (
+                place,
+                "a recorded judge, a function or a judge with its own `prompt` is sent no wording. Remove this.",
+            )
         yield from _unknown(place, judge.questions, questions, "question")
         for task in study.all_tasks.values():
             for asked, question in task.questions.items():

@@ -28,6 +28,14 @@ def evaluation_opening(view: View) -> list[str]:
     return [" ".join(parts)]
 
 
+def only_dev_asked(view: View) -> list[str]:
+    """Say that every evaluation case still waits, as after a run that stopped at `dev`. Otherwise empty."""
+    is_waiting = all(cell.counts.pending == cell.counts.planned for cell in view.article.main_cells())
+    if is_waiting and _cases_in(view, "dev") and _cases_in(view, "eval"):
+        return [view.say("development.not_asked", n=_cases_in(view, "eval"))]
+    return []
+
+
 def split_footnote(view: View) -> list[str]:
     """Return a figure's footnote that it leaves out the development cases, if the study has any."""
     return [view.say("development.left_out")] if _cases_in(view, "dev") else []
