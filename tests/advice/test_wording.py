@@ -149,6 +149,16 @@ def test_a_bound_allows_for_the_choice_among_wordings(project, calls):
     assert among_three != certified("alone", [], 0.94)
 
 
+def test_the_manual_s_study_plans_three_wordings(project):
+    manual = (CHECKOUT / "docs/improving.md").read_text(encoding="utf-8")
+    example = manual.partition("```yaml\n")[2].partition("```")[0]
+    project.write(example, [{"id": "c0", "text": "No.", "rude": "no", "split": "dev"}])
+    project.step("manifest")
+    assert (
+        len({body for judge in ("plain", "direct", "defined") for body in requests_of(project, judge)}) == 3
+    )
+
+
 def test_a_wording_freezes_with_its_judge(project, calls):
     project.write(study("v2"), rows(8, dev=4))
     project.live(stage="dev")
