@@ -24,5 +24,6 @@ dependencies:
       - python-calamine==0.12.0
       - python-dotenv==1.2.5
       - pyyaml==6.0.5
+      - regex==2026.12.32
       - scipy==1.17.1
       - snakemake==9.27.2

@@ -23,6 +23,9 @@ def judge_infos(scored: ScoredStudy) -> Iterator[JudgeInfo]:
         calls = tables.calls[tables.calls["judge"] == name]
         answered = (evaluations["status"] == "ok") & ~evaluations["replayed"]
         settings = judge.frozen() if judge.makes_calls else {}
+        if "prompt" in settings:
+            # Its text would swamp the report, and its examples may be cases.
+            settings["prompt"] = [message["role"] for message in settings["prompt"]]
         yield JudgeInfo(
             name=name,
             provider=judge.provider,

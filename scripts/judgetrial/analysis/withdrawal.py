@@ -50,6 +50,8 @@ def _at_certification(certifier: ScoredStudy, policy: Policy) -> Withdrawal | No
         return "chosen_labels"
     today = msgspec.structs.replace(policy, clear=None, flag=None, accept=None, bounds={})
     fit_among(cheap_wordings(study), study.cascade.policy, today, dev)
+    if policy.mended and (today.thresholds, today.bounds) != (policy.thresholds, policy.bounds):
+        return "mended_extract"
     # Routes are compared, since thresholds anywhere between the same two scores carry the same bound.
     frozen, refitted = (route_cases(each, dev, study.seed) for each in (policy, today))
     is_looser = (

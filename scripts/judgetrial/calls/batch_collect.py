@@ -16,7 +16,6 @@ from judgetrial.evidence import journal
 from judgetrial.evidence.entries import Batched, Outcome
 from judgetrial.evidence.status import histories
 from judgetrial.providers.json_values import one_line
-from judgetrial.providers.keys import hide
 from judgetrial.providers.transports.openai_batches import BatchError, BatchService
 from judgetrial.study.load import LoadedStudy
 
@@ -147,8 +146,8 @@ class _Collector:
             )
         if remote.status == "failed":
             errors = [error.message or error.code for error in (remote.errors and remote.errors.data) or ()]
-            reason = hide(
-                self.service.key, f"{errors[0] if errors else 'no reason'}".encode(errors="replace")
+            reason = self.service.access.hide(
+                f"{errors[0] if errors else 'no reason'}".encode(errors="replace")
             )
             return (
                 f"{title} failed: {one_line(reason.decode())}\nMend that and run again. "

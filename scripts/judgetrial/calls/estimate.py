@@ -12,6 +12,7 @@ from judgetrial.evidence.responses import Response
 from judgetrial.evidence.status import StudyStatus, count_status, replayed, usd
 from judgetrial.providers import provider_of
 from judgetrial.providers.text_answers import REASONING_TOKENS
+from judgetrial.settings.judges import PromptedJudge
 from judgetrial.study.schema import ESCALATE, Study
 
 # Guesses, until a judge's own usage is known.
@@ -107,7 +108,8 @@ def _estimate_judge(
         else:
             output = TOKENS_PER_ANSWER * len(shapes)
             may_reason = (worst_usage.output or 0) > REASONING_TOKENS
-            if may_reason:
+            may_explain = isinstance(judge, PromptedJudge) and judge.prompt
+            if may_reason or may_explain:
                 output += USUAL_REASONING
             usage = Usage(round(evaluation.bytes / BYTES_PER_TOKEN) + provider.overhead, output)
         likely += token_cost(usage, judge.price, batch=batch) or 0

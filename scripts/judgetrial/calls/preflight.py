@@ -49,7 +49,7 @@ def open_run(loaded: LoadedStudy, limit: int | None) -> str:
             estimate = estimate_cost(layout, study, manifest)
         _refuse_undecided_calls(layout, estimate.survey)
         _check_prices_and_keys(loaded, estimate)
-        copy_answers(layout, manifest, estimate.reusable)
+        copy_answers(layout, study, manifest, estimate.reusable)
         budget = RunBudget(
             run=secrets.token_hex(8),
             budget_usd=study.budget_usd,

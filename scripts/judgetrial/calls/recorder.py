@@ -138,6 +138,7 @@ class CallRecorder:
             concurrency=judge.concurrency,
             reviews=self.reviews,
             host=history.provider.origin(history.layout.root),
+            extract=judge.extract_rules(),
         )
         with self.locks.mutex:
             freeze(history.layout, self.policy)

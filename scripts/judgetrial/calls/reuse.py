@@ -155,7 +155,7 @@ def _paid_call(evaluation: Evaluation, attempt: Attempt, study: str) -> Hashable
     return payer, evaluation.request, outcome.at, outcome.ms, *outcome.headers.values(), hash(outcome.body)
 
 
-def copy_answers(layout: Layout, manifest: Manifest, matched: list[Match]) -> None:
+def copy_answers(layout: Layout, study: Study, manifest: Manifest, matched: list[Match]) -> None:
     """Copy reused answers into this study's journal, so that its evidence is whole by itself.
 
     The copies name the study that paid, so that ledgers count them once.
@@ -172,6 +172,7 @@ def copy_answers(layout: Layout, manifest: Manifest, matched: list[Match]) -> No
             concurrency=opened.concurrency,
             reused_from=opened.reused_from or source,
             host=opened.host,
+            extract=study.judges[evaluation.judge].extract_rules(),
         )
         entries = files.setdefault((evaluation.judge, evaluation.stage, id(opened)), [header])
         outcome = msgspec.json.decode(attempt.place.line(), type=Outcome)

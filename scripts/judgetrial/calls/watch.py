@@ -7,6 +7,7 @@ from judgetrial.common.answers import UNANSWERED, ParsedReply
 from judgetrial.evidence.history import Attempt, History
 from judgetrial.evidence.responses import answered_status
 from judgetrial.providers.transports import TIMED_OUT
+from judgetrial.settings.judges import PromptedJudge
 
 # So many fruitless calls stop a judge that has given no answer yet. Until then no more are in flight.
 FRUITLESS_AT_START = 5
@@ -24,6 +25,8 @@ REMEDIES = {
     "refused": "Reword the questions, or choose another `model`",
     "too_long": "Give the server a longer context, or choose another `model`",
 }
+# The failures that a judge's `extract` can mend.
+UNREAD = ("unparsed", "invalid")
 USUAL_REMEDY = "Read the replies in the journal, and check `model` and `provider`"
 
 
@@ -98,13 +101,24 @@ class Watch:
             return None
         failures, calls = waste
         [(kind, _)] = Counter(failures).most_common(1)
+        remedy = REMEDIES.get(kind, USUAL_REMEDY)
+        if (
+            kind in UNREAD
+            and isinstance(judge := history.judge, PromptedJudge)
+            and (judge.prompt or judge.extract)
+        ):
+            remedy = (
+                f"Read the replies in {layout.shown(layout.journals / history.name)}, give or mend "
+                f"`judges.{history.name}.extract`, and run again: they are read anew, without a call. "
+                "Or change the `prompt`"
+            )
         if start.answered:
             how = f"Its answers keep its settings frozen, so change those in a new study with `extends: {layout.name}`."
         else:
             how = f"To free its frozen settings:\n  {layout.resolve_command(f'--unfreeze {history.name}')}"
         return (
             f"{history.name} is stopped: {len(failures):,} of {calls:,} paid calls gave no answer ({kind}).\n"
-            f"{REMEDIES.get(kind, USUAL_REMEDY)}. {how}\n"
+            f"{remedy}. {how}\n"
             f"To pay for the rest as it is:\n  {layout.resolve_command(f'--go-on {history.name}')}"
         )
 

@@ -1,5 +1,6 @@
 """Read YAML so that every scalar stays the string that was typed, and keep the line of every key."""
 
+import json
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -15,6 +16,8 @@ from judgetrial.common.files import read_text
 MOST_VALUES = 500_000
 _PAST_LIMIT = f"past the limit of {limits.NESTING} levels or {MOST_VALUES:,} values."
 _NULL_TAG = "tag:yaml.org,2002:null"
+_JSON_TAG = "!json"
+_JSON_LITERAL = re.compile(r"true|True|false|False|null|-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][-+]?[0-9]{1,2})?")
 _COMMENT_WITHOUT_SPACE = re.compile(r" #\S")
 _COLON = re.compile(r"\s*:")
 
@@ -51,6 +54,18 @@ def read_yaml(path: Path, name: str) -> Document:
     return document
 
 
+def _json_literal(loader: Any, node: yaml.ScalarNode) -> Any:
+    return json.loads(node.value.lower())
+
+
+def _is_sent_as_json(place: Place) -> bool:
+    """Whether a place lies in a judge's `extra_body`, where a number must reach the server as a number."""
+    match place:
+        case ("judges", _, "extra_body", _, *_):
+            return True
+    return False
+
+
 class _Loader(Composer, yaml.CSafeLoader):
     """PyYAML's safe loader with no types but text, and with checks for what YAML lets pass silently.
 
@@ -58,7 +73,7 @@ class _Loader(Composer, yaml.CSafeLoader):
     """
 
     yaml_implicit_resolvers = {"<": [("tag:yaml.org,2002:merge", re.compile("<<$"))]}
-    yaml_constructors = {_NULL_TAG: yaml.CSafeLoader.construct_yaml_null}
+    yaml_constructors = {_NULL_TAG: yaml.CSafeLoader.construct_yaml_null, _JSON_TAG: _json_literal}
 
     def __init__(self, text: str, name: str) -> None:
         yaml.CSafeLoader.__init__(self, text)
@@ -95,6 +110,8 @@ class _Loader(Composer, yaml.CSafeLoader):
         elif isinstance(node, yaml.SequenceNode):
             for position, item in enumerate(node.value):
                 self._check(item, (*place, position))
+        elif _is_sent_as_json(place) and _is_plain(node) and _JSON_LITERAL.fullmatch(node.value):
+            node.tag = _JSON_TAG
         elif _is_plain(node) and " " in node.value and self._precedes(node, _COMMENT_WITHOUT_SPACE):
             # As in `Is ticket #3 closed?`
             raise self._mistake(node, "YAML reads the rest from # on as a comment. Put the text in quotes.")

@@ -36,6 +36,8 @@ class Opened(Entry):
     """The study that paid for the calls in this file, if it is another."""
     host: str | None = None
     """The scheme, host and port that the calls went to. A model on this machine has none."""
+    extract: dict[str, Any] = {}
+    """The judge's `extract` when this file's replies came."""
 
 
 class Intent(Entry):

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from judgetrial.common.answers import REJECTED, RETRIED, TRANSIENT, UNANSWERED, UNSENT, Answer, ParsedReply
 from judgetrial.common.errors import UserError
@@ -15,7 +15,9 @@ from judgetrial.evidence.costs import Call, call_cost
 from judgetrial.evidence.entries import Allowed, Decision, Intent, Opened, Outcome, Resolved, SetAside
 from judgetrial.evidence.journal import Place
 from judgetrial.evidence.lock import RESTORE
+from judgetrial.evidence.mending import takes_routes, with_rules
 from judgetrial.providers import provider_of
+from judgetrial.providers.base import Provider
 from judgetrial.providers.cut_prompts import refuse_cut_prompt
 from judgetrial.settings.judges import Judge, Price
 
@@ -44,6 +46,8 @@ class Attempt:
     """As in its intent."""
     at_fault: bool = False
     """Whether the provider turned this request away while others got through."""
+    mended: bool = False
+    """Whether its reply was routed as unreadable, and is read by an `extract` that was mended since."""
 
     @property
     def uses_a_try(self) -> bool:
@@ -86,6 +90,7 @@ class History:
         self.layout, self.manifest, self.name, self.judge, self.stage = layout, manifest, name, judge, stage
         self.evaluations = {evaluation.id: evaluation for evaluation in evaluations}
         self.provider = provider_of(judge)
+        self._rules = judge.extract_rules()
         self.attempts: dict[str, dict[int, Attempt]] = defaultdict(dict)
         self.set_aside: set[str] = set()
         """The evaluations that a run went on without, whatever was decided about them later."""
@@ -132,7 +137,9 @@ class History:
             attempt.reserved_usd, attempt.batch, attempt.opened = entry.reserved_usd, entry.batch, opened
             attempt.fewest_tokens = entry.fewest_tokens
         elif isinstance(entry, Outcome):
-            attempt.reply, attempt.ms, attempt.place = self._read(entry), entry.ms, place
+            attempt.reply, attempt.ms, attempt.place = self._read(entry, self.provider), entry.ms, place
+            if opened and opened.extract != self._rules and takes_routes(self.manifest, self.stage):
+                self._keep_route(attempt, entry, opened)
             attempt.format = entry.format
             refuse_cut_prompt(attempt.reply, attempt.fewest_tokens)
             if entry.format > 1 and (
@@ -146,16 +153,25 @@ class History:
             attempt.decision = entry
         return attempt
 
-    def _read(self, outcome: Outcome) -> ParsedReply:
+    def _keep_route(self, attempt: Attempt, outcome: Outcome, opened: Opened) -> None:
+        """Read a reply by the `extract` that it was routed with. If that found nothing, today's answers stay."""
+        assert attempt.reply
+        as_routed = self._read(outcome, provider_of(with_rules(self.judge, opened.extract)))
+        if as_routed.status != "unparsed" or attempt.reply.status != "ok":
+            attempt.reply = as_routed
+            return
+        attempt.mended = True
+        for answer in attempt.reply.answers.values():
+            answer.rescued = True
+
+    def _read(self, outcome: Outcome, provider: Provider[Any]) -> ParsedReply:
         """Parse an outcome's reply, or classify the error that took its place."""
         if outcome.status is None:
             return ParsedReply(
                 TRANSIENT if outcome.sent else UNSENT, outcome.error or "", billable=outcome.sent
             )
         shapes = self.manifest.shapes_of(self.evaluations[outcome.id].case)
-        return self.provider.read_outcome(
-            outcome.status, outcome.content(), shapes, recheck=outcome.format > 1
-        )
+        return provider.read_outcome(outcome.status, outcome.content(), shapes, recheck=outcome.format > 1)
 
     def last_number(self, evaluation_id: str) -> int:
         """The number of an evaluation's latest attempt, or zero if it has none."""

@@ -52,7 +52,7 @@ def response(history: History, evaluation_id: str) -> Response:
         if status == "ok":
             result.answers = history.answers(evaluation_id)
             result.written = attempt.reply.written
-            result.rescued = attempt.reply.rescued and attempt.format == 1
+            result.rescued = attempt.mended or (attempt.reply.rescued and attempt.format == 1)
             result.status = answered_status(result.answers)
     return result
 

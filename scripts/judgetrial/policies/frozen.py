@@ -93,6 +93,10 @@ class Policy(Record):
     reported_models: list[str] = []
     """The model names in the provider's replies about the development cases."""
     template: RequestTemplate | None = None
+    extract: dict[str, Any] = {}
+    """The rules by which the cheap judge's replies are read."""
+    mended: bool = False
+    """Whether those rules were changed after the policy was frozen."""
     sha256: str = ""
 
     @property

@@ -13,6 +13,8 @@ from judgetrial.providers import PROVIDERS, contract
 from judgetrial.providers.base import Shapes
 from judgetrial.providers.functions.returns import as_json, read_returned
 from judgetrial.providers.json_values import is_number, loads
+from judgetrial.providers.text_provider import TextProvider, TextReader
+from judgetrial.settings.prompts import Extract
 
 # What a provider adds to the name that was asked for: a date, a snapshot's number or a commit.
 SNAPSHOT = r"(-\d{4}-\d\d-\d\d|-\d{3,8}|@.+|:latest)?"
@@ -34,7 +36,11 @@ def read_signal(policy: Policy, reply: Any, shapes: Shapes, model: str | None) -
     own = PROVIDERS[policy.provider]
     # Recorded answers may have come from any provider.
     for provider in [own] if own.settings.makes_calls else PROVIDERS.values():
-        parsed = provider.interpret(200, body, shapes)
+        if policy.extract and issubclass(provider, TextProvider):
+            rules = {name: Extract.model_validate(rule) for name, rule in policy.extract.items()}
+            parsed = provider.parse_with(200, body, TextReader(shapes, rules, recheck=True))
+        else:
+            parsed = provider.interpret(200, body, shapes)
         first = signal(parsed.answers, shapes)
         if first.decision is not None:
             if parsed.model and parsed.model != model:

@@ -38,7 +38,8 @@ class ChatJudge(WritingJudge):
     temperature: NonNegativeFloat | None = None
     """Default: 0, unless `effort` or `prompt` is set or the model refuses it."""
     structured: bool = True
-    """Sends the answer's JSON Schema. Turn it off for a server that rejects `response_format`."""
+    """Sends the answer's JSON Schema. Turn it off for a server that rejects `response_format`.
+    With a `prompt`, it is off unless it is given."""
     dialect: Literal["openai", "common"] | None = None
     """Which parameters the server takes. Default: `openai` for OpenAI's models and for Azure."""
     thinks: bool | None = None
@@ -78,9 +79,17 @@ class ChatJudge(WritingJudge):
         """Only with `logprobs`, from a model that takes them."""
         return self.logprobs and not self.refuses_sampling
 
+    @property
+    def sends_schema(self) -> bool:
+        """Whether requests carry the answer's schema, which a judge's own prompt must ask for."""
+        return self.structured and (not self.prompt or "structured" in self.model_fields_set)
+
     def frozen(self) -> dict[str, Any]:
         """The settings that decide an answer. The dialect is spelt out, since the address may have implied it."""
-        return super().frozen() | {"dialect": "openai" if self.speaks_openai else "common"}
+        settings = super().frozen() | {"dialect": "openai" if self.speaks_openai else "common"}
+        if self.prompt and self.sends_schema:
+            settings["structured"] = True
+        return settings
 
 
 class Chat(AlsoOnAzure[ChatJudge]):
@@ -114,8 +123,8 @@ class Chat(AlsoOnAzure[ChatJudge]):
         # Reasoning models take only the newer name; some compatible servers know only the older.
         cap_setting = "max_completion_tokens" if judge.effort or judge.speaks_openai else "max_tokens"
         request[cap_setting] = self.output_cap(text_answers.shapes_of(questions))
-        if judge.structured and (schema := self.answer_schema(questions)):
-            form = {"name": "decision", "strict": True, "schema": schema}
+        if judge.sends_schema:
+            form = {"name": "decision", "strict": True, "schema": text_answers.schema(questions)}
             request["response_format"] = {"type": "json_schema", "json_schema": form}
         if judge.gives_probabilities:
             most_listed = 5 if judge.speaks_openai else 20
@@ -129,7 +138,7 @@ class Chat(AlsoOnAzure[ChatJudge]):
 
     def notes(self, questions: Iterable[Shapes]) -> list[str]:
         """A note if a schema is past OpenAI's limit."""
-        return super().notes(questions) if self.judge.structured else []
+        return text_answers.schema_notes(questions) if self.judge.sends_schema else []
 
     def sends_key(self, root: Path, base_url: str) -> bool:
         """Whether calls carry a key. Another's server gets none unless `key_env` names one."""

@@ -1,20 +1,24 @@
 """The Codex CLI. A reply is what `codex exec --json` printed: one event per line."""
 
 import re
-from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, Self
+
+from pydantic import model_validator
 
 from judgetrial.common.answers import RATE_LIMITED, REJECTED, TRANSIENT, UNSENT, ParsedReply, Usage
 from judgetrial.providers import contract, openai_common, text_answers
-from judgetrial.providers.base import Provider, Shapes, State, WordedQuestion, by_status
+from judgetrial.providers.base import Shapes, State, by_status
 from judgetrial.providers.json_values import dig, loads, one_line, text
 from judgetrial.providers.key_rule import check_program
+from judgetrial.providers.text_provider import Questions, TextProvider, TextReader
 from judgetrial.providers.transports import Transport
 from judgetrial.providers.usage import checked_usage
-from judgetrial.settings.judges import Effort, Judge
+from judgetrial.settings.judges import Effort, PromptedJudge
 
 INSTRUCTIONS = "Answer from the message alone, in the JSON format that is required."
+# The CLI needs instructions, so a prompt that has no system message gets these.
+BARE_INSTRUCTIONS = "Answer from the message alone."
 # Room for the CLI's whole stock prompt of 34 KB, should a release put back what we turn off.
 HIDDEN_TOKENS = 36_000
 # The CLI cannot cap its output, so this is an allowance and no bound.
@@ -34,10 +38,9 @@ FAILURES = [
 ]
 
 
-class CodexJudge(Judge):
+class CodexJudge(PromptedJudge):
     """A model that is reached through the Codex CLI."""
 
-    bills_output = True
     cost_is_modelled = True
     unfrozen_settings = frozenset({"command"})
 
@@ -46,13 +49,21 @@ class CodexJudge(Judge):
     command: str = "codex"
     """The program's name or path. Without `base_url` or `key_env`, it uses its own sign-in."""
 
+    @model_validator(mode="after")
+    def _one_turn(self) -> Self:
+        if [message.role for message in self.prompt] not in ([], ["user"], ["system", "user"]):
+            raise ValueError(
+                "the Codex CLI takes a `prompt` of one user message, after at most one system message."
+            )
+        return self
+
     @property
     def gives_probabilities(self) -> bool:
         """No: the CLI prints only the answer."""
         return False
 
 
-class Codex(Provider[CodexJudge]):
+class Codex(TextProvider[CodexJudge]):
     """Runs the Codex CLI once for each call, and reads the events that it prints."""
 
     settings = CodexJudge
@@ -60,23 +71,21 @@ class Codex(Provider[CodexJudge]):
     overhead = 100
     bounds_usage = False
 
-    def request(self, state: State, questions: Mapping[str, WordedQuestion]) -> dict[str, Any]:
+    def request(self, state: State, questions: Questions) -> dict[str, Any]:
         """Build the model, prompt and schema from which the transport makes the CLI's command."""
+        texts = {message.role: message.text for message in self.messages(state, questions)}
+        schema = self.answer_schema(questions)
         return {
             "model": self.judge.model,
             **({"effort": self.judge.effort} if self.judge.effort else {}),
-            "instructions": INSTRUCTIONS,
-            "prompt": text_answers.prompt(state, questions),
-            "schema": text_answers.schema(questions),
+            "instructions": texts.get("system") or (INSTRUCTIONS if schema else BARE_INSTRUCTIONS),
+            "prompt": texts["user"],
+            **({"schema": schema} if schema else {}),
         }
 
     def worst_usage(self, request_bytes: int, shapes: Shapes) -> Usage:
         """A generous allowance of tokens. It is no bound, since the CLI cannot limit its output."""
         return Usage(request_bytes + HIDDEN_TOKENS, OUTPUT_TOKENS)
-
-    def notes(self, questions: Iterable[Shapes]) -> list[str]:
-        """A note if a schema is past OpenAI's limit."""
-        return text_answers.schema_notes(questions)
 
     def check_access(self, root: Path, name: str) -> None:
         """Raise a UserError if the CLI is missing, or has neither a sign-in nor a key."""
@@ -119,7 +128,7 @@ class Codex(Provider[CodexJudge]):
         return usage if usage and usage.input else None
 
     @classmethod
-    def parse(cls, status: int, body: bytes, shapes: Shapes, *, recheck: bool) -> ParsedReply:
+    def parse_with(cls, status: int, body: bytes, reader: TextReader) -> ParsedReply:
         """Read the answer or the failure in the printed events. With any status but 200, the body is stderr."""
         if status != 200:
             message = body.decode(errors="replace")
@@ -139,10 +148,7 @@ class Codex(Provider[CodexJudge]):
         messages = [text(item.get("text")) for item in made if item["type"] == "agent_message"]
         if not (messages and messages[-1]):
             return contract.ended(parsed, "refused", "the turn ended without a message")
-        text_answers.read_text(parsed, messages[-1], shapes)
-        if recheck:
-            text_answers.refuse_contradiction(parsed, messages[-1], shapes)
-        return parsed
+        return reader.read(parsed, messages[-1])
 
 
 def _failure(message: str) -> ParsedReply:

@@ -26,6 +26,14 @@ class Access:
     url: str
     key: str | None = field(repr=False)
     headers: dict[str, str] = field(repr=False)
+    secrets: tuple[str, ...] = field(default=(), repr=False)
+    """The values of any further variables that the headers carry."""
+
+    def hide(self, data: bytes) -> bytes:
+        """Replace the key and the other secrets in a reply."""
+        for secret in (self.key, *self.secrets):
+            data = hide(secret, data)
+        return data
 
 
 def _places(root: Path) -> list[dict[str, str | None]]:

@@ -4,6 +4,8 @@ import json
 import math
 import re
 from bisect import bisect_right
+from collections.abc import Callable, Mapping
+from functools import partial
 from itertools import accumulate
 from typing import Any
 
@@ -12,7 +14,7 @@ from judgetrial.common.records import Shape
 from judgetrial.providers.base import Shapes
 from judgetrial.providers.contract import NOISE
 from judgetrial.providers.json_values import dig, is_number, items
-from judgetrial.providers.labels import spellings
+from judgetrial.providers.labels import label_meant, spellings
 from judgetrial.providers.thinking import end_of_thinking
 
 # What may stand between a key and its label, and what may end a label.
@@ -34,11 +36,50 @@ def add_probabilities(answers: dict[str, Answer], tokens: list[Any], shapes: Sha
             continue
         if answer.rescued and _sums_past_one(tokens, ends, span):
             continue
-        mass = _label_probabilities(tokens, pieces, ends, span, answer.label, shapes[name])
-        if not mass or mass[answer.label] < max(mass.values()) - NOISE:
-            continue
-        if total := math.fsum(mass.values()):
-            answer.probabilities = {label: share / total for label, share in mass.items()}
+        words = {word.encode(): meant for word, meant in spellings(shapes[name]).items()}
+        starting = partial(_labels_starting, words=words)
+        mass = _label_probabilities(tokens, pieces, ends, span, answer.label, shapes[name], starting)
+        answer.probabilities = _normalised(mass, answer.label)
+
+
+def token_text(tokens: list[Any]) -> str:
+    """The text that tokens spell. Bytes that are not UTF-8 are kept as surrogates, so that offsets hold."""
+    return b"".join(map(_token_bytes, tokens)).decode(errors="surrogateescape")
+
+
+def probabilities_at(
+    tokens: list[Any], span: tuple[int, int], label: str, shape: Shape, own_words: Mapping[str, str]
+) -> dict[str, float] | None:
+    """The labels' probabilities at the bytes in which `extract` found a label, or None if they cannot be told.
+
+    `own_words` gives the label for each word that the judge writes in its place.
+    """
+    pieces = [_token_bytes(token) for token in tokens]
+    ends = list(accumulate(map(len, pieces)))
+    if _sums_past_one(tokens, ends, span):
+        return None
+    words = {word.encode(): meant for word, meant in spellings(shape).items()}
+    words |= {word.encode(): label_meant(meant, shape) or meant for word, meant in own_words.items()}
+    # The label's first token may begin earlier, as in `[[A`, and its last may end later.
+    first = bisect_right(ends, span[0])
+    lead = b"".join(pieces[first : first + 1])[: span[0] - (ends[first - 1] if first else 0)]
+
+    def starting(start: bytes) -> set[str]:
+        start = start.removeprefix(lead)
+        if meant := _labels_starting(start, words):
+            return meant
+        ended = re.split(rb"[\])</]", start.lstrip(b" [("))[0]
+        return _labels_starting(ended + b" ", words)
+
+    return _normalised(_label_probabilities(tokens, pieces, ends, span, label, shape, starting), label)
+
+
+def _normalised(mass: dict[str, float] | None, label: str) -> dict[str, float] | None:
+    """The labels' shares of some probability, or None if they contradict the label that was written."""
+    if not mass or mass[label] < max(mass.values()) - NOISE:
+        return None
+    total = math.fsum(mass.values())
+    return {each: share / total for each, share in mass.items()} if total else None
 
 
 def drop_impossible(answers: dict[str, Answer], tokens: list[Any], shapes: Shapes) -> None:
@@ -88,15 +129,21 @@ def _label_span(written: bytes, name: str, answer: Answer, shape: Shape) -> tupl
 
 
 def _label_probabilities(
-    tokens: list[Any], pieces: list[bytes], ends: list[int], span: tuple[int, int], label: str, shape: Shape
+    tokens: list[Any],
+    pieces: list[bytes],
+    ends: list[int],
+    span: tuple[int, int],
+    label: str,
+    shape: Shape,
+    starting: Callable[[bytes], set[str]],
 ) -> dict[str, float] | None:
     """Work out each label's probability from the tokens with which the written label starts.
 
     At each token, the probability of every alternative goes to the labels that it could begin. The walk ends
     when only the written label is possible. None if a token lists no alternatives. `pieces` are the tokens'
-    bytes, `ends` their end offsets, and `span` the label's place in the text.
+    bytes, `ends` their end offsets, and `span` the label's place in the text. `starting` gives the labels that
+    some bytes could begin.
     """
-    words = {word.encode(): meant for word, meant in spellings(shape).items()}
     mass = dict.fromkeys(shape.labels, 0.0)
     p_path, prefix, possible = 1.0, b"", set(shape.labels)
     for i in range(bisect_right(ends, span[0]), len(tokens)):
@@ -104,10 +151,10 @@ def _label_probabilities(
         if not alternatives:
             return None
         p_written = alternatives.pop(pieces[i], None) or _probability(tokens[i])
-        still_possible = _labels_starting(prefix + pieces[i], words) & possible or {label}
+        still_possible = starting(prefix + pieces[i]) & possible or {label}
         seen, diverted = set(still_possible), dict.fromkeys(possible, 0.0)
         for piece, probability in alternatives.items():
-            meant = _labels_starting(prefix + piece, words) & possible
+            meant = starting(prefix + piece) & possible
             for other in meant:
                 diverted[other] += probability / len(meant)
             seen |= meant

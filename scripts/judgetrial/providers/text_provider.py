@@ -1,16 +1,21 @@
 """The base class of providers whose models write text, and so can be sent the user's own prompt."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 from judgetrial.common.answers import ParsedReply, Usage
-from judgetrial.providers import extraction, templates, text_answers
+from judgetrial.common.errors import UserError
+from judgetrial.providers import templates, text_answers
 from judgetrial.providers.base import HIDDEN_TOKENS, Provider, Shapes, State, WordedQuestion
 from judgetrial.providers.json_values import loads
-from judgetrial.providers.logprobs import add_probabilities, drop_impossible
+from judgetrial.providers.key_rule import check_destination
+from judgetrial.providers.keys import Access, read_key
+from judgetrial.providers.text_reader import TextReader as TextReader
 from judgetrial.settings.judges import PromptedJudge, WritingJudge
 from judgetrial.settings.prompts import Role
+from judgetrial.settings.request_extras import HeaderVariable, output_limits
 
 P = TypeVar("P", bound=PromptedJudge)
 W = TypeVar("W", bound=WritingJudge)
@@ -29,37 +34,6 @@ class Message(NamedTuple):
         return self.role in ("system", "developer")
 
 
-@dataclass(frozen=True)
-class TextReader:
-    """Turns the text of one reply into answers: by the judge's `extract`, or else by our own reading."""
-
-    shapes: Shapes
-    rules: extraction.Rules
-    recheck: bool
-    """False for replies of journal format 1, whose answers stand as they were first read."""
-
-    def read(
-        self, parsed: ParsedReply, written: str, tokens: Sequence[Any] = (), elsewhere: str = ""
-    ) -> ParsedReply:
-        """Give a parsed reply the answers in its text, or the status that says why it has none, and return it.
-
-        `tokens` are the text's logprobs, in the format of Chat Completions. `elsewhere` is read in place of
-        an empty text.
-        """
-        if self.rules.keys() & self.shapes.keys():
-            extraction.read_by_rules(parsed, written or elsewhere, self.shapes, self.rules)
-            return parsed
-        text_answers.read_text(parsed, written, self.shapes)
-        if not written.strip():
-            text_answers.rescue(parsed, elsewhere, self.shapes)
-        if tokens:
-            add_probabilities(parsed.answers, list(tokens), self.shapes)
-        if self.recheck:
-            text_answers.refuse_contradiction(parsed, written, self.shapes)
-            drop_impossible(parsed.answers, list(tokens), self.shapes)
-        return parsed
-
-
 class TextProvider(Provider[P]):
     """A provider whose model is sent messages and writes text. A subclass gives `request` and `read_text`."""
 
@@ -68,7 +42,7 @@ class TextProvider(Provider[P]):
         if not self.judge.prompt:
             return [Message("user", self.own_prompt(state, questions))]
         return [
-            Message(message.role, templates.render(message.content or "", state))
+            Message(message.role, templates.render(message.content or "", state, questions))
             for message in self.judge.prompt
         ]
 
@@ -127,7 +101,41 @@ class TextApi(TextProvider[W]):
 
     def worst_usage(self, request_bytes: int, shapes: Shapes) -> Usage:
         """The most tokens that a request can be billed for, with its output at the limit."""
-        return Usage(request_bytes + HIDDEN_TOKENS, self.output_cap(shapes))
+        limit = max([self.output_cap(shapes), *output_limits(self.judge.extra_body)])
+        return Usage(request_bytes + HIDDEN_TOKENS, limit)
+
+    @property
+    def _header_variables(self) -> list[str]:
+        """The variables whose values the judge's `headers` send."""
+        return [value.env for value in self.judge.headers.values() if isinstance(value, HeaderVariable)]
+
+    def checked_url(self, root: Path, name: str) -> str:
+        """This judge's base address, to which its key and the variables in its `headers` may go."""
+        base_url = super().checked_url(root, name)
+        for variable in self._header_variables:
+            check_destination(root, name, [variable], base_url)
+        return base_url
+
+    def destination(self, root: Path, name: str) -> str:
+        """Say where this judge's calls go, and with which variables."""
+        return " and ".join([super().destination(root, name), *self._header_variables])
+
+    def access(self, root: Path, name: str) -> Access:
+        """Work out the address, key and headers of this judge's calls, with its own `headers` over ours."""
+        access = super().access(root, name)
+        headers = {header.lower(): value for header, value in access.headers.items()}
+        secrets = []
+        for header, value in self.judge.headers.items():
+            if isinstance(value, str):
+                headers[header.lower()] = value
+            elif secret := read_key(root, (value.env,)):
+                headers[header.lower()] = value.prefix + secret
+                secrets.append(secret)
+            else:
+                raise UserError(
+                    f"judges.{name}.headers.{header} needs {value.env}. Set it in the environment or in .env."
+                )
+        return replace(access, headers=headers, secrets=tuple(secrets))
 
 
 def _laid_over(body: Mapping[str, Any], extra: Mapping[str, Any]) -> dict[str, Any]:

@@ -45,7 +45,17 @@ def fit_policy(
         policy = _new_policy(loaded, labelled, dev_response_files)
     if policy:
         _say_what_is_lacking(layout.name, policy)
+        policy = _with_todays_extract(loaded.study, policy)
     return policy
+
+
+def _with_todays_extract(study: Study, policy: Policy) -> Policy:
+    """The policy with the cheap judge's `extract` as it is now, so that a service reads replies as the study does."""
+    assert study.cascade
+    rules = study.judges[study.cascade.first].extract_rules()
+    if rules == policy.extract:
+        return policy
+    return msgspec.structs.replace(policy, extract=rules, mended=True).hashed()
 
 
 def _say_what_is_lacking(name: str, policy: Policy) -> None:
@@ -116,6 +126,7 @@ def _new_policy(loaded: LoadedStudy, manifest: Manifest, files: Iterable[Path | 
             {reply.model for _, reply in answered if reply.model and reply.status == "ok"}
         ),
         template=_request_template(study),
+        extract=first.extract_rules(),
     )
     fit_on(cascade.policy, policy, dev, cheap_wordings(study))
     return policy.hashed()

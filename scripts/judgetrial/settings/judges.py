@@ -8,7 +8,8 @@ from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, field_
 from judgetrial.common.layout import Layout
 from judgetrial.settings.addresses import may_hold_key
 from judgetrial.settings.base import Name, Settings
-from judgetrial.settings.prompts import Extract, HeaderVariable, PromptMessage
+from judgetrial.settings.prompts import Extract, PromptMessage
+from judgetrial.settings.request_extras import HeaderVariable, check_extra_body, check_headers
 from judgetrial.settings.wording import Wording
 
 Effort = Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"]
@@ -126,6 +127,10 @@ class Judge(Settings):
         """The names of questions that each of this judge's settings refers to, so that they can be checked."""
         return {}
 
+    def extract_rules(self) -> dict[str, Any]:
+        """The rules by which this judge's replies are read, as journals and policies store them."""
+        return {}
+
     def frozen(self) -> dict[str, Any]:
         """The settings that decide an answer, and so may not change after the first call."""
         free = (set(Judge.model_fields) - {"provider", "model", "questions"}) | self.unfrozen_settings
@@ -150,6 +155,17 @@ class PromptedJudge(Judge):
     """Messages that are sent as written, in place of ours."""
     extract: dict[str, Extract] = {}
     """Where each question's answer stands in the reply. It may be mended after the run."""
+
+    @field_validator("prompt")
+    @classmethod
+    def _has_a_user_message(cls, prompt: list[PromptMessage]) -> list[PromptMessage]:
+        if prompt and not any(message.role == "user" for message in prompt):
+            raise ValueError("needs a message with `role: user`.")
+        return prompt
+
+    def extract_rules(self) -> dict[str, Any]:
+        """The judge's `extract`, as journals and policies store it."""
+        return {name: rule.model_dump(exclude_defaults=True) for name, rule in self.extract.items()}
 
     def questions_named(self) -> dict[str, Collection[str]]:
         """The questions that `extract` has rules for."""
@@ -180,3 +196,15 @@ class WritingJudge(PromptedJudge):
     """Further request headers. A secret one is given as `{env: VARIABLE}`."""
     extra_body: dict[str, Any] = {}
     """Further fields of the request. Objects merge with ours, and null removes one of ours."""
+
+    @field_validator("headers")
+    @classmethod
+    def _sound_headers(cls, headers: dict[str, str | HeaderVariable]) -> dict[str, str | HeaderVariable]:
+        check_headers(headers)
+        return headers
+
+    @field_validator("extra_body")
+    @classmethod
+    def _sound_extra_body(cls, extra_body: dict[str, Any]) -> dict[str, Any]:
+        check_extra_body(extra_body)
+        return extra_body

@@ -1,6 +1,5 @@
 """The settings with which a judge sends the user's own prompt, and finds the answers in the reply."""
 
-import re
 from typing import Literal, Self
 
 from pydantic import field_validator, model_validator
@@ -16,26 +15,34 @@ class PromptMessage(Settings):
     role: Role
     content: str | None = None
     file: str | None = None
-    """A text file that holds the content."""
+    """A text file that holds the content, as a path from the study's folder."""
+
+    @model_validator(mode="after")
+    def _one_origin(self) -> Self:
+        if (self.content is None) == (self.file is None):
+            raise ValueError("give either `content` or `file`.")
+        return self
 
 
 class Extract(Settings):
     """Where one question's answer stands in a reply's text."""
 
     pattern: str | None = None
-    """A regular expression. The answer is the first group of its last match, or else the whole match."""
+    """A regular expression. The answer is the group in its last match, or else that whole match."""
     path: str | None = None
-    """Keys and list positions in the reply's JSON, as in `scores.0.verdict`."""
+    """Keys and list positions in the reply's JSON, as in `scores.0.verdict`. A `pattern` looks in that value."""
     labels: dict[str, str] = {}
     """The question's label for each word that the judge writes in its place."""
 
     @field_validator("pattern")
     @classmethod
-    def _compiles(cls, pattern: str | None) -> str | None:
+    def _compiles(cls, pattern: str) -> str:
+        import regex
+
         try:
-            re.compile(pattern or "")
-        except re.error as error:
-            raise ValueError(f"is no regular expression: {error}.") from None
+            regex.compile(pattern)
+        except regex.error as error:
+            raise ValueError(f"is no regular expression: {error}. Put it in single quotes.") from None
         return pattern
 
     @model_validator(mode="after")
@@ -43,10 +50,3 @@ class Extract(Settings):
         if not (self.pattern or self.path or self.labels):
             raise ValueError("give `pattern`, `path` or `labels`.")
         return self
-
-
-class HeaderVariable(Settings):
-    """A header's value that is a secret, and so stays out of the study file."""
-
-    env: str
-    """The name of the variable that holds it."""

@@ -106,6 +106,7 @@ def show_plan(job: Job) -> None:
     """Print the calls that are left, their likely cost and where they go, and write the same to plan.json."""
     from judgetrial.calls.destinations import check_destinations
     from judgetrial.calls.estimate import estimate_cost
+    from judgetrial.calls.shown_requests import show_requests
     from judgetrial.evidence.status import usd
 
     layout, study, manifest = job.layout, job.build.study, job.build.manifest
@@ -125,7 +126,7 @@ def show_plan(job: Job) -> None:
         likely = spent + sum(judge.likely_usd or 0 for judge in estimate.projections.values())
         relation = "within" if likely <= study.budget_usd else "past"
         lines.append(f"  in all about {usd(likely)}, {relation} the budget of {usd(study.budget_usd)}")
-    say("\n".join(lines))
+    say("\n".join([*show_requests(layout, manifest, estimate.projections), *lines]))
 
 
 SHOW_PLAN = Step(

@@ -16,6 +16,7 @@ from judgetrial.common.yaml_text import Document, read_yaml
 from judgetrial.settings.cases import Source
 from judgetrial.study.frozen_stages import keep_frozen_stages
 from judgetrial.study.inheritance import Schema, merge, move_paths
+from judgetrial.study.own_prompts import read_prompt_files, take_state_from_prompts
 from judgetrial.study.references import Place, Problem, inconsistencies
 from judgetrial.study.schema import Study
 
@@ -45,13 +46,17 @@ def load_study(layout: Layout) -> LoadedStudy:
     try:
         study = Study.model_validate(settings)
         keep_frozen_stages(study, layout.lock)
+        prompt_files = read_prompt_files(study, layout)
+        take_state_from_prompts(study)
         problems = list(inconsistencies(study, frozen=layout.lock.exists() or layout.is_copy))
     except ValidationError as error:
         problems = _explain(error, settings)
     refuse(f"{layout.shown(layout.study_file)} has mistakes:", [_locate(p, documents) for p in problems])
     for name, judge in study.judges.items():
         judge.locate(layout, name)
-    return LoadedStudy(layout, study, tuple(layout.root / document.name for document in documents))
+    return LoadedStudy(
+        layout, study, (*(layout.root / document.name for document in documents), *prompt_files)
+    )
 
 
 def sources_of(value: Any) -> Iterator[Source]:

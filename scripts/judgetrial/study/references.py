@@ -7,6 +7,7 @@ from judgetrial.policies.trust import DECISIONS, Trust
 from judgetrial.providers.recorded import RecordedJudge
 from judgetrial.settings.questions import Text
 from judgetrial.study.cascade import scale_of, yes_above_of
+from judgetrial.study.own_prompts import prompt_problems
 from judgetrial.study.pairs import second_orders, undeclared_swaps
 from judgetrial.study.schema import CASCADE, DEV, Study, Task
 
@@ -43,6 +44,7 @@ def inconsistencies(study: Study, *, frozen: bool) -> Iterator[Problem]:
             yield from _unknown(("judges", name, setting), named, questions, "question")
     yield from _wordings(study, questions)
     yield from _dev_only(study)
+    yield from prompt_problems(study, frozen=frozen)
     yield from _swapped_columns(study)
     for i, later in enumerate(study.later_labels):
         yield from _unknown(("later_labels", i, "gold"), later.gold, questions, "question")

@@ -9,6 +9,7 @@ from judgetrial.policies.frozen import Policy
 
 Withdrawal = Literal[
     "corrected_label",
+    "mended_extract",
     "chosen_labels",
     "not_certified_today",
     "withdrawn_at_source",

@@ -120,6 +120,7 @@ class Copier:
         return _allowed(row, "task", "question", case=self.names.cases[row.case], **labels)
 
     def _policy(self, policy: Policy) -> Policy:
+        has_own_prompt = policy.template and "prompt" in policy.template.judge
         return _allowed(
             policy,
             "kind",
@@ -129,7 +130,8 @@ class Copier:
             "bounds",
             "scale",
             "withheld",
-            "template",
+            "extract",
+            template=None if has_own_prompt else policy.template,
             questions=self._shapes(policy.questions),
             trusted=policy.trusted and [self._label(label) for label in policy.trusted],
             reported_models=[self.models[model] for model in policy.reported_models],

@@ -77,7 +77,10 @@ def _cases(cases: Cases) -> dict[str, Any]:
 
 def _judge(judge: Judge) -> dict[str, Any]:
     """The settings that decide a judge's answers and their cost."""
-    settings = judge.frozen() | _only(judge, {"price"})
+    settings = judge.frozen() | _only(judge, {"price", "extract"})
+    if "prompt" in settings:
+        # A prompt's examples are often real cases.
+        settings["prompt"] = [message | {"content": WITHHELD} for message in settings["prompt"]]
     return settings | {"file": WITHHELD} if isinstance(judge, Source) else settings
 
 

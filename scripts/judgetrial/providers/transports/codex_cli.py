@@ -147,7 +147,6 @@ class CodexCli(Transport):
         """Write one call's files into `scratch`, and return its command line. The case's text is in no file."""
         (scratch / "empty").mkdir(mode=0o500)
         (scratch / "home").mkdir()
-        (scratch / "schema.json").write_bytes(encode(request["schema"]))
         (scratch / "models.json").write_bytes(self.catalogue)
         (scratch / "instructions.md").write_bytes(request["instructions"].encode())
         settings = self.settings | {
@@ -159,8 +158,11 @@ class CodexCli(Transport):
         }
         if "effort" in request:
             settings["model_reasoning_effort"] = request["effort"]
-        schema = f"--output-schema={scratch / 'schema.json'}"
-        return [self.program, "exec", *FLAGS, schema, *_options(settings), "-"]
+        flags = [*FLAGS]
+        if "schema" in request:
+            (scratch / "schema.json").write_bytes(encode(request["schema"]))
+            flags.append(f"--output-schema={scratch / 'schema.json'}")
+        return [self.program, "exec", *flags, *_options(settings), "-"]
 
     async def send(self, request: bytes) -> RawReply:
         """Run one turn. The status is 200 with the printed events, or 400 with stderr if the turn never began."""

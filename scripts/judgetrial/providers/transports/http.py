@@ -11,7 +11,7 @@ from httpx_aiohttp import AiohttpTransport
 from judgetrial import __version__
 from judgetrial.common import limits
 from judgetrial.common.errors import UserError
-from judgetrial.providers.keys import LOOPBACK, Access, hide
+from judgetrial.providers.keys import LOOPBACK, Access
 from judgetrial.providers.transports import TIMED_OUT, RawReply, Transport
 from judgetrial.providers.transports.deadline import ends_in_time
 
@@ -27,7 +27,7 @@ class Http(Transport):
     """Posts JSON requests to one address. It follows no redirect and keeps no cookie."""
 
     def __init__(self, access: Access, timeout: float, kept_headers: Iterable[str]) -> None:
-        self.url, self.key, self.timeout = httpx.URL(access.url), access.key, timeout
+        self.url, self.access, self.timeout = httpx.URL(access.url), access, timeout
         headers = {"content-type": "application/json", "user-agent": f"judgetrial/{__version__}"}
         headers |= {"accept": "application/json", "accept-encoding": "gzip"}
         self.headers = httpx.Headers(headers | access.headers)
@@ -64,11 +64,11 @@ class Http(Transport):
                 return RawReply(error=UNTRUSTED, sent=False)
             return RawReply(error=type(cause).__name__, sent=not isinstance(cause, NEVER_SENT))
         headers = {
-            name.lower().decode(): hide(self.key, value).decode("latin-1")
+            name.lower().decode(): self.access.hide(value).decode("latin-1")
             for name, value in reply.headers.raw
             if name.lower() in self.kept_headers
         }
-        return RawReply(reply.status_code, hide(self.key, body), headers)
+        return RawReply(reply.status_code, self.access.hide(body), headers)
 
     async def close(self) -> None:
         """Close the open connections."""

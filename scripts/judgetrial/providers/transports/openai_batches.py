@@ -11,7 +11,7 @@ from openai.types import Batch
 
 from judgetrial.providers.base import by_status
 from judgetrial.providers.json_values import dig
-from judgetrial.providers.keys import LOOPBACK, Access, hide
+from judgetrial.providers.keys import LOOPBACK, Access
 from judgetrial.providers.transports import RawReply
 
 # The key in a batch's `metadata` under which it carries our own id.
@@ -59,10 +59,11 @@ class BatchService:
     """Uploads, creates and fetches batches of Responses requests. Every failure is a `BatchError`."""
 
     def __init__(self, access: Access, timeout: float) -> None:
-        self.key = access.key
+        self.access = access
         self.client = openai.OpenAI(
             api_key=access.key,
             base_url=access.url.removesuffix("/responses"),
+            default_headers={name.title(): value for name, value in access.headers.items()},
             max_retries=0,
             timeout=timeout,
             http_client=openai.DefaultHttpxClient(trust_env=urlsplit(access.url).hostname not in LOOPBACK),
@@ -74,7 +75,7 @@ class BatchService:
         try:
             yield
         except openai.APIStatusError as error:
-            message = hide(self.key, ascii(dig(error.body, "message") or "").encode()).decode()[1:-1]
+            message = self.access.hide(ascii(dig(error.body, "message") or "").encode()).decode()[1:-1]
             raise BatchError(by_status(error.status_code, message).detail, error.status_code) from None
         # The SDK hands on whatever a 200 holds, such as a proxy's page.
         except (openai.OpenAIError, ValueError, AttributeError) as error:
@@ -132,7 +133,7 @@ class BatchService:
     def lines(self, file: str) -> list[bytes]:
         """Download the lines of a result file, with the key hidden."""
         with self._as_batch_errors():
-            return hide(self.key, self.client.files.content(file).content).splitlines()
+            return self.access.hide(self.client.files.content(file).content).splitlines()
 
     def close(self) -> None:
         """Close the open connections."""
