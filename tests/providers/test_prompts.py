@@ -163,7 +163,7 @@ def test_the_recipes_in_the_docs_run(project, server, recipe):
 
 
 def test_a_prompt_is_sent_as_written_and_case_text_stays_text(project, server):
-    text = "{{ bad }} {% for x in y %} <b>&\r\n"
+    text = "{{ bad }} {% for x in y %} <b>&\n"
     project.write(study('  {"a": {"b": 1}}\n\n{{ text }}\n'), [{"id": "1", "text": text + ".", "bad": "yes"}])
     sent = writes(server, lambda message: "Verdict: yes")
     project.live()

@@ -1,5 +1,7 @@
 """Whether a frozen policy's bounds still stand: by today's method, and on the cases that it is reused for."""
 
+from typing import Any
+
 import msgspec
 import numpy as np
 import pandas as pd
@@ -34,10 +36,18 @@ def review_bounds(info: CascadeInfo, scored: ScoredStudy, certifier: ScoredStudy
         info.unchecked = "source_missing"
     elif _at_certification(certifier, policy):
         info.withdrawn = "withdrawn_at_source"
+    elif policy.extract != _cheap_judges_rules(certifier):
+        info.withdrawn = "mended_extract"
     else:
         _review_reuse(info, policy, scored, certifier)
     if info.withdrawn:
         info.policy = msgspec.structs.replace(policy, bounds={})
+
+
+def _cheap_judges_rules(scored: ScoredStudy) -> dict[str, Any]:
+    """The `extract` by which a study reads its cheap judge's replies."""
+    assert scored.study.cascade
+    return scored.study.judges[scored.study.cascade.first].extract_rules()
 
 
 def _at_certification(certifier: ScoredStudy, policy: Policy) -> Withdrawal | None:
