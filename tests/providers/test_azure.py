@@ -98,6 +98,13 @@ def test_what_the_older_address_cannot_do_is_refused_before_any_call(project, se
     assert not server.calls
 
 
+def test_a_gateways_own_authorization_goes_beside_the_key(project, monkeypatch):
+    monkeypatch.setenv("GATEWAY_TOKEN", "made-up-token")
+    headers = {"Authorization": {"env": "GATEWAY_TOKEN"}}
+    provider = loaded(project, provider="chat", base_url=f"http://127.0.0.1:9{QUERY}", headers=headers)
+    assert provider.access(project.root, "jev").headers == {"api-key": KEY, "authorization": "made-up-token"}
+
+
 def test_an_answer_is_reused_only_for_the_same_deployment(project, server):
     for name, deployment in (("s", "small"), ("other", "large"), ("same", "small")):
         judge = AZURE | {

@@ -63,8 +63,10 @@ class AlsoOnAzure(TextApi[W]):
         access = super().access(root, name)
         if not (_is_older(access.url) and access.key):
             return access
-        headers = {header: value for header, value in access.headers.items() if header != "authorization"}
-        return replace(access, headers=headers | {"api-key": access.key})
+        # Only our bearer header goes: a gateway may need one that the judge's own `headers` give.
+        bearer = self.headers(access.key).items()
+        others = dict(header for header in access.headers.items() if header not in bearer)
+        return replace(access, headers={"api-key": access.key} | others)
 
     def origin(self, root: Path) -> str | None:
         """Where this judge's calls go. A deployment in the address is part of that, since it picks the model."""
