@@ -127,6 +127,24 @@ def test_a_study_makes_one_bare_request_per_call_and_models_its_cost(project, se
     assert "turn.completed" in journal and "case 0" not in journal
 
 
+@pytest.mark.slow
+def test_a_judges_own_prompt_reaches_the_model_as_written(project, server):
+    server.script = message("It is broken. => FAIL"), DONE
+    prompt = [
+        {"role": "system", "content": "Be strict."},
+        {"role": "user", "content": "Grade:\n{{ text }}\n"},
+    ]
+    extract = {"bad": {"pattern": "=> (.+)", "labels": {"FAIL": "yes"}}}
+    write(project, base_url=f"{server.url}/v1", prompt=prompt, extract=extract)
+    project.live()
+    [(request, _)] = server.calls
+    [sent] = [part["content"][0]["text"] for part in request["input"] if part["role"] == "user"]
+    assert sent == "Grade:\ncase 0 $own $common 한글\n"
+    assert "Be strict." in json.dumps(request)
+    assert "format" not in request.get("text", {})
+    assert project.table()[0]["prediction"] == "yes"
+
+
 @posix
 @pytest.mark.slow
 def test_the_users_own_sign_in_is_used_where_it_lies(project, server, monkeypatch, tmp_path):

@@ -278,6 +278,17 @@ def test_the_early_stop_names_extract_and_mending_it_pays_nothing_twice(project,
     assert len(sent) == 12
 
 
+@pytest.mark.slow
+def test_snakemake_reads_replies_anew_after_a_run_from_python(project, server):
+    project.write(study(extract=rule("no", "yes")), cases(2))
+    sent = writes(server, lambda message: f"=> {truth(message)}")
+    project.live()
+    project.write(study(extract=rule()))
+    project.snakemake("--cores", "1", "--config", "studies=s")
+    assert [score["correct"] for score in project.table()] == ["1", "1"]
+    assert len(sent) == 2
+
+
 def cascade(extract, policy):
     own = study(extract=extract, logprobs=False)
     own["cases"]["split"] = "split"
@@ -310,6 +321,11 @@ def test_mending_keeps_routes_and_withdraws_the_bound(project, server):
     project.write(cascade(rule("no", "yes"), {"max_error": 0.2}))
     assert project.build()["cascade"]["withdrawn"] == "mended_extract"
     assert project.table("routing.csv") == routing
+    assert len(sent) == calls
+
+    project.write({"extends": "s", "reuse": True, "judges": {"mine": {"extract": wider}}}, name="again")
+    assert not project.live("again")["cascade"].get("withdrawn")
+    assert {row["route"] for row in project.table("routing.csv", "again")} == {"accept"}
     assert len(sent) == calls
 
 

@@ -55,7 +55,7 @@ def names_in(source: str) -> list[str]:
         outside = meta.find_undeclared_variables(tree)
     except TemplateSyntaxError as error:
         raise ValueError(f"line {error.lineno} of the template: {error.message}") from None
-    if tree.find((nodes.Include, nodes.Extends, nodes.Import, nodes.FromImport)):
+    if list(meta.find_referenced_templates(tree)):
         raise ValueError("a template cannot load other files")
     names = []
     for node in tree.find_all((nodes.Name, nodes.Getattr, nodes.Getitem)):

@@ -9,6 +9,7 @@ from pathlib import Path
 from judgetrial.common.answers import OPEN
 from judgetrial.common.errors import UserError, say
 from judgetrial.common.files import write_json, write_whole
+from judgetrial.settings.judges import PromptedJudge
 from judgetrial.steps.build import Build
 from judgetrial.steps.planning import REVIEW_PACKETS, needs_manifest, plan_of
 from judgetrial.steps.step import Job, Shard, Step
@@ -70,6 +71,10 @@ def respond_needs(job: Job) -> list[Job | Path]:
     if build.sends(stage) and (reviews := build.study.reviews(stage)):
         needs.append(Job(REVIEW_PACKETS, build))
         needs += [path for path in map(build.layout.local, reviews.values()) if path.is_file()]
+    judge = build.study.judges[job.shard.judge]
+    # After `run()`, Snakemake has no record of the old settings, so only a file's time shows a mended `extract`.
+    if isinstance(judge, PromptedJudge) and (judge.prompt or judge.extract):
+        needs += build.loaded.files
     # While a study is live its journals grow, and would look newer than what was just written from them.
     if not build.may_send:
         needs += build.journals(job.shard.judge, stage)
