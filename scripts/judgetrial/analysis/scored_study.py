@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from judgetrial.common.draws import Draw
 from judgetrial.scoring.cascade import cascade_cases, routed_questions, side_by_side
 from judgetrial.scoring.decisions import Questions, defect_questions, topics_of
 from judgetrial.scoring.tables import ScoredTables
@@ -43,6 +44,11 @@ class ScoredStudy:
     study: Study
     tables: ScoredTables
     _pairs: dict[tuple[str, ...], pd.DataFrame] = field(default_factory=dict)
+
+    @property
+    def draw(self) -> Draw | None:
+        """The cases drawn for labelling. None without `labelling`, and while the draw waits for answers."""
+        return self.tables.draw
 
     @cached_property
     def scores(self) -> pd.DataFrame:

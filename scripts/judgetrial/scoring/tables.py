@@ -7,6 +7,7 @@ from typing import Any
 import msgspec
 import pandas as pd
 
+from judgetrial.common.draws import Draw
 from judgetrial.common.files import write_json
 from judgetrial.common.frames import plain_rows
 from judgetrial.common.records import Audit, Record, Shape, SourceRecord
@@ -51,6 +52,7 @@ class StudyFacts(Record):
     """What was changed after the study froze."""
     outdated: list[str] = []
     """The judges whose requests today's code words otherwise, and `(packets)` if it cuts those otherwise."""
+    draw: Draw | None = None
 
 
 @dataclass
@@ -83,6 +85,11 @@ class ScoredTables:
     """A row for each case and question that anyone labelled: `labels.LabelRow`."""
     votes: pd.DataFrame
     """A row for each label that one of several people gave: `votes.Vote`."""
+
+    @property
+    def draw(self) -> Draw | None:
+        """The cases drawn for labelling. None without `labelling`, and while the draw waits for answers."""
+        return self.facts.draw
 
     @property
     def usage(self) -> pd.DataFrame:

@@ -21,6 +21,7 @@ from judgetrial.providers import AnyJudge
 from judgetrial.settings.base import Name, Settings
 from judgetrial.settings.cases import Cases, LabelReview, LaterLabels, Names
 from judgetrial.settings.judges import Price
+from judgetrial.settings.labelling import Labelling
 from judgetrial.settings.questions import Condition, Question, Variant
 from judgetrial.settings.restore import Restore, Sha256
 from judgetrial.study.cascade import Cascade
@@ -166,6 +167,7 @@ class Study(Settings):
 
     label_review: LabelReview | None = None
     later_labels: list[LaterLabels] = []
+    labelling: Labelling | None = None
     flip_seed: Annotated[int, Field(ge=0, lt=2**32)] | None = None
     """The seed for differences between flip rates. Default: `seed`."""
     summary_conditions: Names = []
