@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from judgetrial.analysis.article.cascade import CascadeInfo, Certificate, RouteChanges, RoutingSummary, Shift
+from judgetrial.analysis.article.cascade import CascadeInfo, Certificate, RecallCertificate, RouteChanges, RoutingSummary, Shift
 from judgetrial.analysis.changes import later_passes, pass_name
 from judgetrial.analysis.measures import (
     directions,
@@ -20,7 +20,8 @@ from judgetrial.analysis.measures import (
 from judgetrial.analysis.scored_study import ScoredStudy
 from judgetrial.analysis.withdrawal import review_bounds
 from judgetrial.policies.frozen import Policy
-from judgetrial.scoring.cascade import route_cases
+from judgetrial.policies.recall import search_so_far
+from judgetrial.scoring.cascade import as_audited, route_cases
 from judgetrial.scoring.label_sample import labels_look_chosen
 from judgetrial.stats.intervals import kolmogorov_smirnov
 from judgetrial.stats.pile import allowed_disagreements
@@ -75,6 +76,8 @@ def cascade_info(
         review_bounds(info, scored, certifier)
     elif policy.agreement:
         info.certificate = _certificate(policy, live)
+    elif policy.recall:
+        info.recall_certificate = _recall_certificate(policy, live, study.seed)
     return info
 
 
@@ -212,4 +215,24 @@ def _certificate(policy: Policy, rows: pd.DataFrame) -> Certificate:
             (audited & rows["settled"] & (rows["decision"] != rows["first_decision"])).sum()
         ),
         complete=bool(rows["settled"].all()),
+    )
+
+
+def _recall_certificate(policy: Policy, rows: pd.DataFrame, seed: int) -> RecallCertificate:
+    """What the search for a pile's defects certifies, and what it found."""
+    assert policy.recall and policy.confidence
+    pile = rows[~rows["check_failed"]]
+    search = search_so_far(policy, as_audited(pile), seed)
+    return RecallCertificate(
+        cases=len(pile),
+        recall=policy.recall,
+        precision=policy.precision,
+        confidence=policy.confidence,
+        confirmed=int((pile["asks_strong"] & (pile["decision"] == "defect")).sum()),
+        flagged_unasked=int((pile["route"] == "flag").sum()),
+        most_false_flags=search.most_false_flags,
+        cleared_unasked=int((pile["route"] == "clear").sum()),
+        most_missed=search.most_missed,
+        unanswered=int((pile["settled"] & pile["decision"].isna()).sum()),
+        complete=bool(pile["settled"].all()),
     )

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from judgetrial.policies.base import DEFAULT_CONFIDENCE, PolicyKind, Risk
+from judgetrial.policies.base import DEFAULT_CONFIDENCE, AuditTrail, PolicyKind, Risk
 from judgetrial.policies.frozen import Policy, Route
 from judgetrial.policies.scales import signals, sureness
 
@@ -55,13 +55,14 @@ class Agreement(PolicyKind):
         return routes
 
     @classmethod
-    def audit(cls, policy: Policy, cases: pd.DataFrame, seed: int) -> tuple[list[float], int]:
+    def audit(cls, policy: Policy, cases: pd.DataFrame, seed: int) -> AuditTrail:
         from judgetrial.stats.pile_schedule import most_unaudited
 
         step = _audit_so_far(policy, cases, seed)
         assert policy.confidence
         delta, alpha = 1 - policy.confidence, 1 - DEFAULT_CONFIDENCE
-        return step.rates, most_unaudited(step.allowed, delta, alpha)
+        presumed = cases["first_decision"].tolist()
+        return AuditTrail(step.rates, presumed, most_unaudited(step.allowed, delta, alpha))
 
 
 def _audit_so_far(policy: Policy, cases: pd.DataFrame, seed: int) -> PileStep:

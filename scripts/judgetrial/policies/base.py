@@ -10,7 +10,7 @@ The methods take a DataFrame with a row for each case, as `scoring.cascade.casca
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Annotated, ClassVar
+from typing import TYPE_CHECKING, Annotated, ClassVar, NamedTuple
 
 from pydantic import Field
 
@@ -26,6 +26,17 @@ if TYPE_CHECKING:
 Share = Annotated[float, Field(ge=0, le=1)]
 Risk = Annotated[float, Field(ge=1e-6, le=1 - 1e-6)]
 DEFAULT_CONFIDENCE = 0.95
+
+
+class AuditTrail(NamedTuple):
+    """How a pile's cases came to the strong judge, and what the others were taken to be."""
+
+    rates: list[float]
+    """Each case's chance of being put to it."""
+    presumed: list[str]
+    """The decision that each case gets if it is not."""
+    allowed: int
+    """The most of those decisions that may differ from the strong judge's unseen."""
 
 
 class PolicySettings(Settings):
@@ -97,8 +108,8 @@ class PolicyKind(PolicySettings):
         return [cls.decide(policy, Signal(*parts)) if settled else None for settled, *parts in rows]
 
     @classmethod
-    def audit(cls, policy: Policy, cases: pd.DataFrame, seed: int) -> tuple[list[float], int] | None:
-        """For a kind that audits: each case's chance of reaching the strong judge, and how many may differ unseen."""
+    def audit(cls, policy: Policy, cases: pd.DataFrame, seed: int) -> AuditTrail | None:
+        """For a kind that audits: how these cases came to the strong judge."""
         return None
 
     @classmethod

@@ -97,6 +97,9 @@ class Policy(Record):
     """The rules by which the cheap judge's replies are read."""
     mended: bool = False
     """Whether those rules were changed after the policy was frozen."""
+    recall: float | None = None
+    precision: float | None = None
+    """With `recall`, the targets of a search for one pile's defects."""
     sha256: str = ""
 
     @property

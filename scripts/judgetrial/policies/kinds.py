@@ -10,6 +10,7 @@ from judgetrial.common.errors import suggest
 from judgetrial.policies.accept import Accept
 from judgetrial.policies.agreement import Agreement
 from judgetrial.policies.base import PolicyKind, PolicySettings, ReusedPolicy
+from judgetrial.policies.recall import Recall
 from judgetrial.policies.triage import Triage
 from judgetrial.policies.trust import Trust
 
@@ -17,6 +18,7 @@ POLICY_KINDS: list[type[PolicyKind]] = [
     Triage,
     Accept,
     Agreement,
+    Recall,
 ]
 KINDS = {kind.name: kind for kind in POLICY_KINDS}
 _CHOICES: list[type[PolicySettings]] = [*POLICY_KINDS, Trust, ReusedPolicy]

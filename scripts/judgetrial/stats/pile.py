@@ -69,8 +69,15 @@ def next_step(
     """
     if not (0 < target <= 1 and 0 < delta < 1):
         raise ValueError(f"target must lie in (0, 1] and delta in (0, 1), not {target} and {delta}")
+    allowed = allowed_disagreements(np.size(confidence), target)
+    return audit_pile(confidence, predicted, agrees, allowed, delta, seed)
+
+
+def audit_pile(
+    confidence: ArrayLike, predicted: ArrayLike, agrees: Mapping[int, bool], allowed: int, delta: float, seed: int
+) -> PileStep:
+    """As `next_step`, for a target that is given as the number of disagreements that may go unseen."""
     scores = np.asarray(confidence, dtype=float)
-    allowed = allowed_disagreements(len(scores), target)
     looks, stages = schedule(allowed, delta)
     walk = _Walk(scores, np.asarray(predicted), seed)
     if len(walk.ahead) <= allowed:

@@ -82,6 +82,34 @@ class Certificate(Struct):
     complete: bool
 
 
+class RecallCertificate(Struct):
+    """What the search for a pile's defects certifies. The counts are final once it is complete."""
+
+    cases: int
+    recall: float
+    precision: float | None
+    confidence: float
+    confirmed: int
+    """The defects that the strong judge found."""
+    flagged_unasked: int
+    most_false_flags: int
+    cleared_unasked: int
+    most_missed: int
+    unanswered: int
+    """The cases on which the strong judge failed. They are neither flagged nor cleared."""
+    complete: bool
+
+    @property
+    def flagged(self) -> int:
+        """All the cases whose final decision is a defect."""
+        return self.confirmed + self.flagged_unasked
+
+    @property
+    def most_missed_share(self) -> float:
+        """The largest share of the defects that can have been cleared, at the certificate's confidence."""
+        return self.most_missed / max(1, self.flagged - self.most_false_flags + self.most_missed)
+
+
 class CascadeInfo(Struct):
     """A study's cascade: its policy, and how it did."""
 
@@ -107,6 +135,7 @@ class CascadeInfo(Struct):
     """
     unchecked: Literal["source_missing", "no_strong_answers"] | None = None
     """Why a reused policy's bounds could not be checked on these cases."""
+    recall_certificate: RecallCertificate | None = None
 
 
 class TradeOffPoint(Struct):
