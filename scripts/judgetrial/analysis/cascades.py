@@ -5,7 +5,14 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from judgetrial.analysis.article.cascade import CascadeInfo, Certificate, RecallCertificate, RouteChanges, RoutingSummary, Shift
+from judgetrial.analysis.article.cascade import (
+    CascadeInfo,
+    Certificate,
+    RecallCertificate,
+    RouteChanges,
+    RoutingSummary,
+    Shift,
+)
 from judgetrial.analysis.changes import later_passes, pass_name
 from judgetrial.analysis.measures import (
     directions,

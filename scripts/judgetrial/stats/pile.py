@@ -74,7 +74,12 @@ def next_step(
 
 
 def audit_pile(
-    confidence: ArrayLike, predicted: ArrayLike, agrees: Mapping[int, bool], allowed: int, delta: float, seed: int
+    confidence: ArrayLike,
+    predicted: ArrayLike,
+    agrees: Mapping[int, bool],
+    allowed: int,
+    delta: float,
+    seed: int,
 ) -> PileStep:
     """As `next_step`, for a target that is given as the number of disagreements that may go unseen."""
     scores = np.asarray(confidence, dtype=float)

@@ -196,6 +196,11 @@ class Study(Settings):
         return {MAIN: Task.model_construct(cases=self.cases, questions=self.questions, rubric=self.rubric)}
 
     @property
+    def sets_margin(self) -> bool:
+        """Whether the study file states its `margin`, which then holds for a cascade with a `recall` too."""
+        return "margin" in self.model_fields_set
+
+    @property
     def baseline_judges(self) -> list[str]:
         """The judges that are asked about every case."""
         judges = [name for name in self.judges if name not in self.dev_only]

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from scipy.special import ndtri
 
 from judgetrial.analysis.advice.trial import Labels, Option, Trial
+from judgetrial.analysis.measures import tidy
 from judgetrial.stats import betting
 from judgetrial.stats.intervals import Floats, by_cluster, design_effect, tango
 from judgetrial.stats.ordinal import jackknife_error, spearman, weighted_kappa
@@ -35,6 +36,14 @@ class LossEvidence(Protocol):
 
 def loss_evidence(trial: Trial, option: Option, label: str | None = None) -> LossEvidence:
     """The evidence on an option's loss: over all of a trial's cases, or over those of one label."""
+    observed = _observed_loss(trial, option, label)
+    if option.certified and label == option.certified.label:
+        return CertifiedLoss(observed, option.certified.most_missed_share, is_exact=trial.audit is None)
+    return observed
+
+
+def _observed_loss(trial: Trial, option: Option, label: str | None) -> LossEvidence:
+    """What the cases themselves show about the loss, by the trial's basis."""
     if trial.basis == "audit":
         return AuditedLoss(trial, option.decisions, label)
     if trial.basis == "ratings":
@@ -43,6 +52,30 @@ def loss_evidence(trial: Trial, option: Option, label: str | None = None) -> Los
     truth = trial.truth[among]
     losses = (trial.reference.decisions[among] == truth).astype(int) - (option.decisions[among] == truth)
     return PairedLoss(losses, trial.families[among])
+
+
+@dataclass
+class CertifiedLoss:
+    """The share of a pile's defects that a cascade misses, bounded by its certificate and not by alpha."""
+
+    observed: LossEvidence
+    most_missed_share: float
+    is_exact: bool
+    """Whether the reference has answered every case, so that a certificate which failed is seen to."""
+
+    @property
+    def cases(self) -> int:
+        return self.observed.cases
+
+    @property
+    def value(self) -> float:
+        return self.observed.value if self.is_exact else min(self.observed.value, self.most_missed_share)
+
+    def bound(self, alpha: float, scale: float = 1.0) -> float:
+        return max(self.most_missed_share, tidy(self.value)) if self.cases else 1.0
+
+    def shows_a_loss(self, alpha: float) -> bool:
+        return self.value > 0 if self.is_exact else self.observed.shows_a_loss(alpha)
 
 
 @dataclass
@@ -143,17 +176,20 @@ class AuditedLoss:
         seen = truth != "" if label is None else truth == label
         unasked, auditable = (truth == "") & (audit.rates < 1), audit.rates < 1
         # Where a case of this label could lie unseen, and the audits that found one there.
-        could_hide = auditable if label is None else auditable & (audit.first_decisions != label)
-        self.catch_rates = audit.rates[could_hide & seen & (audit.first_decisions != truth)]
+        could_hide = auditable if label is None else auditable & (audit.presumed != label)
+        self.catch_rates = audit.rates[could_hide & seen & (audit.presumed != truth)]
         self.lowest_rate = float(audit.rates[could_hide].min(initial=1))
         self.most_hidden = min(audit.allowed, int((could_hide & unasked).sum()))
         self.seen_lost = int((seen & (decisions != truth)).sum())
+        # Where an option departs from a decision that nobody checked, it is taken to be wrong.
+        departs = unasked & (decisions != audit.presumed)
+        self.presumed_lost = int((departs if label is None else departs & (audit.presumed == label)).sum())
         self.hidden = min(float(((1 - self.catch_rates) / self.catch_rates).sum()), self.most_hidden)
         self.is_overall = label is None
         if label is None:
             self.cases = self.fewest_cases = len(truth)
         else:
-            believed = int((unasked & (decisions == label)).sum())
+            believed = int((unasked & (audit.presumed == label)).sum())
             self.cases = int(seen.sum()) + believed
             self.fewest_cases = int(seen.sum()) + max(0, believed - audit.allowed)
         self.value = self._share(self.hidden, self.cases)
@@ -161,7 +197,7 @@ class AuditedLoss:
     def _share(self, hidden: float, cases: int) -> float:
         """The loss if so many disagreements lie unseen. They add to a label's cases, but not to the pile's."""
         total = cases if self.is_overall else cases + hidden
-        return (self.seen_lost + hidden) / total if total else 0.0
+        return (self.seen_lost + self.presumed_lost + hidden) / total if total else 0.0
 
     def bound(self, alpha: float, scale: float = 1.0) -> float:
         # Half of alpha, since the audit chose when to stop from what it found.

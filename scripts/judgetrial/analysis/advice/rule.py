@@ -60,6 +60,12 @@ def _weigh(trial: Trial, option: Option, margin: float, alpha: float, reference_
     result = describe(trial, option)
     overall = loss_evidence(trial, option)
     labels = [] if trial.basis == "ratings" else list(dict.fromkeys([*trial.must_hold, *tally(trial.truth)]))
+    held_labels, held_overall = trial.must_hold, [overall]
+    if option.certified and option.margin:
+        # Its policy says how many defects it may miss, and bounds its false flags itself.
+        result.margin = margin = option.margin
+        labels = held_labels = [option.certified.label]
+        held_overall = []
     by_label = {label: loss_evidence(trial, option, label) for label in labels}
     losing = [
         label
@@ -69,11 +75,11 @@ def _weigh(trial: Trial, option: Option, margin: float, alpha: float, reference_
     losing.sort(key=lambda label: -by_label[label].value)
     result.loss = _loss(None, overall, alpha)
     result.label_losses = [
-        _loss(label, by_label[label], alpha) for label in dict.fromkeys([*losing, *trial.must_hold])
+        _loss(label, by_label[label], alpha) for label in dict.fromkeys([*losing, *held_labels])
     ]
-    result.unchecked_labels = _unchecked(trial, [*losing, *trial.must_hold])
+    result.unchecked_labels = _unchecked(trial, [*losing, *held_labels])
 
-    must_hold = [overall, *(by_label[label] for label in trial.must_hold)]
+    must_hold = [*held_overall, *(by_label[label] for label in held_labels)]
     holds = all(evidence.bound(alpha) <= margin for evidence in must_hold)
     option_tells = beats_guessing(trial, option)
     standing: Standing

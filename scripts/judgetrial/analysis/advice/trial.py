@@ -20,6 +20,15 @@ Labels = NDArray[np.object_]
 
 
 @dataclass
+class CertifiedRecall:
+    """What the search of a pile certifies about the defects that it misses, at its policy's confidence."""
+
+    label: str
+    """What a defect is called in the trial."""
+    most_missed_share: float
+
+
+@dataclass
 class Option:
     """Something that the user could deploy: one judge alone, or the cascade."""
 
@@ -28,6 +37,10 @@ class Option:
     cost_per_1000_usd: float | None = None
     strong_calls: float = 0.0
     breaks_its_bound: bool = False
+    margin: float | None = None
+    """The share of defects that its own policy lets it miss. It takes the place of the study's margin."""
+    certified: CertifiedRecall | None = None
+    """The evidence that is held against that margin."""
 
 
 @dataclass
@@ -36,7 +49,8 @@ class Audit:
 
     rates: Floats
     """Each case's chance of being put to it: 1 for those that were escalated."""
-    first_decisions: Labels
+    presumed: Labels
+    """The decision that the cascade gives each case if it is not."""
     allowed: int
     """The most disagreements that the audit's schedule lets go unseen, at 95% confidence or the policy's if higher."""
 
@@ -143,11 +157,13 @@ def gather(
     for option in (strong, *options):
         option.decisions = option.decisions[kept]
     if audit:
-        audit.rates, audit.first_decisions = audit.rates[kept], audit.first_decisions[kept]
+        audit.rates, audit.presumed = audit.rates[kept], audit.presumed[kept]
     trial = Trial(
         basis, shape, truth[kept], cases["family_code"].to_numpy()[kept], strong, options, audit=audit
     )
     trial.must_hold = _must_hold(scored, topic, trial)
+    if cascade and not scored.study.sets_margin:
+        _hold_to_its_recall(trial, cascade[0])
     failures = tally(gold[failed]) | ({"": n} if (n := int((gold[failed] == "").sum())) else {})
     assumed = 0 if audit else int((kept & ~was_asked).sum())
     return Gathered(trial, cases["case"].to_numpy(object)[kept], tally(gold), failures, assumed)
@@ -177,6 +193,15 @@ def _with_cascade(
     return [*first, cascade, *others], per_1000(summary.strong_cost_usd)
 
 
+def _hold_to_its_recall(trial: Trial, info: CascadeInfo) -> None:
+    """Give a cascade with a recall target that target as its margin, where the reference is the yardstick."""
+    certificate = info.recall_certificate
+    if certificate and trial.basis in ("audit", "agreement"):
+        cascade = next(option for option in trial.options if option.name == CASCADE)
+        cascade.margin = tidy(1 - certificate.recall)
+        cascade.certified = CertifiedRecall(trial.must_hold[0], tidy(certificate.most_missed_share))
+
+
 def _breaks_its_bound(info: CascadeInfo, summary: RoutingSummary) -> bool:
     """Whether the evaluation cases show, beyond chance, a rate above the risk that the study asked for."""
     assert info.policy
@@ -196,8 +221,10 @@ def _audit(scored: ScoredStudy, topic: Topic, info: CascadeInfo, routed: pd.Data
     if audited is None:
         return None
     rates = np.ones(len(routed))
-    rates[unchecked], allowed = audited
-    return Audit(rates, as_labels(topic, routed["first_decision"]), allowed)
+    rates[unchecked] = audited.rates
+    presumed = routed["first_decision"].copy()
+    presumed[unchecked] = audited.presumed
+    return Audit(rates, as_labels(topic, presumed), audited.allowed)
 
 
 def _must_hold(scored: ScoredStudy, topic: Topic, trial: Trial) -> list[str]:
@@ -209,9 +236,7 @@ def _must_hold(scored: ScoredStudy, topic: Topic, trial: Trial) -> list[str]:
     else:
         return []
     # In an audit the reference's answers are known only in part, and lean toward the doubtful cases.
-    seen = (
-        np.where(trial.truth == "", trial.audit.first_decisions, trial.truth) if trial.audit else trial.truth
-    )
+    seen = np.where(trial.truth == "", trial.audit.presumed, trial.truth) if trial.audit else trial.truth
     rarer = min(labels, key=lambda label: int((seen == label).sum()))
     return list(dict.fromkeys([labels[0], rarer])) if trial.shape.type == "noul" else [rarer]
 

@@ -145,6 +145,7 @@ def _decide(scored: ScoredStudy, blank: Verdict, gathered: Gathered) -> Verdict:
     chosen = rule.recommended(results) or min(results, key=_distance)
     assert chosen.standing and chosen.loss
     outcome.reason, outcome.more_cases = chosen.standing, chosen.more_cases
+    outcome.margin = chosen.margin or blank.margin
     if chosen.name == CASCADE:
         outcome.about = "cascade"
     else:
@@ -157,7 +158,9 @@ def _decide(scored: ScoredStudy, blank: Verdict, gathered: Gathered) -> Verdict:
         chosen.loss.value,
         _plain_interval(scored, blank, gathered, chosen.name),
     )
-    outcome.loss_among = next((loss.label for loss in chosen.label_losses if loss.bound > blank.margin), None)
+    outcome.loss_among = next(
+        (loss.label for loss in chosen.label_losses if loss.bound > outcome.margin), None
+    )
     if chosen.cost_per_1000_usd is not None and reference.cost_per_1000_usd is not None:
         outcome.saving_per_1000_usd = tidy(reference.cost_per_1000_usd - chosen.cost_per_1000_usd)
     return outcome

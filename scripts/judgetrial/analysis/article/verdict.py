@@ -67,6 +67,11 @@ class OptionResult(Struct):
     unchecked_labels: list[str] = []
     """Labels with too few cases to show a loss of 25 points or more."""
     more_cases: int | None = None
+    margin: float | None = None
+    """For a cascade held to its own `recall`: the share of defects that it may miss, in place of the study's margin.
+
+    Its bound among the defects is then at the policy's confidence.
+    """
 
 
 class Verdict(Struct):

@@ -37,6 +37,9 @@ CAVEATS = {
 def write_settings(layout: Layout, study: Study) -> None:
     """Write a copy's study file and rubrics, with all that the original inherits written out."""
     settings = _only(study, STUDY_KEYS)
+    if study.sets_margin:
+        # Even at its default value, a stated margin overrides a cascade's `recall`.
+        settings["margin"] = study.margin
     settings["caveats"] = [CAVEATS[study.language], *study.caveats]
     tasks = {name: _task(layout, name, task) for name, task in study.all_tasks.items()}
     settings |= next(iter(tasks.values())) if study.cases else {"tasks": tasks}

@@ -3,7 +3,13 @@
 import math
 from collections.abc import Sequence
 
-from judgetrial.analysis.article.cascade import CascadeInfo, RoutingSummary, TradeOff, TradeOffPoint
+from judgetrial.analysis.article.cascade import (
+    CascadeInfo,
+    RecallCertificate,
+    RoutingSummary,
+    TradeOff,
+    TradeOffPoint,
+)
 from judgetrial.policy import Policy
 from judgetrial.report.sections.cost import latency_entry
 from judgetrial.report.tables import Column, Entry, Named, Row, Stat, Table, rate_entry
@@ -53,7 +59,20 @@ def policy_rules(view: View, cascade: CascadeInfo, policy: Policy) -> list[str]:
     if certificate := cascade.certificate:
         key = "cascade.certificate" if certificate.complete else "cascade.no_certificate"
         rules += [say(key, c=certificate, then=then), say("cascade.audited", c=certificate)]
+    if search := cascade.recall_certificate:
+        if search.complete:
+            rules += [say("cascade.recall", c=search, then=then), *flags_sentences(view, search, then)]
+        else:
+            rules.append(say("cascade.no_certificate"))
     return rules
+
+
+def flags_sentences(view: View, certificate: RecallCertificate, then: str | None) -> list[str]:
+    """Say what a finished search flagged, how many of its flags may be false, and what it left undecided."""
+    keys = ["some_flags_unasked" if certificate.flagged_unasked else "flags_confirmed"]
+    if certificate.unanswered:
+        keys.append("unanswered")
+    return [view.say(f"cascade.{key}", c=certificate, then=then) for key in keys]
 
 
 def _rule(view: View, policy: Policy, route: str, value: float | None) -> str:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from judgetrial.analysis.article.verdict import Loss, OptionResult, Verdict
+from judgetrial.report.sections.cascade import flags_sentences
 from judgetrial.report.sections.evidence import unchecked, withdrawal
 from judgetrial.report.view import View
 from judgetrial.study.schema import CASCADE
@@ -30,6 +31,9 @@ def grounds_of(view: View, verdict: Verdict) -> Iterator[str]:
         yield from _of_one_judge(view, verdict, option)
         return
     words = _Sentences(view, verdict)
+    if option and option.margin and verdict.reason == "within_margin":
+        yield from words.within_its_recall(option)
+        return
     if option and option.loss:
         yield from words.comparison(option, option.loss)
     if option and verdict.reason == "no_labels":
@@ -88,6 +92,19 @@ class _Sentences:
                 if label_loss.cases:
                     yield self.say("at_most.label", label=label, bound=max(label_loss.bound, 0))
 
+    def within_its_recall(self, option: OptionResult) -> Iterator[str]:
+        """Explain why a cascade is recommended that was held to its own recall, and what it may miss."""
+        cascade = self.view.article.cascade
+        assert cascade and cascade.recall_certificate
+        certificate = cascade.recall_certificate
+        yield self.say("verdict.misses", c=certificate, bound=option.label_losses[0].bound)
+        yield from flags_sentences(self.view, certificate, cascade.then)
+        yield self.say("verdict.this_pile")
+        yield self.saving(option)
+        yield from self.view.modelled()
+        if not cascade.fresh_calls:
+            yield self.say("verdict.hypothetical")
+
     def _on_label(self, option: OptionResult, reference: OptionResult, loss: Loss) -> str:
         assert loss.label
         label = self.view.say.term(loss.label)
@@ -125,6 +142,8 @@ class _Sentences:
         say = self.view.say
         if cascade.certificate:
             yield say("cascade.certificate", c=cascade.certificate, then=cascade.then)
+        if cascade.recall_certificate:
+            yield say("cascade.recall", c=cascade.recall_certificate, then=cascade.then)
         for name, bound in cascade.policy.bounds.items():
             values = {
                 "b": bound,

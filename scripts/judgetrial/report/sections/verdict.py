@@ -65,11 +65,17 @@ def grounds(view: View) -> list[str]:
     if len(verdicts) == 1:
         return list(grounds_of(view, verdicts[0]))
     sentences = []
-    if any(each.loss is not None for each in verdicts):
-        sentences.append(say("verdict.many", margin=verdicts[0].margin * 100))
+    if weighed := next((each for each in verdicts if _used_the_studys_margin(each)), None):
+        sentences.append(say("verdict.many", margin=weighed.margin * 100))
     if on_cascade := next((each for each in verdicts if _concerns_the_cascade(each)), None):
         return [*sentences, _advice(view, on_cascade), *grounds_of(view, on_cascade)]
     return [*sentences, *view.modelled()] or [say("verdict.see_reasons")]
+
+
+def _used_the_studys_margin(verdict: Verdict) -> bool:
+    """Whether a verdict weighed a loss, and not against a cascade's own `recall`."""
+    option = option_of(verdict)
+    return verdict.loss is not None and not (option and option.margin)
 
 
 def _concerns_the_cascade(verdict: Verdict) -> bool:
