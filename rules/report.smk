@@ -64,3 +64,21 @@ rule index:
         code=code_digest("report"),
     script:
         "../scripts/index.py"
+
+
+rule sheet:
+    """The cases that were drawn for labelling, as a sheet and a page."""
+    input:
+        inputs_of("sheet"),
+    output:
+        **outputs_of("sheet"),
+    log:
+        "logs/{study}/sheet.log",
+    localrule: True
+    conda:
+        "../envs/judgetrial.yaml"
+    params:
+        job=params_of("sheet"),
+        sources=sources_digest,
+    script:
+        "../scripts/step.py"

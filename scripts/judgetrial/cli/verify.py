@@ -15,6 +15,7 @@ from judgetrial.common.hashing import file_sha256, sha256
 from judgetrial.common.layout import Layout
 from judgetrial.common.records import Manifest
 from judgetrial.evidence.amendments import changes_of
+from judgetrial.evidence.draws import read_draws
 from judgetrial.evidence.journal import is_torn
 from judgetrial.evidence.lock import RESTORE, read_manifest, read_policy
 from judgetrial.evidence.seal import check_seal, evidence_files
@@ -56,6 +57,8 @@ def verify(loaded: LoadedStudy, mirror: Path | None) -> None:
 def _check_evidence(loaded: LoadedStudy) -> None:
     """Check the lock, the journals, the frozen policy and recorded answers, and the seal over them."""
     layout = loaded.layout
+    if draws := read_draws(layout):
+        print(f"{layout.name}: draws for labelling that match their hashes: {len(draws)}")
     if not layout.lock.exists():
         orphans = [layout.shown(path) for path in evidence_files(layout) if path.parent != layout.amendments]
         refuse("journals have no lock.json:", orphans, "Restore it.")

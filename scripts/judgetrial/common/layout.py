@@ -94,6 +94,15 @@ class Layout:
         return sorted(self.amendments.glob("[0-9]*.json"))
 
     @property
+    def draws(self) -> Path:
+        """The folder of the draws for labelling."""
+        return self.evidence / "draws"
+
+    def draw_files(self) -> list[Path]:
+        """Return the files of the study's draws, oldest first."""
+        return sorted(self.draws.glob("[0-9]*.json"))
+
+    @property
     def copy(self) -> Path:
         """The folder that a published copy has in place of evidence."""
         return self.folder / "published-copy"
@@ -152,6 +161,11 @@ class Layout:
     def texts(self) -> Path:
         """The cases' text, which the manifest leaves out."""
         return self.results / "case-text.jsonl"
+
+    @property
+    def labelling(self) -> Path:
+        """The folder of the sheet and the page on which the drawn cases are labelled."""
+        return self.results / "labelling"
 
     @cached_property
     def requests(self) -> Path:

@@ -44,15 +44,18 @@ def write_review_packets(loaded: LoadedStudy, folder: Path) -> None:
 
 
 def _visible_text(text: CaseText) -> dict[str, str]:
-    """A case's state fields and own options as text, each under a heading that names its language."""
+    """What a judge can see of a case, with nested values as JSON."""
+    parts = visible_parts(text).items()
+    return {heading: part if isinstance(part, str) else encode(part).decode() for heading, part in parts}
+
+
+def visible_parts(text: CaseText) -> dict[str, Any]:
+    """A case's state fields and own options, each under a heading that names its language."""
 
     def heading(name: str, language: str) -> str:
         return f"{name} ({language})" if language else name
 
-    def shown(value: Any) -> str:
-        return value if isinstance(value, str) else encode(value).decode()
-
-    states = {heading(f, x): shown(value) for x, state in text.states.items() for f, value in state.items()}
+    states = {heading(f, x): value for x, state in text.states.items() for f, value in state.items()}
     return states | {
         heading(f"options of {question}", language): "\n".join(
             f"{label}: {about}" for label, about in options.items()

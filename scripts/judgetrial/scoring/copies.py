@@ -106,6 +106,7 @@ def score_copy(loaded: LoadedStudy, policy: Policy | None) -> ScoredTables:
     responses = {response.id: response for response in read_responses([layout.copy / ANSWERS])}
     unreviewed = replace(loaded, study=study.model_copy(update={"label_review": None}))
     results = Results(unreviewed, manifest, responses, Sources(layout, None), record.original.later_labelled)
+    results.draw = record.original.draw
     return replace(
         score_study(results, policy),
         facts=record.original,

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import msgspec
 
+from judgetrial.common.draws import Draw
 from judgetrial.common.errors import brief, refuse
 from judgetrial.common.records import Evaluation, Manifest
 from judgetrial.evidence.lock import read_manifest
@@ -16,6 +17,7 @@ from judgetrial.evidence.seal import check_seal
 from judgetrial.inputs.cases.labels import add_later_labels
 from judgetrial.inputs.sources import Sources
 from judgetrial.plan.freeze_check import refuse_changed_design
+from judgetrial.scoring.draws import draw_and_read
 from judgetrial.scoring.later_labels import other_cases
 from judgetrial.scoring.swaps import map_swaps_back
 from judgetrial.study.load import LoadedStudy
@@ -32,6 +34,8 @@ class Results:
     sources: Sources
     later_labelled: list[int]
     """How many cases each of the study's `later_labels` labelled."""
+    draw: Draw | None = None
+    """The cases that were drawn for labelling. Their labels are in the manifest."""
 
     @property
     def study(self) -> Study:
@@ -76,6 +80,8 @@ def load_results(
     map_swaps_back(loaded.study, manifest, responses)
     sources = Sources(layout, mirror, read_only=read_only)
     manifest, later_labelled = with_later_labels(loaded.study, manifest, sources)
+    if drawn := draw_and_read(loaded.study, manifest, sources, responses):
+        return Results(loaded, drawn.manifest, responses, sources, later_labelled, drawn.draw)
     return Results(loaded, manifest, responses, sources, later_labelled)
 
 

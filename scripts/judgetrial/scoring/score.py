@@ -109,6 +109,7 @@ def _facts(results: Results) -> StudyFacts:
         earlier_looks=manifest.earlier_looks or 0,
         changes=list(changes_since_freezing(layout)),
         outdated=outdated_builders(results.study, manifest),
+        draw=results.draw,
     )
 
 

@@ -19,6 +19,10 @@ class Labelling(Source):
     judge: Name | None = None
     """The cheap judge. Default: the cascade's `first`, or else the first judge that is not the reference."""
 
+    def _origins(self) -> list[object]:
+        # A sheet that is not filled in yet has no origin, and that is no mistake.
+        return super()._origins() if self.is_filled else [True]
+
     @property
     def is_filled(self) -> bool:
         """Whether the study names a filled sheet."""

@@ -2,6 +2,7 @@
 
 from judgetrial.steps.build import Build
 from judgetrial.steps.calling import CLOSE_RUN, OPEN_RUN, POLICY, RESPOND
+from judgetrial.steps.labelling import SHEET, sheet_jobs
 from judgetrial.steps.planning import MANIFEST, REFUSE, REVIEW_PACKETS, SHOW_PLAN
 from judgetrial.steps.reporting import ARTICLE, ASK, BROWSE, DRAW, ENFORCE, PUBLISHED, SCORE
 from judgetrial.steps.step import Job
@@ -21,6 +22,7 @@ STEPS = {
         ARTICLE,
         DRAW,
         BROWSE,
+        SHEET,
         PUBLISHED,
         ENFORCE,
         ASK,
@@ -32,7 +34,7 @@ def plan_jobs(build: Build) -> list[Job]:
     """Return what `snakemake plan` asks for: all that can be made without a call."""
     if build.layout.is_copy:
         return []
-    return [Job(REVIEW_PACKETS, build), Job(SHOW_PLAN, build)]
+    return [Job(REVIEW_PACKETS, build), Job(SHOW_PLAN, build), *sheet_jobs(build, planning=True)]
 
 
 def report_jobs(build: Build, *, enforce: bool = False) -> list[Job]:
@@ -49,7 +51,9 @@ def article_jobs(build: Build) -> list[Job]:
     """Return what `run()` asks for: from the sources to the verdict, without pages or figures."""
     if build.layout.is_copy:
         return [Job(ARTICLE, build)]
-    return [Job(MANIFEST, build), Job(SCORE, build), *_closing_jobs(build), Job(ARTICLE, build)]
+    # A policy's sheet comes first, so that it is written even where the run stops for lack of answers.
+    jobs = [Job(MANIFEST, build), *sheet_jobs(build, planning=True), Job(SCORE, build), *sheet_jobs(build)]
+    return [*jobs, *_closing_jobs(build), Job(ARTICLE, build)]
 
 
 def all_jobs(build: Build, *, enforce: bool = False) -> list[Job]:

@@ -126,7 +126,20 @@ def show_plan(job: Job) -> None:
         likely = spent + sum(judge.likely_usd or 0 for judge in estimate.projections.values())
         relation = "within" if likely <= study.budget_usd else "past"
         lines.append(f"  in all about {usd(likely)}, {relation} the budget of {usd(study.budget_usd)}")
+    if study.labelling:
+        lines.append(f"  labelling: {_label_forecast(job.build)}")
     say("\n".join([*show_requests(layout, manifest, estimate.projections), *lines]))
+
+
+def _label_forecast(build: Build) -> str:
+    """Word what the study's labels should give, from the responses that an earlier build left."""
+    from judgetrial.evidence.recorded import collect_responses
+    from judgetrial.inputs.sources import Sources
+    from judgetrial.scoring.label_forecast import forecast
+
+    files = [path for path in build.response_files(*build.stages) if path.exists()]
+    responses = collect_responses(build.layout, build.study, build.manifest, files)
+    return forecast(build.study, build.manifest, Sources(build.layout), responses)
 
 
 SHOW_PLAN = Step(
@@ -134,5 +147,5 @@ SHOW_PLAN = Step(
     needs=needs_manifest,
     action=show_plan,
     outputs={"done": "logs/{study}/planned"},
-    last_layer="calls",
+    last_layer="scoring",
 )

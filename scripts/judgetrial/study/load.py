@@ -16,13 +16,14 @@ from judgetrial.common.yaml_text import Document, read_yaml
 from judgetrial.settings.cases import Source
 from judgetrial.study.frozen_stages import keep_frozen_stages
 from judgetrial.study.inheritance import Schema, merge, move_paths
+from judgetrial.study.labelling import labelling_problems
 from judgetrial.study.own_prompts import read_prompt_files, take_state_from_prompts
 from judgetrial.study.references import Place, Problem, inconsistencies
 from judgetrial.study.schema import Study
 
 RUBRICS = {path.stem: path for path in Path(__file__).with_name("rubrics").glob("*.yaml")}
 # What describes one study alone, and so does not pass to a study that extends it.
-OWN_KEYS = {"title", "description", "extends", "reuse", "control", "restore", "published"}
+OWN_KEYS = {"title", "description", "extends", "reuse", "control", "restore", "published", "labelling"}
 SCHEMA = Schema((Study,))
 
 
@@ -49,6 +50,7 @@ def load_study(layout: Layout) -> LoadedStudy:
         prompt_files = read_prompt_files(study, layout)
         take_state_from_prompts(study)
         problems = list(inconsistencies(study, frozen=layout.lock.exists() or layout.is_copy))
+        problems += labelling_problems(study, layout)
     except ValidationError as error:
         problems = _explain(error, settings)
     refuse(f"{layout.shown(layout.study_file)} has mistakes:", [_locate(p, documents) for p in problems])

@@ -10,6 +10,7 @@ from msgspec import Struct
 from judgetrial.cli.publishing.names import Names, model_names, numbered
 from judgetrial.cli.publishing.settings import WITHHELD
 from judgetrial.common.answers import Answer
+from judgetrial.common.draws import Draw
 from judgetrial.common.frames import plain_rows
 from judgetrial.common.records import Audit, CaseRecord, Evaluation, Shape, SourceRecord, evaluation_id
 from judgetrial.evidence.responses import Response
@@ -149,6 +150,25 @@ class Copier:
             change, "kind", "date", "part", reason=WITHHELD, subject=subject, before=before, after=after
         )
 
+    def _draw(self, draw: Draw) -> Draw:
+        def renamed(ids: list[str]) -> list[str]:
+            return [self.names.cases[case] for case in ids]
+
+        return _allowed(
+            draw,
+            "goal",
+            "task",
+            "question",
+            "condition",
+            "judges",
+            "mean_scores",
+            "rounds",
+            strata=[renamed(ids) for ids in draw.strata],
+            sheet=renamed(draw.sheet),
+            labelled={question: renamed(ids) for question, ids in draw.labelled.items()},
+            skipped={question: renamed(ids) for question, ids in draw.skipped.items()},
+        )
+
     def _facts(self, facts: StudyFacts) -> StudyFacts:
         return _allowed(
             facts,
@@ -163,6 +183,7 @@ class Copier:
             audit={task: _audit(audit) for task, audit in facts.audit.items()},
             sources=_sources(facts.sources),
             restored=None,
+            draw=facts.draw and self._draw(facts.draw),
             stage_reviews={stage: _review(review) for stage, review in facts.stage_reviews.items()},
         )
 

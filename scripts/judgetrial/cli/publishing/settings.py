@@ -47,6 +47,10 @@ def write_settings(layout: Layout, study: Study) -> None:
     settings["variants"] = {name: _only(variant, VARIANT_KEYS) for name, variant in study.variants.items()}
     settings["stages"] = {number: _stage(stage) for number, stage in study.stages.items()}
     settings["later_labels"] = [{"file": WITHHELD, "by": labels.by} for labels in study.later_labels]
+    if study.labelling:
+        settings["labelling"] = _only(study.labelling, {"goal", "n", "question", "judge"})
+        if study.labelling.is_filled:
+            settings["labelling"]["file"] = WITHHELD
     if study.label_review:
         settings["label_review"] = _only(study.label_review, {"by", "judge"})
     _write_yaml(layout.study_file, {key: value for key, value in settings.items() if value != {}})
