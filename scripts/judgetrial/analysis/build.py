@@ -23,6 +23,8 @@ from judgetrial.analysis.metrics.confusion import confusion_matrix
 from judgetrial.analysis.metrics.raters import people_rows
 from judgetrial.analysis.pairs import raters, unmapped_swaps
 from judgetrial.analysis.quality import cells
+from judgetrial.analysis.rates.estimates import true_rates
+from judgetrial.analysis.rates.table import rates_frame
 from judgetrial.analysis.requirements import requirements
 from judgetrial.analysis.scored_study import ScoredStudy
 from judgetrial.analysis.trade_offs import trade_offs
@@ -113,6 +115,7 @@ def build_article(
         requirements=[],
         wordings=list(wording_comparisons(scored)),
         earlier_looks=facts.earlier_looks,
+        rates=list(true_rates(scored)),
         provenance=Provenance(
             manifest=facts.manifest,
             files=facts.checksums,
@@ -135,6 +138,7 @@ def _other_study(loaded: LoadedStudy, tables: ScoredTables) -> ScoredStudy:
 
 
 def write_article(article: Article, folder: Path) -> None:
-    """Write `article.json` and the table of metrics into a study's results."""
+    """Write `article.json` and the tables of metrics and rates into a study's results."""
     write_json(folder / "article.json", article)
     write_table(metrics_frame(article), folder, "metrics")
+    write_table(rates_frame(article), folder, "rates")

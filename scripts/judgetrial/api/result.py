@@ -61,6 +61,13 @@ class Result:
         return metrics_frame(self._build.article)
 
     @cached_property
+    def rates(self) -> pd.DataFrame:
+        """The true share of each label, overall and by group, with its interval, as in rates.csv."""
+        from judgetrial.analysis.rates.table import rates_frame
+
+        return rates_frame(self._build.article)
+
+    @cached_property
     def article(self) -> dict[str, Any]:
         """Every number in the report, as in article.json."""
         return msgspec.json.decode(self._article_json, type=dict[str, Any])

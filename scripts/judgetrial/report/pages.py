@@ -17,6 +17,7 @@ from judgetrial.report.sections import (
     metrics,
     pairs,
     quality,
+    rates,
     requirements,
     stages,
     verdict,
@@ -27,6 +28,7 @@ from judgetrial.report.view import View
 SECTIONS = (
     "verdict",
     "requirements",
+    "rates",
     "detection",
     "results",
     "development",
@@ -53,6 +55,7 @@ _CONTENT = {
     "metrics": metrics,
     "pairs": pairs,
     "quality": quality,
+    "rates": rates,
     "requirements": requirements,
     "stages": stages,
     "verdict": verdict,

@@ -2,14 +2,14 @@
 
 from judgetrial.analysis.article import Article
 from judgetrial.report.pages import StudyPages
-from judgetrial.report.sections import requirements, verdict
+from judgetrial.report.sections import rates, requirements, verdict
 from judgetrial.report.view import View
 
 
 def verdict_lines(article: Article) -> list[str]:
     """Return the report's first lines as plain text: the advice, its grounds, and any warning or caveat."""
     view = View(article)
-    lines = []
+    lines = rates.headlines(view)
     for statement in verdict.statements(view):
         lines += [statement.advice, statement.grounds]
     lines += view.cautions("incomplete")

@@ -99,6 +99,8 @@ ARTICLE = Step(
         "article": "results/{study}/article.json",
         "metrics": "results/{study}/metrics.csv",
         "metrics_parquet": "results/{study}/metrics.parquet",
+        "rates": "results/{study}/rates.csv",
+        "rates_parquet": "results/{study}/rates.parquet",
     },
     last_layer="analysis",
 )

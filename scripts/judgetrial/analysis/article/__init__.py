@@ -20,6 +20,7 @@ from judgetrial.analysis.article.quality import (
     RequirementResult,
     Summary,
 )
+from judgetrial.analysis.article.rates import QuestionRates
 from judgetrial.analysis.article.study import (
     Caution,
     Example,
@@ -74,6 +75,7 @@ class Article(Struct):
     wordings: list[WordingComparison] = []
     earlier_looks: int = 0
     """How many other trials had been scored on the evaluation cases when this one was planned."""
+    rates: list[QuestionRates] = []
 
     def main_cells(self) -> list[Cell]:
         """Each judge's result on each question: on the evaluation cases, where there are development cases."""

@@ -1,0 +1,166 @@
+"""The true rate of each label: among all cases, in each group, and as a difference between groups."""
+
+from collections import Counter
+from collections.abc import Iterator
+from itertools import combinations
+
+import pandas as pd
+
+from judgetrial.analysis.article.rates import QuestionRates, RateDifference, TrueRate
+from judgetrial.analysis.measures import tidy
+from judgetrial.analysis.quality import MOST_GROUPS
+from judgetrial.analysis.rates.samples import LabelSample, label_sample
+from judgetrial.analysis.scored_study import ScoredStudy
+from judgetrial.common.records import DECISION
+from judgetrial.stats.rates import Sample, difference_interval, future_rate_interval, rate_interval
+
+ERROR = 0.05
+# Every two groups of a column are compared, which is no help to a reader where there are many.
+MOST_COMPARED_GROUPS = 5
+
+
+def true_rates(scored: ScoredStudy) -> Iterator[QuestionRates]:
+    """The rates of each question that has labels or waits for drawn ones."""
+    draw = scored.tables.draw
+    for task, shapes in scored.tables.facts.shapes.items():
+        for question in shapes:
+            sample = label_sample(scored, task, question)
+            if sample is None:
+                continue
+            if isinstance(sample, LabelSample):
+                result = _question_rates(scored, task, question, sample)
+            else:
+                result = QuestionRates(task, question, sample)
+            if draw and draw.task == task:
+                result.drawn = len(draw.sheet)
+                served = scored.defect_questions(task) if draw.question == DECISION else [draw.question]
+                result.is_goal = draw.goal == "rate" and question in served
+            yield result
+
+
+def round_confidence(rounds: int) -> float:
+    """The confidence of an interval in this round of labelling.
+
+    The rounds after the first share one more 5% between them, however many there are: 1/2, 1/6, 1/12 of it.
+    """
+    return tidy(1 - ERROR / max(1, rounds * (rounds - 1)))
+
+
+def _question_rates(scored: ScoredStudy, task: str, question: str, sample: LabelSample) -> QuestionRates:
+    judge, answers = _raw_answers(scored, task, question, sample)
+    cases = sample.cases.assign(answer=answers)
+    labels = scored.tables.facts.shapes[task][question].labels
+    rounds = len(sample.draw.rounds) if sample.draw else 1
+    confidence = round_confidence(rounds)
+    whole = _Group("", cases, confidence)
+    rates = [whole.rate(label) for label in labels]
+    # Related cases are no independent sample of their source.
+    if cases["family"].is_unique:
+        for rate in rates:
+            rate.future_low, rate.future_high = whole.future_interval(rate.label)
+    differences = []
+    for groups in _groups_by_column(scored, cases, confidence):
+        rates += [group.rate(label) for group in groups for label in labels]
+        if len(groups) <= MOST_COMPARED_GROUPS:
+            for earlier, later in combinations(groups, 2):
+                differences += filter(None, (later.minus(earlier, label) for label in labels))
+    return QuestionRates(
+        task, question, sample.sampling, judge, rounds, confidence, rates=rates, differences=differences
+    )
+
+
+def _raw_answers(
+    scored: ScoredStudy, task: str, question: str, sample: LabelSample
+) -> tuple[str | None, "pd.Series[str] | None"]:
+    """The judge to set beside the rates, and its answers by case: the draw's, the cascade's first, or the first."""
+    passes = {
+        key: rows for key, rows in scored.first_scores.items() if (key.task, key.question) == (task, question)
+    }
+    if not passes:
+        return None, None
+    preferred = []
+    if sample.draw and sample.draw.judges:
+        preferred = [
+            k for k in passes if (k.judge, k.condition) == (sample.draw.judges[0], sample.draw.condition)
+        ]
+    elif scored.study.cascade:
+        preferred = [key for key in passes if key.judge == scored.study.cascade.first]
+    key = next(iter(preferred or passes))
+    return key.judge, passes[key].set_index("case")["prediction"]
+
+
+def _groups_by_column(
+    scored: ScoredStudy, cases: pd.DataFrame, confidence: float
+) -> Iterator[list["_Group"]]:
+    """For each grouping column that divides these cases, its groups in alphabetical order."""
+    for column, rows in scored.tables.groups.groupby("name", sort=False):
+        values = rows.set_index("case")["value"].reindex(cases.index)
+        if 1 < values.nunique() <= MOST_GROUPS:
+            yield [_Group(f"{column}={value}", own, confidence) for value, own in cases.groupby(values)]
+
+
+class _Group:
+    """Some cases, counted by stratum. Their labelled ones are a random sample of their part of each stratum."""
+
+    def __init__(self, name: str, cases: pd.DataFrame, confidence: float) -> None:
+        self._name, self._confidence = name, confidence
+        strata = [stratum for _, stratum in cases.groupby("stratum")]
+        self._sizes = tuple(map(len, strata))
+        self._skipped = tuple(int(stratum["skipped"].sum()) for stratum in strata)
+        self._gold = [Counter(stratum["gold"].dropna().tolist()) for stratum in strata]
+        self._labelled = tuple(gold.total() for gold in self._gold)
+        self._answers = Counter(cases["answer"].dropna().tolist())
+
+    def rate(self, label: str) -> TrueRate:
+        """Estimate the share of these cases that have this label."""
+        positives = [gold[label] for gold in self._gold]
+        interval = rate_interval(
+            self._sizes, self._labelled, positives, unknown=self._skipped, confidence=self._confidence
+        )
+        return TrueRate(
+            label=label,
+            group=self._name,
+            estimate=tidy(interval.estimate) if any(self._labelled) else None,
+            low=tidy(interval.low),
+            high=tidy(interval.high),
+            judge_share=self._judge_share(label),
+            cases=sum(self._sizes),
+            labelled=sum(self._labelled),
+            positives=sum(positives),
+            skipped=sum(self._skipped),
+        )
+
+    def minus(self, other: "_Group", label: str) -> RateDifference | None:
+        """Estimate how much commoner a label is here than in another group. None if either has no labels."""
+        if not any(self._labelled) or not any(other._labelled):
+            return None
+        interval = difference_interval(self._counts(label), other._counts(label), confidence=self._confidence)
+        own, theirs = self._judge_share(label), other._judge_share(label)
+        return RateDifference(
+            label=label,
+            group=self._name,
+            minus=other._name,
+            estimate=tidy(interval.estimate),
+            low=tidy(interval.low),
+            high=tidy(interval.high),
+            judge_difference=None if own is None or theirs is None else tidy(own - theirs),
+        )
+
+    def _judge_share(self, label: str) -> float | None:
+        answered = self._answers.total()
+        return tidy(self._answers[label] / answered) if answered else None
+
+    def future_interval(self, label: str) -> tuple[float, float]:
+        """The interval for a label's share in the source of these cases, if they are a random sample of it."""
+        counts = self._counts(label)
+        interval = future_rate_interval(
+            counts.sizes,
+            counts.labelled,
+            counts.positives,
+            unknown=counts.unknown,
+            confidence=self._confidence,
+        )
+        return tidy(interval.low), tidy(interval.high)
+
+    def _counts(self, label: str) -> Sample:
+        return Sample(self._sizes, self._labelled, [gold[label] for gold in self._gold], self._skipped)

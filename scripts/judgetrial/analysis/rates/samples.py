@@ -1,0 +1,104 @@
+"""Which cases a question's labels speak of, and how the labelled ones were chosen."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from judgetrial.analysis.article.rates import NoRate, Sampling
+from judgetrial.analysis.chosen_labels import chosen_splits
+from judgetrial.analysis.scored_study import ScoredStudy
+from judgetrial.common.draws import Draw
+from judgetrial.common.records import Shape
+from judgetrial.scoring.label_sample import labels_look_chosen
+
+# Labels count as drawn by family once a labelled case has this many more labelled relatives than by chance.
+MOST_EXTRA_RELATIVES = 0.25
+
+
+@dataclass
+class LabelSample:
+    """The cases that a rate speaks of, and the labels that may count toward it."""
+
+    sampling: Sampling
+    cases: pd.DataFrame
+    """By case id: `stratum`, `gold`, and `skipped` for a case that was seen and given no label."""
+    draw: Draw | None = None
+
+
+def label_sample(scored: ScoredStudy, task: str, question: str) -> LabelSample | NoRate | None:
+    """Find the labels from which a question's rates follow, or the reason why none do.
+
+    None for a question that nobody has labelled or has been asked to.
+    """
+    cases, draw = _labelled_cases(scored, task, question), scored.tables.draw
+    seen = cases["gold"].notna() | cases["skipped"]
+    if cases["gold"].notna().all():
+        return LabelSample("all", cases)
+    if draw and draw.task == task:
+        return _drawn_sample(cases, draw, question)
+    if cases["gold"].isna().all():
+        return None
+    if seen.all():
+        return LabelSample("all", cases)
+    if _look_chosen(scored, task, question):
+        return "chosen"
+    if _keep_families_together(seen, cases["family"]):
+        return "by_family"
+    return LabelSample("assumed_random", cases)
+
+
+def _labelled_cases(scored: ScoredStudy, task: str, question: str) -> pd.DataFrame:
+    """A task's cases as one stratum, with their labels. One whose raters have no majority counts as skipped."""
+    labels, votes = scored.tables.labels, scored.tables.votes
+    cases = scored.cases.loc[scored.cases["task"] == task, ["case", "family"]].set_index("case")
+    gold = labels[labels["question"] == question].set_index("case")["gold"].reindex(cases.index)
+    shape = scored.tables.facts.shapes[task][question]
+    if shape.type == "score":
+        gold = gold.map({rating: _nearest_level(shape, rating) for rating in gold.dropna().unique()})
+    voted_on = cases.index.isin(votes.loc[votes["question"] == question, "case"])
+    return cases.assign(stratum=0, gold=gold, skipped=gold.isna() & voted_on)
+
+
+def _nearest_level(shape: Shape, rating: str) -> str:
+    """The level that a rating counts toward. A mean halfway between two goes to the later one."""
+    return shape.labels[int(shape.position(rating) + 0.5)]
+
+
+def _drawn_sample(cases: pd.DataFrame, draw: Draw, question: str) -> LabelSample | NoRate:
+    """Keep the drawn cases' labels alone, since nothing is known of how any others were chosen."""
+    if draw.goal == "comparison":
+        return "disagreements"
+    if not draw.labelled.get(question):
+        return "not_labelled"
+    strata = pd.Series({case: number for number, ids in enumerate(draw.strata) for case in ids})
+    cases = cases.loc[strata.index]
+    gold = cases["gold"].where(cases.index.isin(draw.labelled[question]))
+    reached = cases.index.isin([*draw.labelled[question], *draw.skipped.get(question, [])])
+    cases = cases.assign(stratum=strata, gold=gold, skipped=reached & gold.isna())
+    return LabelSample("random" if draw.is_simple_random else "stratified", cases, draw)
+
+
+def _look_chosen(scored: ScoredStudy, task: str, question: str) -> bool:
+    """Whether the labelled cases differ from the others in the judges' answers, in one split or over all."""
+    labels = scored.tables.labels
+    labelled = labels[labels["question"] == question].set_index("case")["gold"]
+    for topic in scored.topics():
+        if topic.task != task or question not in topic.questions:
+            continue
+        if chosen_splits(scored, topic):
+            return True
+        if judges := scored.judges(topic):
+            first = max(judges, key=lambda judge: scored.decisions(topic, judge)["confidence"].count())
+            cases = scored.compared(topic, first, None)
+            if labels_look_chosen(cases.assign(gold=cases["case"].map(labelled))):
+                return True
+    return False
+
+
+def _keep_families_together(labelled: "pd.Series[bool]", families: "pd.Series[str]") -> bool:
+    """Whether relatives were labelled together, so that the labels are worth less than as many single draws."""
+    by_family = labelled.groupby(families)
+    sizes, drawn = by_family.size(), by_family.sum()
+    relatives_labelled = (drawn * (drawn - 1)).sum()
+    by_chance = (drawn * (sizes - 1)).sum() * labelled.mean()
+    return bool(relatives_labelled - by_chance > MOST_EXTRA_RELATIVES * labelled.sum())
