@@ -84,3 +84,19 @@ def test_failed_strong_answers_stay_undecided_and_are_named(tmp_path):
 def test_precision_alone_is_refused(tmp_path):
     with pytest.raises(UserError, match="`recall` and `precision`"):
         replay(tmp_path, {"precision": 0.9})
+
+
+def test_a_cheap_judge_that_flags_too_much_is_not_credited_with_the_cascades_clears(project, server):
+    def answer(call, *_):
+        case = int(call.state["text"])
+        if call.model.startswith("jev"):
+            return 0.99 if case < 100 else 0.6
+        return float(case < 100)
+
+    server.answer = answer
+    cascade = {"first": "jev", "then": "luna", "policy": {"recall": 0.9}}
+    study = settings(judges={"jev": JEV, "luna": LUNA}, questions=QUESTIONS, cascade=cascade)
+    project.write(study, [{"id": f"c{i}", "text": str(i)} for i in range(400)])
+    [verdict] = project.live()["verdicts"]
+    losses = {option["name"]: option["loss"]["value"] for option in verdict["options"] if option["loss"]}
+    assert (verdict["use"], losses) == ("cascade", {"cascade": 0, "jev": 0.75})

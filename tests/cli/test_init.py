@@ -67,3 +67,16 @@ def test_the_draft_knows_a_ticket_number_a_rating_and_an_address(project):
     study = load_study(project.layout("a")).study
     assert (study.cases.id, study.cases.family, study.cases.state) == ("Ticket #", None, ["Text"])
     assert study.questions["rating"].levels == list("12345")
+
+
+@pytest.mark.parametrize(
+    ("columns", "kind"), [([0, 2], "recall"), ([0, 2, 3], "recall"), ([0, 2, 4], "pile")]
+)
+def test_the_drafted_cascade_aims_at_recall_for_a_defect_question(project, columns, kind):
+    file = project.root / "a.csv"
+    file.write_text("".join(",".join(f'"{row[i]}"' for i in columns) + "\n" for row in ROWS))
+    assert main(["init", str(project.root), "--cases", str(file)]) == 0
+    study_file = project.layout("a").study_file
+    settings, cascade = study_file.read_text().split("# cascade:")
+    study_file.write_text(settings + "cascade:" + cascade.replace("\n# ", "\n"))
+    assert load_study(project.layout("a")).study.cascade.policy.name == kind

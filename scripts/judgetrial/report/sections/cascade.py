@@ -61,15 +61,16 @@ def policy_rules(view: View, cascade: CascadeInfo, policy: Policy) -> list[str]:
         rules += [say(key, c=certificate, then=then), say("cascade.audited", c=certificate)]
     if search := cascade.recall_certificate:
         if search.complete:
-            rules += [say("cascade.recall", c=search, then=then), *flags_sentences(view, search, then)]
+            rules += [say("cascade.recall", c=search, then=then), *search_findings(view, search, then)]
         else:
             rules.append(say("cascade.no_certificate"))
     return rules
 
 
-def flags_sentences(view: View, certificate: RecallCertificate, then: str | None) -> list[str]:
-    """Say what a finished search flagged, how many of its flags may be false, and what it left undecided."""
-    keys = ["some_flags_unasked" if certificate.flagged_unasked else "flags_confirmed"]
+def search_findings(view: View, certificate: RecallCertificate, then: str | None) -> list[str]:
+    """Say what a finished search cleared, flagged and left undecided, and how much of that may be wrong."""
+    keys = ["cleared"] if certificate.cleared_unasked else []
+    keys.append("some_flags_unasked" if certificate.flagged_unasked else "flags_confirmed")
     if certificate.unanswered:
         keys.append("unanswered")
     return [view.say(f"cascade.{key}", c=certificate, then=then) for key in keys]

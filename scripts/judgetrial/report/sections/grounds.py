@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from judgetrial.analysis.article.verdict import Loss, OptionResult, Verdict
-from judgetrial.report.sections.cascade import flags_sentences
+from judgetrial.report.sections.cascade import search_findings
 from judgetrial.report.sections.evidence import unchecked, withdrawal
 from judgetrial.report.view import View
 from judgetrial.study.schema import CASCADE
@@ -98,7 +98,7 @@ class _Sentences:
         assert cascade and cascade.recall_certificate
         certificate = cascade.recall_certificate
         yield self.say("verdict.misses", c=certificate, bound=option.label_losses[0].bound)
-        yield from flags_sentences(self.view, certificate, cascade.then)
+        yield from search_findings(self.view, certificate, cascade.then)
         yield self.say("verdict.this_pile")
         yield self.saving(option)
         yield from self.view.modelled()
