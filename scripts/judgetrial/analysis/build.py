@@ -15,6 +15,7 @@ from judgetrial.analysis.cascades import cascade_info
 from judgetrial.analysis.contrasts import contrasts, summary
 from judgetrial.analysis.detection import Source, detection
 from judgetrial.analysis.development import wording_comparisons
+from judgetrial.analysis.drawn_labels import without_drawn_labels
 from judgetrial.analysis.labelling import label_review
 from judgetrial.analysis.ledgers import ledger_entries
 from judgetrial.analysis.metrics import metric_rows, metric_titles, metrics_frame
@@ -49,7 +50,8 @@ def build_article(
 
     `policy_source` holds the tables of the study that fitted a reused policy.
     """
-    study, facts, scored = loaded.study, tables.facts, ScoredStudy(loaded.study, tables)
+    study, facts = loaded.study, tables.facts
+    scored = without_drawn_labels(ScoredStudy(study, tables))
     earlier = []
     if extended:
         earlier.append(_other_study(loaded, extended))
@@ -134,7 +136,7 @@ def build_article(
 
 def _other_study(loaded: LoadedStudy, tables: ScoredTables) -> ScoredStudy:
     """Put another study's tables together with its settings."""
-    return ScoredStudy(load_study(loaded.layout.of(tables.facts.name)).study, tables)
+    return without_drawn_labels(ScoredStudy(load_study(loaded.layout.of(tables.facts.name)).study, tables))
 
 
 def write_article(article: Article, folder: Path) -> None:

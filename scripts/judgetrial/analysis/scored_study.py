@@ -43,6 +43,8 @@ class ScoredStudy:
 
     study: Study
     tables: ScoredTables
+    withheld_gold: dict[str, "pd.Series[str]"] = field(default_factory=dict)
+    """By topic and case, the drawn labels that `drawn_labels.without_drawn_labels` took out of the tables."""
     _pairs: dict[tuple[str, ...], pd.DataFrame] = field(default_factory=dict)
 
     @property
@@ -61,8 +63,12 @@ class ScoredStudy:
 
     @cached_property
     def cases(self) -> pd.DataFrame:
-        """The cases, with their families numbered in `family_code`."""
-        return self.tables.cases.assign(family_code=self.tables.cases["family"].factorize()[0])
+        """The cases, with their families numbered in `family_code`, and a simple random draw marked."""
+        cases = self.tables.cases
+        drawn = self.draw.sheet if self.draw and self.draw.is_simple_random else []
+        return cases.assign(
+            family_code=cases["family"].factorize()[0], drawn_at_random=cases["case"].isin(drawn)
+        )
 
     @cached_property
     def first_scores(self) -> dict[CellKey, pd.DataFrame]:

@@ -6,6 +6,7 @@ import pandas as pd
 
 from judgetrial.analysis.article.study import Caution, Example, JudgeInfo, QuestionInfo, StageInfo, TaskInfo
 from judgetrial.analysis.chosen_labels import chosen_splits
+from judgetrial.analysis.drawn_labels import uneven_draw
 from judgetrial.analysis.ledgers import ledger
 from judgetrial.analysis.measures import counts, latency, mean_of_all, tally
 from judgetrial.analysis.scored_study import ScoredStudy, first_pass
@@ -80,6 +81,7 @@ def task_infos(scored: ScoredStudy) -> Iterator[TaskInfo]:
             audit=facts.audit.get(name),
             repeated=int(cases.duplicated(["family", "hash"]).sum()) if task.cases.seen else 0,
             in_both_splits=int(cases["in_both_splits"].sum()),
+            labels_drawn_unevenly=uneven_draw(scored, name) is not None,
             labels_chosen=any(
                 chosen_splits(scored, topic) for topic in scored.topics() if topic.task == name
             ),
@@ -112,6 +114,7 @@ def cautions(judges: list[JudgeInfo], tasks: list[TaskInfo]) -> list[Caution]:
         "different_concurrency": len(concurrencies) > 1 or any(len(each) > 1 for each in concurrencies),
         "unattested_model": any(judge.counts.answered and not judge.resolved_models for judge in judges),
         "chosen_labels": any(task.labels_chosen for task in tasks),
+        "drawn_labels": any(task.labels_drawn_unevenly for task in tasks),
         "repeated_states": any(task.repeated for task in tasks),
         "both_splits": any(task.in_both_splits for task in tasks),
     }

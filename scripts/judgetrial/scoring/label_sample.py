@@ -15,10 +15,12 @@ def labels_look_chosen(cases: pd.DataFrame) -> bool:
     """Whether labelled and unlabelled cases differ beyond chance in the judges' scores, answers or disagreement.
 
     `cases` has two judges side by side, as `scoring.cascade.side_by_side` gives them. A sample may be drawn
-    by case or by whole families.
+    by case or by whole families. Labels that a column `drawn_at_random` vouches for need no test.
     """
     labelled = cases["gold"].notna()
     if labelled.all() or not labelled.any():
+        return False
+    if "drawn_at_random" in cases and cases["drawn_at_random"][labelled].all():
         return False
     first, then = cases["first_decision"], cases["then_decision"]
     differ = (first != then).where(first.notna() & then.notna())

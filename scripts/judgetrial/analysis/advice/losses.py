@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import ndtri
 
+from judgetrial.analysis.advice.drawn import DrawnLoss
 from judgetrial.analysis.advice.trial import Labels, Option, Trial
 from judgetrial.analysis.measures import tidy
 from judgetrial.stats import betting
@@ -51,7 +52,8 @@ def _observed_loss(trial: Trial, option: Option, label: str | None) -> LossEvide
     among = slice(None) if label is None else trial.truth == label
     truth = trial.truth[among]
     losses = (trial.reference.decisions[among] == truth).astype(int) - (option.decisions[among] == truth)
-    return PairedLoss(losses, trial.families[among])
+    paired = PairedLoss(losses, trial.families[among])
+    return DrawnLoss(trial, option.decisions, label, paired.bound) if trial.sample else paired
 
 
 @dataclass

@@ -4,6 +4,7 @@ from bisect import bisect_left
 
 import numpy as np
 
+from judgetrial.analysis.advice import drawn
 from judgetrial.analysis.advice.losses import LossEvidence, loss_evidence, positions
 from judgetrial.analysis.advice.trial import Option, Trial
 from judgetrial.analysis.article.measures import Rate
@@ -101,14 +102,16 @@ def _weigh(trial: Trial, option: Option, margin: float, alpha: float, reference_
         standing = "sparse_audit"
     else:
         standing = "too_few_cases"
-        result.more_cases = _more_cases(must_hold, margin, alpha)
+        more = _more_cases(must_hold, margin, alpha)
+        is_beyond_the_draw = more and trial.sample and more > trial.sample.unreached
+        result.more_cases = None if is_beyond_the_draw else more
     result.standing = standing
     return result
 
 
 def _has_gold(trial: Trial) -> bool:
     """Without gold, an option that differs from the reference is not thereby wrong."""
-    return trial.basis in ("accuracy", "ratings")
+    return trial.basis in ("accuracy", "ratings", "disagreements", "strata")
 
 
 def _loss(label: str | None, evidence: LossEvidence, alpha: float) -> Loss:
@@ -157,6 +160,11 @@ def describe(trial: Trial, option: Option) -> OptionResult:
         result.weighted_kappa = tidy(np.nan_to_num(weighted_kappa(*ratings, np.ones(len(trial.truth)))))
     elif trial.basis == "audit":
         result.quality = 1.0 if option is trial.reference else tidy(1 - loss_evidence(trial, option).value)
+    elif trial.basis == "disagreements":
+        result.quality = tidy((option.decisions == trial.reference.decisions).mean())
+    elif trial.sample:
+        estimate, low, high = drawn.accuracy(trial.sample, option.decisions == trial.truth)
+        result.quality, result.quality_interval = tidy(estimate), tidy_interval((low, high))
     else:
         accuracy = rate(option.decisions == trial.truth, trial.families)
         result.quality, result.quality_interval = (
@@ -187,9 +195,14 @@ def _correlation(trial: Trial, option: Option) -> tuple[float, float, float]:
 
 
 def beats_guessing(trial: Trial, option: Option) -> bool:
-    """Whether an option is shown to do better than always giving the same answer. Only gold can deny it."""
-    if not _has_gold(trial):
+    """Whether an option is shown to do better than always giving the same answer.
+
+    Only labels that stand for all the cases can deny it.
+    """
+    if not _has_gold(trial) or trial.basis == "disagreements":
         return True
+    if trial.sample:
+        return drawn.beats_guessing(trial, option.decisions)
     if trial.basis == "ratings":
         return _correlation(trial, option)[1] > 0
 

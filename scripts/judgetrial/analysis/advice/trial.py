@@ -6,8 +6,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from judgetrial.analysis.advice.sample import Sample, sample_of
 from judgetrial.analysis.article.cascade import CascadeInfo, RoutingSummary
 from judgetrial.analysis.article.verdict import Basis
+from judgetrial.analysis.drawn_labels import serves, uneven_draw
 from judgetrial.analysis.measures import mean_of_all, tally, tidy
 from judgetrial.analysis.scored_study import ScoredStudy, Topic
 from judgetrial.common.records import DECISION, Shape
@@ -70,6 +72,8 @@ class Trial:
     must_hold: list[str] = field(default_factory=list)
     """The labels among whose cases the margin must be shown, and not only overall."""
     audit: Audit | None = None
+    sample: Sample | None = None
+    """How the labels were drawn, where cases had unequal chances of one."""
 
 
 @dataclass
@@ -161,12 +165,26 @@ def gather(
     trial = Trial(
         basis, shape, truth[kept], cases["family_code"].to_numpy()[kept], strong, options, audit=audit
     )
+    if basis == "agreement" and shape.type != "score":
+        add_drawn_labels(scored, topic, trial, cases["case"][kept])
     trial.must_hold = _must_hold(scored, topic, trial)
     if cascade and not scored.study.sets_margin:
         _hold_to_its_recall(trial, cascade[0])
     failures = tally(gold[failed]) | ({"": n} if (n := int((gold[failed] == "").sum())) else {})
     assumed = 0 if audit else int((kept & ~was_asked).sum())
     return Gathered(trial, cases["case"].to_numpy(object)[kept], tally(gold), failures, assumed)
+
+
+def add_drawn_labels(scored: ScoredStudy, topic: Topic, trial: Trial, ids: "pd.Series[str]") -> None:
+    """Put the labels of a `rate` or `comparison` draw into a trial of these cases, if they serve its topic."""
+    draw = uneven_draw(scored, topic.task)
+    if not (draw and serves(draw, topic)):
+        return
+    trial.sample = sample_of(draw, topic.name, ids)
+    if trial.sample:
+        gold = as_labels(topic, ids.map(scored.withheld_gold[topic.name]))
+        trial.truth = np.where(trial.sample.labelled, gold, trial.truth)
+        trial.basis = "disagreements" if draw.goal == "comparison" else "strata"
 
 
 def _with_cascade(

@@ -3,11 +3,12 @@
 import pandas as pd
 from msgspec.structs import replace
 
-from judgetrial.analysis.advice import rule
+from judgetrial.analysis.advice import drawn, rule
 from judgetrial.analysis.advice.trial import (
     Gathered,
     Option,
     Trial,
+    add_drawn_labels,
     as_labels,
     cost_per_1000,
     evaluation_cases,
@@ -15,8 +16,9 @@ from judgetrial.analysis.advice.trial import (
 )
 from judgetrial.analysis.article.cascade import CascadeInfo
 from judgetrial.analysis.article.measures import Interval
-from judgetrial.analysis.article.verdict import OptionResult, Verdict
-from judgetrial.analysis.measures import paired, tidy
+from judgetrial.analysis.article.verdict import DrawnLabels, OptionResult, Verdict
+from judgetrial.analysis.drawn_labels import serves, uneven_draw
+from judgetrial.analysis.measures import paired, tidy, tidy_interval
 from judgetrial.analysis.scored_study import ScoredStudy, Topic
 from judgetrial.scoring.label_sample import labels_look_chosen
 from judgetrial.study.schema import CASCADE
@@ -55,6 +57,12 @@ def verdict(
         cascade = info, routed[routed["task"] == topic.task].reset_index(drop=True)
     if not (passes or cascade):
         return None
+    draw, unranked = uneven_draw(scored, topic.task), []
+    if draw and draw.goal == "comparison" and serves(draw, topic):
+        unranked = [judge for judge in passes if judge not in draw.judges]
+        passes = {judge: own for judge, own in passes.items() if judge in draw.judges}
+        if cascade and [cascade[0].first, cascade[0].then] != draw.judges:
+            cascade, unranked = None, [*unranked, CASCADE]
     reference = _reference(scored, passes, cascade[0] if cascade else None)
     cheap = (
         cascade[0].first if cascade else next((judge for judge in passes if judge != reference), reference)
@@ -64,6 +72,8 @@ def verdict(
     )
     if cheap == reference:
         blank.strong = None
+    if draw:
+        blank.drawn = DrawnLabels(0, 0, sum(map(len, draw.strata)), unranked)
 
     if not all(own["first_settled"].all() for own in passes.values()):
         return blank
@@ -75,7 +85,7 @@ def verdict(
     if labels_look_chosen(cases):
         return replace(blank, reason="chosen_labels", cases=int(cases["gold"].count()))
     if blank.strong is None:
-        return _of_one_judge(blank, topic, cases)
+        return _of_one_judge(scored, blank, topic, cases)
     gathered = gather(scored, topic, passes, reference, cascade)
     outcome = _decide(scored, blank, gathered) if gathered else replace(blank, reason="no_labels")
     if outcome.use == "cheap" and outcome.cheap != cheap:
@@ -100,28 +110,44 @@ def _reference(scored: ScoredStudy, passes: dict[str, pd.DataFrame], cascade: Ca
     return max(reversed(costs), key=lambda judge: costs[judge] or 0)
 
 
-def _of_one_judge(blank: Verdict, topic: Topic, cases: pd.DataFrame) -> Verdict:
+def _of_one_judge(scored: ScoredStudy, blank: Verdict, topic: Topic, cases: pd.DataFrame) -> Verdict:
     """Say how far the study's only judge agrees with the labels."""
-    labelled = cases[cases["gold"].notna()]
-    if labelled.empty:
-        return replace(blank, reason="one_judge")
+    # Drawn labels are weighted against all the cases, and any others stand by themselves.
+    counted = cases if blank.drawn else cases[cases["gold"].notna()]
     shape = next(iter(topic.questions.values()))
-    judge = Option(blank.cheap, as_labels(topic, labelled["first_decision"]), cost_per_1000(cases))
+    judge = Option(blank.cheap, as_labels(topic, counted["first_decision"]), cost_per_1000(cases))
     trial = Trial(
         basis="ratings" if shape.type == "score" else "accuracy",
         shape=shape,
-        truth=as_labels(topic, labelled["gold"]),
-        families=labelled["family_code"].to_numpy(),
+        truth=as_labels(topic, counted["gold"]),
+        families=counted["family_code"].to_numpy(),
         reference=judge,
         options=[],
     )
+    add_drawn_labels(scored, topic, trial, counted["case"])
+    if (trial.truth == "").all():
+        return replace(blank, reason="one_judge")
     return replace(
         blank,
         reason="one_judge",
-        cases=len(labelled),
+        cases=len(counted),
+        drawn=_drawn_labels(blank, trial),
         basis=trial.basis,
         options=[rule.describe(trial, judge)],
         beats_guessing=rule.beats_guessing(trial, judge),
+    )
+
+
+def _drawn_labels(blank: Verdict, trial: Trial) -> DrawnLabels | None:
+    """Count the drawn labels that a trial rests on."""
+    if not (blank.drawn and trial.sample):
+        return blank.drawn
+    sample = trial.sample
+    return replace(
+        blank.drawn,
+        labelled=int(sample.labelled.sum()),
+        skipped=int(sample.skipped.sum()),
+        drawn_from=int(sample.reached.sum()) + sample.unreached,
     )
 
 
@@ -132,6 +158,7 @@ def _decide(scored: ScoredStudy, blank: Verdict, gathered: Gathered) -> Verdict:
         blank,
         cases=len(trial.truth),
         basis=trial.basis,
+        drawn=_drawn_labels(blank, trial),
         strong_failures=gathered.reference_failures,
         strong_assumed_right=gathered.reference_assumed_right,
         costs_known=all(option.cost_per_1000_usd is not None for option in trial.options),
@@ -186,9 +213,12 @@ def _distance(result: OptionResult) -> tuple[int, float]:
 def _plain_interval(scored: ScoredStudy, blank: Verdict, gathered: Gathered, name: str) -> Interval | None:
     """The 95% interval of an option's loss, drawn as the report's table of differences draws it."""
     trial = gathered.trial
+    option = next(option for option in trial.options if option.name == name)
+    if trial.basis == "disagreements":
+        interval = drawn.loss_interval(trial, option.decisions)
+        return tidy_interval(interval) if interval else None
     if trial.basis not in ("accuracy", "agreement"):
         return None
-    option = next(option for option in trial.options if option.name == name)
     pairs = pd.DataFrame(
         {
             "id": gathered.ids + f"__{blank.condition}",

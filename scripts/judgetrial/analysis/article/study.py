@@ -14,6 +14,7 @@ Caution = Literal[
     "different_concurrency",
     "unattested_model",
     "chosen_labels",
+    "drawn_labels",
     "repeated_states",
     "both_splits",
 ]
@@ -110,6 +111,8 @@ class TaskInfo(Struct):
     """Development cases that certify nothing, because their family has evaluation cases too."""
     labels_chosen: bool = False
     """Whether the labelled cases differ from the unlabelled ones."""
+    labels_drawn_unevenly: bool = False
+    """Whether the labels come from a `rate` or `comparison` draw, so that plain measures leave them out."""
 
 
 class StageInfo(Struct):

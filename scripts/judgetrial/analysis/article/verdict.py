@@ -6,8 +6,9 @@ from msgspec import Struct
 
 from judgetrial.analysis.article.measures import Interval, Rate
 
-Basis = Literal["accuracy", "agreement", "audit", "ratings"]
-"""What options are compared by: gold labels, the reference's answers, an audit of them, or gold ratings."""
+Basis = Literal["accuracy", "agreement", "audit", "ratings", "disagreements", "strata"]
+"""What options are compared by: gold labels, the reference's answers, an audit of them, gold ratings, or the
+labels of a `comparison` draw (disagreements) or of a `rate` draw (strata)."""
 
 Standing = Literal[
     "within_margin",
@@ -50,7 +51,10 @@ class OptionResult(Struct):
     name: str
     """A judge's name, or `cascade`."""
     quality: float | None
-    """Accuracy or agreement, with a failure counted as not right. For ratings, Spearman's correlation."""
+    """Accuracy or agreement, with a failure counted as not right. For ratings, Spearman's correlation.
+
+    Labels on disagreements give no accuracy, so there it is the agreement with the reference.
+    """
     quality_interval: Interval | None
     weighted_kappa: float | None
     failures: int
@@ -72,6 +76,18 @@ class OptionResult(Struct):
 
     Its bound among the defects is then at the policy's confidence.
     """
+
+
+class DrawnLabels(Struct):
+    """What a verdict made of the labels of a `rate` or `comparison` draw."""
+
+    labelled: int
+    """How many labels it rests on. Zero where they could not be weighted for this topic."""
+    skipped: int
+    drawn_from: int
+    """How many cases could have been drawn: for a comparison, the disagreements."""
+    unranked: list[str]
+    """The judges, or the cascade, about which labels on two judges' disagreements say nothing."""
 
 
 class Verdict(Struct):
@@ -112,3 +128,4 @@ class Verdict(Struct):
     """The cases that the reference was never asked about. It counts as right on them."""
     beats_guessing: bool | None = None
     """For a judge that is alone in its study: whether it is shown to do better than a constant answer."""
+    drawn: DrawnLabels | None = None

@@ -40,14 +40,14 @@ def grounds_of(view: View, verdict: Verdict) -> Iterator[str]:
         yield words.say("verdict.differs")
     yield words.say(f"reason.{verdict.reason}")
     if verdict.reason == "too_few_cases":
-        yield words.say(
-            "verdict.more_cases" if verdict.more_cases else "verdict.no_estimate", n=verdict.more_cases
-        )
+        key = "drawn.more_labels" if verdict.drawn else "verdict.more_cases"
+        yield words.say(key if verdict.more_cases else "verdict.no_estimate", n=verdict.more_cases)
     if option and verdict.reason in REASONS_WITH_SAVING:
         yield words.saving(option)
         yield from view.modelled()
     yield from words.policy()
     yield from words.small_print(option)
+    yield from words.drawn_labels(option)
 
 
 def _of_one_judge(view: View, verdict: Verdict, judge: OptionResult) -> Iterator[str]:
@@ -55,13 +55,15 @@ def _of_one_judge(view: View, verdict: Verdict, judge: OptionResult) -> Iterator
     say = view.say
     assert judge.quality_interval
     low, high = judge.quality_interval
-    yield say(f"alone.{verdict.basis}_interval", o=judge, low=low, high=high)
+    yield say(f"alone.{verdict.basis}_interval", v=verdict, o=judge, low=low, high=high)
     if not verdict.beats_guessing:
         yield say("alone.guessing")
     for label, recall in list(judge.recalls.items())[:2]:
         yield say("alone.recall", r=recall, label=say.term(label))
     if judge.failures:
         yield say("verdict.option_failed", n=judge.failures, who=option_name(view, verdict))
+    if verdict.drawn and verdict.drawn.skipped:
+        yield say("drawn.skipped_alone", d=verdict.drawn)
     yield say("alone.add_a_judge")
 
 
@@ -82,6 +84,12 @@ class _Sentences:
         verdict = self.verdict
         reference = next(each for each in verdict.options if each.name == verdict.strong)
         yield self.say(f"compared.{verdict.basis}", o=option, r=reference)
+        if verdict.basis == "disagreements":
+            key = "drawn.behind" if loss.value >= 0 else "drawn.ahead"
+            yield self.say(key, gap=abs(loss.value))
+            if verdict.loss_interval:
+                low, high = verdict.loss_interval
+                yield self.say("drawn.interval", low=low, high=high)
         # Any label that loses is listed first, and is said last, next to the reason.
         for label_loss in reversed(option.label_losses[:2]):
             yield self._on_label(option, reference, label_loss)
@@ -110,6 +118,9 @@ class _Sentences:
         label = self.view.say.term(loss.label)
         if not loss.cases:
             return self.say("on_label.none", label=label)
+        if self.verdict.basis in ("disagreements", "strata"):
+            key = "drawn.label_behind" if loss.value >= 0 else "drawn.label_ahead"
+            return self.say(key, label=label, gap=abs(loss.value))
         if loss.label not in option.recalls:
             return self.say("on_label.estimate", label=label, loss=loss, kept=1 - loss.value)
         if self.verdict.basis == "agreement" or loss.label not in reference.recalls:
@@ -166,6 +177,22 @@ class _Sentences:
 
     def _cascade_broke_its_bound(self) -> bool:
         return any(option.standing == "bound_exceeded" for option in self.verdict.options)
+
+    def drawn_labels(self, option: OptionResult | None) -> Iterator[str]:
+        """Say what the labels of a `rate` or `comparison` draw could not show."""
+        drawn = self.verdict.drawn
+        if not drawn:
+            return
+        if not drawn.labelled:
+            yield self.say("drawn.unused")
+        if drawn.skipped:
+            yield self.say("drawn.skipped", d=drawn)
+        if drawn.labelled and option and option.label_losses and self.verdict.reason == "within_margin":
+            yield self.say("drawn.agreed_taken_as_right")
+        if self.verdict.basis == "disagreements":
+            yield self.say("drawn.no_accuracy")
+        if drawn.unranked:
+            yield self.say("drawn.unranked", names=", ".join(drawn.unranked))
 
     def small_print(self, option: OptionResult | None) -> Iterator[str]:
         """Say what was left out, assumed or not checked."""

@@ -120,7 +120,8 @@ def _option_row(view: View, verdict: Verdict, option: OptionResult) -> Row:
     if verdict.basis == "ratings":
         row |= {"spearman": decimal(option.quality), "weighted_kappa": decimal(option.weighted_kappa)}
     else:
-        row["accuracy" if verdict.basis == "accuracy" else "same_answer"] = percent(option.quality)
+        is_accuracy = verdict.basis in ("accuracy", "strata")
+        row["accuracy" if is_accuracy else "same_answer"] = percent(option.quality)
     defects = option.recalls.get("defect") or option.recalls.get("yes")
     row["defects_found"] = f"{defects.count:,}/{defects.of:,}" if defects else NOTHING
     row["loss_points"] = points(option.loss.value) if option.loss else NOTHING

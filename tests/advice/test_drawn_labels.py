@@ -1,0 +1,171 @@
+"""The verdict and the measures, from labels that were drawn with unequal chances."""
+
+import pandas as pd
+import pytest
+from scipy.stats import multivariate_hypergeom
+
+import judgetrial
+from judgetrial.common.layout import Layout
+from judgetrial.stats.difference import Tally, difference_interval
+from support import shared
+
+YES_NO = {"type": "noul", "instructions": "Is it faulty?"}
+CHOICE = {"type": "choice", "instructions": "Which?", "options": list("ABCD")}
+
+
+@pytest.fixture
+def advise(tmp_path):
+    """Draws a sheet, labels it from `gold` but for its first rows, and returns the article and the verdict's text."""
+
+    def run(table, goal, n, question=YES_NO, skipped=0, **more):
+        answers = table.drop(columns="gold")
+        judges = {name: {"provider": "recorded", "answers": {"q": name}} for name in answers}
+        cases = answers.assign(id=table.index, text=[f"case {case}" for case in table.index])
+        labelling = {"for": goal, "n": n}
+        study = {
+            "cases": {"id": "id", "state": ["text"]},
+            "questions": {"q": question},
+            "judges": judges,
+            **more,
+        }
+        judgetrial.run(study | {"labelling": labelling}, cases=cases, folder=tmp_path, name="s")
+        layout = Layout("s", tmp_path)
+        ids = pd.read_csv(layout.results / "labelling" / "sheet.csv")["id"][skipped:]
+        pd.DataFrame({"id": ids, "q": ids.map(table["gold"])}).to_csv(
+            layout.folder / "labels.csv", index=False
+        )
+        labelling["file"] = str(layout.folder / "labels.csv")
+        result = judgetrial.run(study | {"labelling": labelling}, cases=cases, folder=tmp_path, name="s")
+        return result.article, str(result.verdict)
+
+    return run
+
+
+def pile(*kinds):
+    """A table from (cases, gold, cheap, strong)."""
+    rows = [answers for cases, *answers in kinds for _ in range(cases)]
+    return pd.DataFrame(rows, columns=["gold", "cheap", "strong"])
+
+
+AGREED = (1500, "yes", "yes", "yes"), (1500, "no", "no", "no")
+EVEN = pile(
+    *AGREED,
+    (100, "yes", "no", "yes"),
+    (100, "yes", "yes", "no"),
+    (100, "no", "yes", "no"),
+    (100, "no", "no", "yes"),
+)
+
+
+@pytest.mark.slow
+def test_judges_that_differ_often_but_evenly_are_shown_to_be_alike(advise):
+    article, text = advise(EVEN, "comparison", 300)
+    [verdict] = article["verdicts"]
+    assert (verdict["use"], verdict["basis"], verdict["cases"]) == ("cheap", "disagreements", 3400)
+    low, high = verdict["loss_interval"]
+    assert low < 0 < high < 0.02
+    assert "differ on 400 of 3,400 cases, and a random 300 of those have a label" in text
+
+
+@pytest.mark.slow
+def test_labels_on_disagreements_measure_no_accuracy_and_meet_no_requirement(advise):
+    article, _ = advise(EVEN, "comparison", 300, require=[{"min_accuracy": 0.1}])
+    assert [cell["accuracy"]["of"] for cell in article["cells"]] == [0, 0]
+    assert not article["metrics"] and not article["contrasts"] and not article["confusions"]
+    assert [need["met"] for need in article["requirements"]] == [False]
+    assert article["warnings"].count("drawn_labels") == 1 and "chosen_labels" not in article["warnings"]
+
+
+@pytest.mark.slow
+def test_skipped_cases_count_against_the_cheaper_judge_but_never_show_it_to_be_worse(advise):
+    article, text = advise(EVEN, "comparison", 300, skipped=200)
+    [verdict] = article["verdicts"]
+    assert (verdict["use"], verdict["reason"]) == ("undecided", "too_few_cases")
+    assert "200 cases were skipped" in text
+
+
+@pytest.mark.slow
+def test_a_small_loss_overall_that_falls_on_the_defects_is_refused(advise):
+    table = pile((60, "yes", "yes", "yes"), (40, "yes", "no", "yes"), (2900, "no", "no", "no"))
+    [verdict] = advise(table, "comparison", 40)[0]["verdicts"]
+    assert (verdict["use"], verdict["loss_among"]) == ("strong", "yes")
+    assert verdict["loss_interval"] == pytest.approx([40 / 3000] * 2, abs=1e-6)
+
+
+def test_labelling_every_disagreement_of_a_small_pile_does_not_vouch_for_future_cases(advise):
+    table = pile((15, "yes", "yes", "yes"), (15, "no", "no", "no"), (1, "yes", "yes", "no"))
+    [verdict] = advise(table, "comparison", 1)[0]["verdicts"]
+    assert (verdict["reason"], verdict["more_cases"]) == ("too_few_cases", None)
+
+
+@pytest.mark.slow
+def test_a_third_judge_is_not_ranked_on_two_others_disagreements(advise):
+    table = EVEN.assign(third=EVEN["gold"])
+    article, text = advise(table, "comparison", 300, reference="strong")
+    assert {option["name"] for option in article["verdicts"][0]["options"]} == {"cheap", "strong"}
+    assert "left out: third." in text
+
+
+@pytest.mark.slow
+def test_on_mmlu_the_labels_on_disagreements_do_not_turn_the_verdict(advise):
+    scores = pd.read_csv(shared("data/scores/mmlu.csv"), keep_default_na=False)
+    table = scores[["gold", "llama3.1-70b_answer", "gpt-4o_answer"]].set_axis(EVEN.columns, axis=1)
+    loss = (table["strong"] == table["gold"]).mean() - (table["cheap"] == table["gold"]).mean()
+    [verdict] = advise(table, "comparison", 100, CHOICE)[0]["verdicts"]
+    assert verdict["use"] != "strong"
+    assert verdict["loss_interval"][0] <= loss <= verdict["loss_interval"][1] < loss + 0.06
+
+
+@pytest.mark.slow
+def test_one_judge_is_weighed_by_strata(advise):
+    table = pile((1800, "no", "no", ""), (100, "yes", "yes", ""), (100, "no", "yes", "")).drop(
+        columns="strong"
+    )
+    article, text = advise(table, "rate", 300)
+    [judge] = article["verdicts"][0]["options"]
+    # The flagged cases are drawn more often, so the labels' plain mean would be lower.
+    assert judge["quality"] == pytest.approx(0.95, abs=0.012)
+    assert judge["quality_interval"][0] < 0.95 <= judge["quality_interval"][1]
+    assert "cheap agrees with people on about 9" in text and "weighted from 300 drawn labels" in text
+
+
+@pytest.mark.slow
+def test_a_rate_draw_shows_a_worse_judge_to_be_worse(advise):
+    table = pile((1400, "no", "no", "no"), (300, "yes", "no", "yes"), (300, "yes", "yes", "yes"))
+    [verdict] = advise(table, "rate", 200)[0]["verdicts"]
+    assert (verdict["use"], verdict["basis"]) == ("strong", "strata")
+    assert verdict["loss"] == pytest.approx(0.15, abs=0.05)
+
+
+@pytest.mark.slow
+def test_a_rate_draw_keeps_the_verdict_of_judges_that_seldom_differ(advise):
+    table = pile(*AGREED, (10, "yes", "no", "yes"))
+    [verdict] = advise(table, "rate", 50)[0]["verdicts"]
+    assert verdict["use"] == "cheap"
+
+
+@pytest.mark.slow
+def test_a_recorded_random_draw_is_never_called_chosen(advise, monkeypatch):
+    # At this level the test would call any sample chosen.
+    monkeypatch.setattr("judgetrial.scoring.label_sample.LEVEL", 10)
+    article, _ = advise(EVEN, "policy", 300)
+    assert "chosen_labels" not in article["warnings"]
+    assert article["verdicts"][0]["basis"] == "accuracy"
+
+
+def test_with_every_disagreement_labelled_the_difference_is_exact_but_for_skipped_cases():
+    assert difference_interval(Tally(lost=7, gained=2, tied=1), 10, 100) == (0.05, 0.05)
+    assert difference_interval(Tally(lost=7, gained=2, tied=0, skipped=1), 10, 100) == (0.04, 0.06)
+    assert difference_interval(Tally(0, 0, 0), 0, 100) == (0, 0)
+
+
+@pytest.mark.parametrize("kinds", [(60, 40, 20), (100, 10, 10), (6, 1, 113)])
+def test_the_interval_covers_the_difference_by_enumeration(kinds):
+    truth, covered = (kinds[0] - kinds[1]) / 1000, 0.0
+    for lost in range(31):
+        for gained in range(31 - lost):
+            draw = lost, gained, 30 - lost - gained
+            low, high = difference_interval(Tally(*draw), 120, 1000)
+            if low <= truth <= high:
+                covered += multivariate_hypergeom.pmf(draw, kinds, 30)
+    assert covered >= 0.945
