@@ -15,6 +15,7 @@ from judgetrial.inputs.cases.filled_sheet import FilledSheet, read_filled_sheet
 from judgetrial.inputs.sources import Sources
 from judgetrial.scoring.decisions import gold_of_topic
 from judgetrial.scoring.strata import continued, labelled_topic, new_draw
+from judgetrial.study.labelling import named_judges
 from judgetrial.study.schema import Study
 
 
@@ -81,12 +82,10 @@ def find_draw(
 def _suits(study: Study, draw: Draw, topic: str) -> bool:
     """Whether a draw was made for this topic, and for the goal and the judges that the study names."""
     assert study.labelling
-    cheap = study.labelling.judge or (study.cascade.first if study.cascade else None)
-    reference = (study.cascade.then if study.cascade else None) or study.reference
     # A rate rests on the cheap judge alone, and a policy on none.
     same_judges = all(
         judge in study.judges and named in (None, judge)
-        for judge, named in zip(draw.judges, (cheap, reference), strict=False)
+        for judge, named in zip(draw.judges, named_judges(study), strict=False)
     )
     return (draw.goal, draw.question) == (study.labelling.goal, topic) and same_judges
 

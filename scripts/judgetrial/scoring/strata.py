@@ -14,7 +14,7 @@ from judgetrial.inputs.cases.sampling import shuffled
 from judgetrial.scoring.decisions import Questions, decisions_frame, topics_of
 from judgetrial.stats.intervals import Floats
 from judgetrial.stats.strata import allocate, cut_strata
-from judgetrial.study.labelling import judges_of_every_case, labelled_question
+from judgetrial.study.labelling import judges_of_every_case, labelled_question, named_judges
 from judgetrial.study.schema import CASCADE, Study
 
 # The chance that is assumed for the answer of a judge that gives no probability. It bears on the width alone.
@@ -79,8 +79,7 @@ def _first_pass(
 def _cheap_and_reference(study: Study, passes: Mapping[str, pd.DataFrame | None]) -> list[str]:
     """The cheap judge and then the reference, as the verdict takes them. Empty while unfinished judges hide it."""
     assert study.labelling
-    cheap = study.labelling.judge or (study.cascade.first if study.cascade else None)
-    reference = (study.cascade.then if study.cascade else None) or study.reference
+    cheap, reference = named_judges(study)
     if len(passes) == 1:
         return list(passes)
     if cheap and study.labelling.goal == "rate":

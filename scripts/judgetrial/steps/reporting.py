@@ -3,7 +3,7 @@
 from contextlib import suppress
 from pathlib import Path
 
-from judgetrial.common.errors import UserError, refuse
+from judgetrial.common.errors import UserError, refuse, say
 from judgetrial.steps.build import Build
 from judgetrial.steps.calling import CLOSE_RUN, POLICY, needs_answers
 from judgetrial.steps.planning import MANIFEST
@@ -33,6 +33,20 @@ def score(job: Job) -> None:
     else:
         build.tables = score_study(build.results, build.policy)
     write_tables(build.tables, job.layout.results)
+    if _could_use_labels(build):
+        say(
+            f"{job.layout.name}: no case has a label. To have the cases worth labelling drawn, add "
+            "`labelling: {for: rate, n: 200}` to the study, or `for: comparison`. It makes no call."
+        )
+
+
+def _could_use_labels(build: Build) -> bool:
+    """Say whether a user's own build has no label, asks for none, and has no policy that does without."""
+    study, layout = build.study, build.layout
+    if study.labelling or layout.is_copy or layout.results_root:
+        return False
+    is_audited = study.cascade and study.cascade.policy.audits
+    return not is_audited and bool(build.tables.decisions["gold"].isna().all())
 
 
 SCORE = Step(

@@ -24,6 +24,14 @@ def judges_of_every_case(study: Study) -> list[str]:
     return [name for name in study.judges if name in study.baseline_judges or name == first]
 
 
+def named_judges(study: Study) -> tuple[str | None, str | None]:
+    """The cheap judge and the reference of a study with `labelling`, each where the study file names it."""
+    assert study.labelling
+    cascade = study.cascade
+    cheap = study.labelling.judge or (cascade.first if cascade else None)
+    return cheap, (cascade.then if cascade else None) or study.reference
+
+
 def labelling_problems(study: Study, layout: Layout) -> Iterator[tuple[Place, str]]:
     """Every mistake in a study's `labelling`, with its place and a message."""
     labelling = study.labelling
@@ -42,11 +50,11 @@ def labelling_problems(study: Study, layout: Layout) -> Iterator[tuple[Place, st
         hint = suggest(labelling.judge, judges)
         yield ("labelling", "judge"), f"must name a judge that is asked about every case. {hint}"
     if labelling.goal == "comparison":
-        reference = (study.cascade and study.cascade.then) or study.reference
+        cheap, reference = named_judges(study)
         if len(judges) < 2 or (reference and reference not in judges):
             message = "a comparison needs two judges that are asked about every case. See `baselines`."
             yield ("labelling", "for"), message
-        elif labelling.judge and labelling.judge == reference:
+        elif cheap and cheap == reference:
             yield ("labelling", "judge"), "is the reference. Name the judge that might replace it."
     results = (layout.root / RESULTS).resolve()
     if labelling.file and layout.local(labelling.file).resolve().is_relative_to(results):

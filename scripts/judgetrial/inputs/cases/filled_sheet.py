@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 
-from judgetrial.common.errors import brief
+from judgetrial.common.errors import UserError, brief
 from judgetrial.common.records import Manifest, Shape
 from judgetrial.common.sheets import unguard
 from judgetrial.inputs.cases.columns import Cells
@@ -32,6 +32,12 @@ def read_filled_sheet(
     source: Source, drawn: Sequence[str], manifest: Manifest, sources: Sources
 ) -> FilledSheet:
     """Read the labels of the drawn cases, from rows in any order. Refuses a label for any other case."""
+    layout = sources.layout
+    if source.file and not layout.local(source.file).is_file():
+        raise UserError(
+            f"{layout.shown(layout.local(source.file))}: no such file. Save the filled sheet there or, if it is "
+            "not filled in yet, remove `file` from `labelling`."
+        )
     questions = list(manifest.shapes_of(drawn[0])) if drawn else []
     cells, filled = Cells(sources.table(source, {ID, *questions})), FilledSheet()
     id_column, case_of = cells.table.column(ID, "labelling"), _case_finder(drawn)
