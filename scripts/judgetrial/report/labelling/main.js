@@ -61,6 +61,7 @@ async function load(file) {
   try {
     const { labels, notes } = readSheet(await file.arrayBuffer());
     const replaced = labels.filter(([step, label]) => isLabelled(step) && step.label !== label).length;
+    for (const [step, label] of labels) step.inFiles.add(label);
     change(position, labels, notes);
     tell(say(words.loaded, labels.length, replaced));
     go(frontier());
