@@ -84,12 +84,12 @@ def test_skip_back_undo_and_clear(page, show, saved):
     expect(page.locator("#questions")).to_contain_text("It misleads.")
     press(page, "y s n y u")
     expect(page.locator("#case")).to_contain_text("Text 3")
-    assert saved() == ["yes", "", "no", "", ""]
+    assert saved() == ["yes", "skip", "no", "", ""]
     # Next stops at the first case not reached, and skipping an answered case leaves its answer.
     press(page, "ArrowRight ArrowLeft s ArrowLeft ArrowLeft ArrowLeft n")
-    assert saved() == ["no", "", "no", "", ""]
+    assert saved() == ["no", "skip", "no", "", ""]
     press(page, "u Delete")
-    assert saved() == ["", "", "no", "", ""]
+    assert saved() == ["skip", "skip", "no", "", ""]
     expect(page.locator("#count")).to_have_text("1 of 5 labelled, 2 skipped")
 
 
@@ -100,19 +100,38 @@ def test_the_end_says_what_to_do_and_leads_back_to_a_skipped_case(page, show):
     expect(page.locator("#end")).to_contain_text("add file: labels.csv under labelling")
     page.click("#revisit")
     expect(page.locator("#case")).to_contain_text("Text 1")
+    press(page, "y")
+    expect(page.locator("#end")).to_be_visible()
+    expect(page.locator("#revisit")).to_be_hidden()
+
+
+@pytest.mark.slow
+def test_a_label_that_a_later_case_already_has_skips_no_case(page, show, saved):
+    cases = some_cases(4)
+    cases[2] = replace(cases[2], labels={"bad": "no"})
+    show(cases)
+    press(page, "y y y")
+    assert saved() == ["yes", "yes", "no", "yes"]
+
+
+@pytest.mark.slow
+def test_a_question_named_note_and_an_option_named_skip_keep_their_meaning(page, show, saved):
+    show(some_cases(2, note=Question(type="choice", instructions="What next?", options=["skip", "go"])))
+    press(page, "/ a Enter 1 s")
+    assert (saved("note"), saved("labeller's note")) == (["skip", "skipped"], ["a", ""])
 
 
 @pytest.mark.slow
 def test_several_questions_with_ratings_and_many_options(page, show, saved):
     topic = Question(type="choice", instructions="Topic?", options=[f"topic {i}" for i in range(1, 13)])
-    stars = Question(type="score", instructions="How good?", levels=[str(i) for i in range(-1, 11)])
+    stars = Question(type="score", instructions="How good?", levels=[str(i) for i in range(1, 11)])
     cases = some_cases(3, bad=BAD, topic=topic, stars=stars)
     cases[2] = replace(cases[2], options={"topic": {"own": "Its own", "mine": None}})
     show(cases)
-    press(page, "y 1 2 1 0   n 0 1 1 Enter   s m - 1")
-    assert saved("bad") == ["yes", "no", ""]
+    press(page, "y 1 2 1 0   n 0 1 1 Enter   s m 7")
+    assert saved("bad") == ["yes", "no", "skip"]
     assert saved("topic") == ["topic 12", "topic 1", "mine"]
-    assert saved("stars") == ["10", "1", "-1"]
+    assert saved("stars") == ["10", "1", "7"]
 
 
 @pytest.mark.slow
@@ -218,7 +237,7 @@ def test_the_saved_file_has_the_bytes_of_the_products_own_sheets_and_loads_again
 def test_a_spreadsheets_file_loads_by_id_and_can_be_undone(page, show, saved):
     show(some_cases(4))
     press(page, "y y")
-    load(page, b"id;bad\r\nc2;No \r\nc1;\r\nc0;NO\r\n;\r\n")
+    load(page, b"id;bad\r\nc2;No \r\nc1;skip\r\nc3;\r\nc0;NO\r\n;\r\n")
     expect(page.locator("#message")).to_contain_text("Labels loaded: 2. Of these, 1 replaced")
     expect(page.locator("#case")).to_contain_text("Text 3")
     assert saved() == ["no", "yes", "no", ""]
@@ -245,7 +264,9 @@ def test_a_faulty_file_loads_nothing(page, show, saved):
 
 @pytest.mark.slow
 def test_markup_and_nested_state_show_as_text_at_phone_width(page, show, saved):
-    question = Question(type="choice", instructions=MARKUP, options={MARKUP: MARKUP, "other": None})
+    question = Question(
+        type="choice", instructions=MARKUP, options={MARKUP: f"As in {MARKUP}", "other": None}
+    )
     nested = {"2": [{"role": MARKUP}], "1": 12345678901234567890}
     state = {MARKUP: MARKUP + "x" * 500, "nested": nested, "run": "[1] user: Go\n on\n[2] agent: Done"}
     page.set_viewport_size({"width": 360, "height": 700})

@@ -33,13 +33,20 @@ function setTyped(text) {
   $("typed").textContent = text && worded(words.typed, { text });
 }
 
-// Records a label, or null for a skip, and goes to the case's first open question or else to the next step.
+// Where to go once the step at `at`, whose label was `before`, has been answered or skipped.
+function following(at, before) {
+  if (before === undefined) return frontier();
+  const revisitsSkipped = before === null && frontier() === steps.length;
+  return revisitsSkipped ? firstWith(null, at + 1) : Math.min(at + 1, frontier());
+}
+
+// Records a label, or null for a skip, and goes on.
 function answer(step, label) {
   const at = steps.indexOf(step);
+  const before = step.label;
   change(at, [[step, label]]);
   tell("");
-  const open = stepsOf(step.item).find((each) => each.label === undefined);
-  go(open ? steps.indexOf(open) : at + 1);
+  go(following(at, before));
 }
 
 // Takes a character of an answer's key. Where one key starts another, as 1 does 10, Enter ends the shorter.
@@ -59,10 +66,11 @@ function save() {
 
 async function load(file) {
   try {
-    const { labels, notes } = readSheet(await file.arrayBuffer());
+    const { labels, skipped, notes } = readSheet(await file.arrayBuffer());
+    const skips = skipped.filter((step) => !isLabelled(step)).map((step) => [step, null]);
     const replaced = labels.filter(([step, label]) => isLabelled(step) && step.label !== label).length;
     for (const [step, label] of labels) step.inFiles.add(label);
-    change(position, labels, notes);
+    change(position, [...labels, ...skips], notes);
     tell(say(words.loaded, labels.length, replaced));
     go(frontier());
   } catch (fault) {
@@ -84,7 +92,7 @@ const ACTIONS = {
     change(position, [[steps[position], null]]);
     go(position);
   },
-  revisit: () => go(steps.indexOf(skippedSteps()[0])),
+  revisit: () => go(firstWith(null)),
   save,
   "save-at-end": save,
   load: () => $("file").click(),

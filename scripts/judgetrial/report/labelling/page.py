@@ -14,6 +14,8 @@ import jinja2
 import msgspec
 
 from judgetrial.common.hashing import digest, encode
+from judgetrial.inputs.cases.filled_sheet import NOTE, SKIP_WORDS
+from judgetrial.inputs.values import fold
 from judgetrial.report.labelling.keys import answer_keys
 from judgetrial.settings.questions import Question, Text
 
@@ -66,9 +68,13 @@ def write_labelling_page(
     they have in common. `next_steps` replace the closing instructions, which are those for `labelling`.
     """
     words = msgspec.json.decode(_asset(f"labelling/words.{language}.json"))
+    note_column = (
+        "labeller's note" if any(fold(name) == NOTE for case in cases for name in case.questions) else NOTE
+    )
     data = {
         "words": words,
-        "columns": list(dict.fromkeys([*columns, "note"])),
+        "columns": list(dict.fromkeys([*columns, note_column])),
+        "noteColumn": note_column,
         "cases": [_case_data(case, language) for case in cases],
         "progressKey": progress_key,
         "fileName": file_name,
@@ -127,6 +133,10 @@ def _question_data(case: CaseToLabel, name: str, language: str) -> dict[str, Any
             }
             for label, about in options.items()
         ],
+        # A skip is saved as the first of these. A blank in the last rows would read as not reached.
+        "skipWords": sorted(
+            SKIP_WORDS - set(map(fold, options)), key=lambda word: (not word.isalpha(), word)
+        ),
         "earlier": case.labels.get(name),
     }
 

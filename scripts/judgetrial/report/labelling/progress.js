@@ -87,7 +87,12 @@ function markSaved() {
   }
 }
 
-// The position of the first step that has not been reached. Blank steps before it count as skipped.
-const frontier = () => steps.findLastIndex((step) => step.label !== undefined) + 1;
-const skippedSteps = () => steps.slice(0, frontier()).filter((step) => !isLabelled(step));
+// The position of the first step from `start` on that has this label, or else that of the closing screen.
+function firstWith(label, start = 0) {
+  const at = steps.findIndex((step, index) => index >= start && step.label === label);
+  return at < 0 ? steps.length : at;
+}
+
+// Where the work goes on. Later cases may have had labels all along, so it is not after the last label.
+const frontier = () => firstWith(undefined);
 const stepsOf = (item) => steps.filter((step) => step.item === item);

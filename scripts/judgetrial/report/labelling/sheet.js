@@ -5,8 +5,8 @@ const worded = (template, values) => template.replace(/\{(\w+)\}/g, (_, name) =>
 const folded = (text) => text.trim().normalize().toLowerCase();
 
 function sheetRow(item) {
-  const labels = stepsOf(item).map((step) => [step.question.name, step.label]);
-  const cells = new Map([...item.cells, ...labels, ["id", item.id], ["note", item.note]]);
+  const labels = stepsOf(item).map((step) => [step.question.name, step.label === null ? step.question.skipWords[0] : step.label]);
+  const cells = new Map([...item.cells, ...labels, ["id", item.id], [noteColumn, item.note]]);
   return columns.map((column) => cells.get(column) ?? "");
 }
 
@@ -39,6 +39,7 @@ function readSheet(bytes) {
   if (column !== undefined) throw new BadFile(worded(words.noColumn, { column }));
   const unread = new Map(cases.map((item) => [item.id, item]));
   const labels = [];
+  const skipped = [];
   const notes = [];
   for (const [index, cells] of rows.entries()) {
     if (!cells.some((text) => text.trim())) continue;
@@ -50,9 +51,10 @@ function readSheet(bytes) {
     if (!unread.delete(id)) throw new BadFile(worded(words.badId, { row, id }));
     for (const step of stepsOf(item)) {
       const text = cell(step.question.name);
-      if (text.trim()) labels.push([step, labelSpelt(text, step.question, row)]);
+      if (step.question.skipWords.includes(folded(text))) skipped.push(step);
+      else if (text.trim()) labels.push([step, labelSpelt(text, step.question, row)]);
     }
-    if (cell("note")) notes.push([item, cell("note")]);
+    if (cell(noteColumn)) notes.push([item, cell(noteColumn)]);
   }
-  return { labels, notes };
+  return { labels, skipped, notes };
 }

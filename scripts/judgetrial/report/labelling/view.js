@@ -20,7 +20,8 @@ function outlineView(outline) {
 
 function caseView(item) {
   const fields = new Map([...item.cells, ...item.outlines]);
-  // The id stays out of sight, since ids often tell a case's source or its label.
+  // Ids often tell a case's source or its label, so one shows only where there is nothing else to read.
+  if (fields.size === 0) fields.set("id", item.id);
   return h(
     "div",
     {},
@@ -35,7 +36,7 @@ function optionView(step, { label, key, about, field }, choose) {
   return h(
     "button",
     { ariaPressed: String(step.label === label), onclick: () => choose(step, label) },
-    h("kbd", {}, key),
+    key !== label && h("kbd", {}, key),
     span("", h("b", {}, step.question.type === "noul" ? words[label] : label), description && span("quiet", `  ${description}`)),
   );
 }
@@ -55,8 +56,8 @@ function questionView(step, isCurrent, choose) {
 function showCounts() {
   const countCases = (some) => new Set(some.map((step) => step.item)).size;
   const labelled = cases.length - countCases(steps.filter((step) => !isLabelled(step)));
-  const skipped = countCases(skippedSteps());
-  Object.assign($("bar"), { max: steps.length, value: frontier() });
+  const skipped = countCases(steps.filter((step) => step.label === null));
+  Object.assign($("bar"), { max: steps.length, value: steps.filter((step) => step.label !== undefined).length });
   $("count").textContent = say(words.counts, labelled, cases.length, skipped);
   $("skipped").hidden = skipped === 0;
 }
