@@ -133,12 +133,14 @@ def test_labels_on_disagreements_give_no_rate(tmp_path):
 def test_200_labels_correct_the_raw_count_of_misinformation(tmp_path):
     table = pd.read_csv(shared("data/scores/misinfo.csv"))
     flagged = table["Yhat (GPT4o)"] == "misinfo"
+    # A few stated confidences are below a half, which P(yes) cannot express.
+    confidence = table["confidence"].clip(lower=0.51)
     cases = pd.DataFrame(
         {
             "id": table.index.astype(str),
             "text": table["headline"],
             "version": table["topic"],
-            "p": table["confidence"].where(flagged, 1 - table["confidence"]),
+            "p": confidence.where(flagged, 1 - confidence),
             "said": np.where(flagged, "yes", "no"),
             "truth": np.where(table["Y"] == "misinfo", "yes", "no"),
         }
