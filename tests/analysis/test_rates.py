@@ -76,6 +76,12 @@ def test_labels_on_flagged_cases_give_no_rate(tmp_path):
     assert result.rates.empty and result.article["rates"][0]["sampling"] == "chosen"
 
 
+def test_labels_on_one_group_give_no_rate_even_where_the_judge_sees_no_difference(tmp_path):
+    cases = pile().assign(p=0.2)
+    result = run(tmp_path, WITH_GOLD, cases.assign(truth=cases["truth"].where(cases["version"] == "a")))
+    assert result.rates.empty and result.article["rates"][0]["sampling"] == "chosen"
+
+
 def test_labels_on_whole_families_give_no_rate(tmp_path):
     cases = pile().sample(frac=1, random_state=0).assign(family=np.arange(600) // 5)
     study = WITH_GOLD | {"cases": STUDY["cases"] | {"family": "family"}}

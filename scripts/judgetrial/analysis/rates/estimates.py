@@ -58,7 +58,7 @@ def _question_rates(scored: ScoredStudy, task: str, question: str, sample: Label
     if cases["family"].is_unique:
         for rate in rates:
             rate.future_low, rate.future_high = whole.future_interval(rate.label)
-    differences = []
+    differences: list[RateDifference] = []
     for groups in _groups_by_column(scored, cases, confidence):
         rates += [group.rate(label) for group in groups for label in labels]
         if len(groups) <= MOST_COMPARED_GROUPS:

@@ -9,7 +9,7 @@ from judgetrial.analysis.chosen_labels import chosen_splits
 from judgetrial.analysis.scored_study import ScoredStudy
 from judgetrial.common.draws import Draw
 from judgetrial.common.records import Shape
-from judgetrial.scoring.label_sample import labels_look_chosen
+from judgetrial.scoring.label_sample import LEVEL, labels_look_chosen
 
 # Labels count as drawn by family once a labelled case has this many more labelled relatives than by chance.
 MOST_EXTRA_RELATIVES = 0.25
@@ -40,7 +40,7 @@ def label_sample(scored: ScoredStudy, task: str, question: str) -> LabelSample |
         return None
     if seen.all():
         return LabelSample("all", cases)
-    if _look_chosen(scored, task, question):
+    if _look_chosen(scored, task, question) or _favour_a_group(scored, seen):
         return "chosen"
     if _keep_families_together(seen, cases["family"]):
         return "by_family"
@@ -93,6 +93,18 @@ def _look_chosen(scored: ScoredStudy, task: str, question: str) -> bool:
             if labels_look_chosen(cases.assign(gold=cases["case"].map(labelled))):
                 return True
     return False
+
+
+def _favour_a_group(scored: ScoredStudy, labelled: "pd.Series[bool]") -> bool:
+    """Whether some split or group has more or fewer of the labels than chance would give it."""
+    from scipy.stats import hypergeom
+
+    columns = [scored.cases.set_index("case")["split"]]
+    columns += [rows.set_index("case")["value"] for _, rows in scored.tables.groups.groupby("name")]
+    groups = pd.concat(labelled.groupby(column).agg(["size", "sum"]) for column in columns)
+    chance = hypergeom(len(labelled), labelled.sum(), groups["size"])
+    tail = min(chance.cdf(groups["sum"]).min(), chance.sf(groups["sum"] - 1).min())
+    return bool(2 * tail < LEVEL / len(groups))
 
 
 def _keep_families_together(labelled: "pd.Series[bool]", families: "pd.Series[str]") -> bool:
