@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from judgetrial.analysis.article.cascade import (
+    Awaited,
     CascadeInfo,
     Certificate,
     RecallCertificate,
@@ -29,6 +30,7 @@ from judgetrial.analysis.withdrawal import review_bounds
 from judgetrial.policies.frozen import Policy
 from judgetrial.policies.recall import search_so_far
 from judgetrial.scoring.cascade import as_audited, route_cases
+from judgetrial.scoring.drawn_policy import unreached
 from judgetrial.scoring.label_sample import labels_look_chosen
 from judgetrial.stats.intervals import kolmogorov_smirnov
 from judgetrial.stats.pile import allowed_disagreements
@@ -65,6 +67,7 @@ def cascade_info(
         certificate=None,
     )
     if policy is None:
+        info.awaits = _awaited_labels(scored)
         return info
     if len(live):
         info.live = _summary(scored, policy, live, replay)
@@ -77,7 +80,8 @@ def cascade_info(
         certifier: ScoredStudy | None = scored
         if cascade.policy.reused_study:
             certifier = source if source and source.tables.facts.manifest == policy.manifest else None
-        dev = route_cases(policy, (certifier or scored).cascade_cases("", dev=True), study.seed)
+        fitted = certifier or scored
+        dev = route_cases(policy, fitted.cascade_cases(fitted.study.fitting_variant, dev=True), study.seed)
         info.route_changes = list(_route_changes(scored, policy, replay))
         info.shift = _shift(dev, live if len(live) else replay)
         review_bounds(info, scored, certifier)
@@ -86,6 +90,17 @@ def cascade_info(
     elif policy.recall:
         info.recall_certificate = _recall_certificate(policy, live, study.seed)
     return info
+
+
+def _awaited_labels(scored: ScoredStudy) -> Awaited | None:
+    """What a policy from drawn labels waits for. None for any other, and while the cheap judge has cases left."""
+    study, draw = scored.study, scored.draw
+    if not (study.certifies_from_draw and draw):
+        return None
+    drawn = scored.cascade_cases(study.fitting_variant, dev=True)
+    if not (drawn["first_settled"] | drawn["check_failed"]).all():
+        return None
+    return "awaits_labels" if unreached(draw) else "awaits_round"
 
 
 def _summary(

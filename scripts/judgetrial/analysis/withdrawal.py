@@ -12,6 +12,7 @@ from judgetrial.common.records import DEFECT
 from judgetrial.policies.base import PolicyKind
 from judgetrial.policies.frozen import Bound, Policy
 from judgetrial.scoring.cascade import route_cases
+from judgetrial.scoring.drawn_policy import fitted_cases, labels_digest
 from judgetrial.scoring.fitting import fit_among
 from judgetrial.scoring.label_sample import labels_look_chosen
 from judgetrial.stats.intervals import design_effect
@@ -52,8 +53,15 @@ def _cheap_judges_rules(scored: ScoredStudy) -> dict[str, Any]:
 
 def _at_certification(certifier: ScoredStudy, policy: Policy) -> Withdrawal | None:
     """Why the development cases do not certify this policy today, or None if they do."""
-    study, dev = certifier.study, certifier.cascade_cases("", dev=True)
+    study = certifier.study
+    dev = certifier.cascade_cases(study.fitting_variant, dev=True)
     assert study.cascade and isinstance(study.cascade.policy, PolicyKind)
+    if policy.rounds:
+        drawn = dev[dev["case"].isin(fitted_cases(certifier.draw, policy) if certifier.draw else [])]
+        # A published copy renames its cases, and so keeps no hash of their labels.
+        if policy.labels and policy.labels != labels_digest(drawn):
+            return "corrected_label"
+        return "mended_extract" if policy.mended else None
     if _rests_on_a_wrong_label(certifier, policy, dev):
         return "corrected_label"
     if labels_look_chosen(dev):

@@ -1,6 +1,8 @@
 """A frozen study refuses every change to what was asked, and names it."""
 
+import json
 from collections.abc import Collection, Iterator
+from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -88,6 +90,8 @@ def refuse_changed_design(
     advice = ""
     if not planning and scope_changes(layout, lock, study):
         advice += f"\nTo go on with these judges: {layout.live_command}"
+    if study.cascade and study.cascade.policy.needs_dev_answers and not lock.design.get("cascade"):
+        advice += _lines_to_certify(layout, study)
     for name in changed:
         if name in free and planning:
             design["judges"][name] = frozen[name]
@@ -98,6 +102,24 @@ def refuse_changed_design(
             advice += f"\n  {layout.resolve_command(f'--unfreeze {name}')}"
     _refuse(layout, list(_described(lock.design, design, "")) or _lost_pairs(lock, study), advice)
     return free
+
+
+def _lines_to_certify(layout: Layout, study: Study) -> str:
+    """The whole study file that certifies this cascade from the answers of a study that froze without one."""
+    assert study.cascade
+    # A shadow replays the baselines, so that every request has an answer to reuse.
+    cascade = study.cascade.model_dump(mode="json", exclude_defaults=True) | {"shadow": True}
+    lines = [f"extends: {layout.name}", "reuse: true", f"cascade: {json.dumps(cascade, ensure_ascii=False)}"]
+    if study.labelling:
+        labelling = study.labelling.model_dump(mode="json", by_alias=True, exclude_defaults=True)
+        if study.labelling.file:
+            labelling["file"] = str(Path("..", layout.name, study.labelling.file))
+        lines.append(f"labelling: {json.dumps(labelling, ensure_ascii=False)}")
+    file = layout.of(f"{layout.name}-policy").study_file
+    return (
+        f"\nTo certify the policy without a call, take `cascade` out of this study, leave the rest, and run "
+        f"{layout.shown(file)} live with these lines:\n  " + "\n  ".join(lines)
+    )
 
 
 def _design_like(lock: Manifest, study: Study) -> dict[str, Any]:

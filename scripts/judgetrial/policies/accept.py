@@ -65,7 +65,7 @@ class Accept(PolicyKind):
         if policy.scale == "label":
             predicted = cases["first_decision"].mask(checked)
             policy.trusted, certified = certify_labels(
-                predicted, wrong, families, self.max_error, delta, _possible_decisions(policy)
+                predicted, wrong, families, self.max_error, delta, possible_decisions(policy)
             )
         else:
             scores = cases["sureness"].mask(checked, -math.inf)
@@ -90,6 +90,6 @@ class Accept(PolicyKind):
         return {"accept": policy.accept}
 
 
-def _possible_decisions(policy: Policy) -> tuple[str, ...]:
+def possible_decisions(policy: Policy) -> tuple[str, ...]:
     """Every decision that the cheap judge could give about the policy's questions."""
     return ("clean", "defect") if asks_for_defects(policy) else next(iter(policy.questions.values())).labels

@@ -100,6 +100,10 @@ class Policy(Record):
     recall: float | None = None
     precision: float | None = None
     """With `recall`, the targets of a search for one pile's defects."""
+    rounds: int = 0
+    """How many rounds of drawn labels it took to certify. 0 for a policy that no draw certified."""
+    labels: str = ""
+    """The hash of the drawn labels that it was fitted on."""
     sha256: str = ""
 
     @property

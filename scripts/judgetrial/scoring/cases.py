@@ -60,7 +60,7 @@ def _cases(study: Study, manifest: Manifest, doubted: Container[str]) -> Iterato
     family, identity = joined_families(manifest), identities(manifest)
     evaluated = {family[case.id] for case in manifest.cases if case.split != "dev"}
     for case in manifest.cases:
-        in_both_splits = case.split == "dev" and family[case.id] in evaluated
+        in_both_splits = study.has_split and case.split == "dev" and family[case.id] in evaluated
         own_defects, own_routed = defects[case.task], routed.get(case.task)
         yield CaseRow(
             case=case.id,

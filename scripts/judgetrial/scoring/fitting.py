@@ -15,15 +15,17 @@ from judgetrial.inputs.sources import Sources
 from judgetrial.plan.prompts import Prompter
 from judgetrial.policies.base import PolicyKind
 from judgetrial.policies.frozen import POLICY_FORMAT, Policy, RequestTemplate
+from judgetrial.scoring import drawn_policy
 from judgetrial.scoring.cascade import cascade_cases, routed_questions
 from judgetrial.scoring.cases import cases_frame
 from judgetrial.scoring.decisions import Questions, decisions_frame
+from judgetrial.scoring.draws import draw_and_read
 from judgetrial.scoring.label_sample import labels_look_chosen
 from judgetrial.scoring.results import with_later_labels
 from judgetrial.settings.questions import OptionColumns
 from judgetrial.study.cascade import scale_of, yes_above_of
 from judgetrial.study.load import LoadedStudy
-from judgetrial.study.schema import DEV, Study
+from judgetrial.study.schema import Study
 from judgetrial.study.wordings import cheap_wordings
 
 
@@ -41,8 +43,12 @@ def fit_policy(
     elif manifest.reused_policy:
         policy = msgspec.convert(manifest.reused_policy, Policy)
     else:
-        labelled, _ = with_later_labels(loaded.study, manifest, Sources(layout, mirror))
-        policy = _new_policy(loaded, labelled, dev_response_files)
+        sources = Sources(layout, mirror)
+        labelled, _ = with_later_labels(loaded.study, manifest, sources)
+        if loaded.study.certifies_from_draw:
+            policy = _policy_from_draw(loaded, labelled, dev_response_files, sources)
+        else:
+            policy = _new_policy(loaded, labelled, dev_response_files)
     if policy:
         _say_what_is_lacking(layout.name, policy)
         policy = _with_todays_extract(loaded.study, policy)
@@ -97,17 +103,63 @@ def _new_policy(loaded: LoadedStudy, manifest: Manifest, files: Iterable[Path | 
     """Make the policy that the study's settings ask for. None while it lacks development answers."""
     study, cascade = loaded.study, loaded.study.cascade
     assert cascade and isinstance(cascade.policy, PolicyKind)
-    responses = collect_responses(loaded.layout, study, manifest, files)
+    policy, dev = _blank_policy_and_cases(loaded, manifest, files)
+    if cascade.policy.needs_dev_answers and not dev["first_settled"].all():
+        return None
+    fit_on(cascade.policy, policy, dev, cheap_wordings(study))
+    return policy.hashed()
+
+
+def _policy_from_draw(
+    loaded: LoadedStudy, manifest: Manifest, files: Iterable[Path | str], sources: Sources
+) -> Policy | None:
+    """Certify the policy on the drawn labels. None until a whole round of them is in, and is enough."""
+    study, cascade = loaded.study, loaded.study.cascade
+    assert cascade and isinstance(cascade.policy, PolicyKind)
+    drawn = draw_and_read(study, manifest, sources, {})
+    if drawn is None or drawn_policy.unreached(draw := drawn.draw):
+        return None
+    policy, pile = _blank_policy_and_cases(loaded, drawn.manifest, files)
+    if not (pile["first_settled"] | pile["check_failed"]).all():
+        return None
+    dev = pile[pile["case"].isin(draw.sheet)]
+    number = drawn_policy.inherited_rounds(loaded) + len(draw.rounds)
+    settings = drawn_policy.in_round(cascade.policy, number)
+    fit_among(
+        cheap_wordings(study),
+        settings,
+        policy,
+        drawn_policy.with_skipped_as_errors(settings, policy, dev, pile),
+    )
+    if len(draw.sheet) < draw.population and drawn_policy.another_round_could_help(policy):
+        say(f"{loaded.layout.name}: {drawn_policy.ask_for_round(number + 1, study, policy, draw)}")
+        return None
+    policy.confidence = cascade.policy.model_dump()["confidence"]
+    policy.rounds, policy.labels = len(draw.rounds), drawn_policy.labels_digest(dev)
+    return policy.hashed()
+
+
+def _blank_policy_and_cases(
+    loaded: LoadedStudy, manifest: Manifest, files: Iterable[Path | str]
+) -> tuple[Policy, pd.DataFrame]:
+    """A policy without thresholds, and the cases that may fit it, with the cheap judge's answers so far."""
+    study, cascade = loaded.study, loaded.study.cascade
+    assert cascade and isinstance(cascade.policy, PolicyKind)
+    responses, stages = collect_responses(loaded.layout, study, manifest, files), study.fitting_stages
     answered = [
         (evaluation, responses[evaluation.id])
         for evaluation in manifest.evaluations
-        if (evaluation.stage, evaluation.judge) == (DEV, cascade.first) and evaluation.id in responses
+        if evaluation.judge == cascade.first and evaluation.stage in stages and evaluation.id in responses
     ]
     questions = _with_every_option(study, manifest)
-    decisions = decisions_frame(study, manifest, answered)
-    dev = cascade_cases(study, questions, cases_frame(study, manifest), decisions, variant="", dev=True)
-    if cascade.policy.needs_dev_answers and not dev["first_settled"].all():
-        return None
+    cases = cascade_cases(
+        study,
+        questions,
+        cases_frame(study, manifest),
+        decisions_frame(study, manifest, answered),
+        variant=study.fitting_variant,
+        dev=not study.draws_its_dev_cases,
+    )
     first = study.judges[cascade.first]
     scale = scale_of(first, questions)
     if scale == "label" and cascade.given_thresholds:
@@ -128,8 +180,7 @@ def _new_policy(loaded: LoadedStudy, manifest: Manifest, files: Iterable[Path | 
         template=_request_template(study),
         extract=first.extract_rules(),
     )
-    fit_on(cascade.policy, policy, dev, cheap_wordings(study))
-    return policy.hashed()
+    return policy, cases
 
 
 def _request_template(study: Study) -> RequestTemplate | None:

@@ -24,6 +24,7 @@ from judgetrial.scoring.cascade import (
 )
 from judgetrial.scoring.cases import cases_frame, checks_frame, groups_frame
 from judgetrial.scoring.decisions import decisions_frame
+from judgetrial.scoring.drawn_policy import as_development, fitted_cases
 from judgetrial.scoring.escalation import Escalator
 from judgetrial.scoring.labels import read_labels
 from judgetrial.scoring.results import Results
@@ -39,12 +40,16 @@ def score_study(results: Results, policy: Policy | None) -> ScoredTables:
     study, manifest = results.study, results.manifest
     not_escalated = _choose_recorded_escalations(results, policy)
     labels, doubted = read_labels(results)
-    cases = cases_frame(study, manifest, doubted)
+    cases = routed_cases = cases_frame(study, manifest, doubted)
+    if study.draws_its_dev_cases and results.draw:
+        # Every case is routed, but those that fitted the policy are no evidence of how well it does.
+        manifest = as_development(manifest, fitted_cases(results.draw, policy))
+        cases = cases_frame(study, manifest, doubted)
     decisions = decisions_frame(study, manifest, chain(results.answered(), not_escalated))
     return ScoredTables(
         facts=_facts(results),
         scores=scores_frame(manifest, results.answered()),
-        routing=_routing(results, policy, cases, decisions),
+        routing=_routing(results, policy, routed_cases, decisions),
         probabilities=to_frame(Probability, probability_rows(manifest, results.answered())),
         decisions=decisions,
         evaluations=to_frame(EvaluationRow, evaluation_rows(results)),

@@ -159,6 +159,11 @@ def upper_bound(errors: int, units: int, delta: float) -> float:
     return 1.0 if errors >= units else float(betainccinv(errors + 1, units - errors, delta))
 
 
+def fewest_units(risk: float, delta: float) -> int:
+    """The fewest independent cases that can certify a risk, which they do only if none of them errs."""
+    return _fewest_units(partial(upper_bound, 0, delta=delta), risk, delta)
+
+
 def _fewest_units(bound: Callable[[int], float], risk: float, delta: float) -> int:
     """The smallest number of families at which a bound falls to the risk."""
     if not (0 < risk < 1 and 0 < delta < 1):

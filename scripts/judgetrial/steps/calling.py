@@ -13,7 +13,7 @@ from judgetrial.settings.judges import PromptedJudge
 from judgetrial.steps.build import Build
 from judgetrial.steps.planning import REVIEW_PACKETS, needs_manifest, plan_of
 from judgetrial.steps.step import Job, Shard, Step
-from judgetrial.study.schema import CASCADE, DEV, ESCALATE
+from judgetrial.study.schema import CASCADE, ESCALATE
 
 
 def open_run(job: Job) -> None:
@@ -54,8 +54,13 @@ def _earlier_stages(build: Build, stage: str) -> list[str]:
 
 
 def _uses_policy(build: Build, stage: str) -> bool:
-    """Say whether a stage waits for the policy, which freezes with the first call after development."""
-    return bool(build.study.cascade) and stage != DEV and (build.sends(stage) or stage == ESCALATE)
+    """Say whether a stage waits for the policy, which freezes with the first call that depends on it."""
+    return build.study.waits_for_policy(stage) and (build.sends(stage) or stage == ESCALATE)
+
+
+def _awaits_labels(build: Build) -> bool:
+    """Say whether the policy is to be fitted on drawn labels, and has not been yet."""
+    return build.study.certifies_from_draw and build.policy is None
 
 
 def respond_needs(job: Job) -> list[Job | Path]:
@@ -89,6 +94,8 @@ def _is_held_back(build: Build, stage: str) -> bool:
     """
     from judgetrial.evidence.responses import read_responses
 
+    if build.study.waits_for_policy(stage) and _awaits_labels(build):
+        return True
     for earlier in response_jobs(build, _earlier_stages(build, stage)):
         assert earlier.shard
         routes = build.study.decides_routes(earlier.shard.judge, earlier.shard.stage)
@@ -107,7 +114,7 @@ def respond(job: Job) -> None:
     assert job.shard
     build, (judge, stage, number) = job.build, job.shard
     earlier_files = build.response_files(*_earlier_stages(build, stage))
-    policy_file = build.layout.fitted_policy if _uses_policy(build, stage) else None
+    policy_file = build.layout.fitted_policy if _uses_policy(build, stage) and build.policy else None
     calls = calling.Job(build.loaded, build.manifest, judge, stage, number, policy=policy_file)
     if stage == ESCALATE:
         from judgetrial.scoring.escalation import Escalations
@@ -134,7 +141,16 @@ def _fitting_jobs(build: Build) -> list[Job]:
     cascade = build.study.cascade
     if not (cascade and cascade.policy.needs_dev_answers):
         return []
-    return [job for job in response_jobs(build, [DEV]) if job.shard and job.shard.judge == cascade.first]
+    jobs = response_jobs(build, build.study.fitting_stages)
+    return [job for job in jobs if job.shard and job.shard.judge == cascade.first]
+
+
+def _policy_needs(job: Job) -> list[Job | Path]:
+    """Declare what a policy is fitted on: the plan, the cheap judge's answers and any drawn labels."""
+    needs = [plan_of(job.build), *_fitting_jobs(job.build)]
+    if job.build.study.certifies_from_draw:
+        needs += job.build.sources
+    return needs
 
 
 def write_policy(job: Job) -> None:
@@ -153,7 +169,7 @@ def write_policy(job: Job) -> None:
 
 POLICY = Step(
     name="policy",
-    needs=lambda job: [plan_of(job.build), *_fitting_jobs(job.build)],
+    needs=_policy_needs,
     action=write_policy,
     outputs={"policy": "results/{study}/policy.json"},
     last_layer="scoring",
@@ -185,14 +201,18 @@ def close_run(job: Job) -> None:
         for evaluation in results.manifest.evaluations
         if study.judges[evaluation.judge].makes_calls
     ]
-    missing = sum(response.status in OPEN for _, response in called)
+    awaits_labels = _awaits_labels(build)
+    missing = sum(
+        response.status in OPEN and not (awaits_labels and study.waits_for_policy(evaluation.stage))
+        for evaluation, response in called
+    )
     undecided = any(response.status in ("held", "unanswered") for _, response in called)
     if missing and not (build.live or undecided):
         raise UserError(layout.lacks(f"lacks {missing:,} responses"))
-    if build.may_send and not missing:
+    if (build.may_send or (study.certifies_from_draw and build.frozen)) and not missing:
         # Recorded and reused answers may have left no call to freeze the study or its policy.
-        freeze(layout, layout.fitted_policy if study.cascade else None)
-    if layout.lock.exists() and not missing:
+        freeze(layout, layout.fitted_policy if build.policy else None)
+    if layout.lock.exists() and not (missing or awaits_labels):
         seal(layout)
         note_changed_code(build.loaded, results.manifest)
     if build.live:
@@ -200,6 +220,8 @@ def close_run(job: Job) -> None:
         cache_status(layout, study, status)
         remaining = CostEstimate(status, estimate_judges(study, results.manifest, called, []), [])
         state = f"not finished. To go on: {layout.live_command}" if missing else "finished and sealed"
+        if awaits_labels and not missing:
+            state = f"waits for labels. When they are in: {layout.live_command}"
         if undecided:
             state = "not sealed"
         say(

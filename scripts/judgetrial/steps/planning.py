@@ -119,6 +119,10 @@ def show_plan(job: Job) -> None:
         *estimate.describe(),
         *(f"  {name} sends to {destination}" for name, destination in destinations.items()),
     ]
+    if study.certifies_from_draw:
+        from judgetrial.scoring.drawn_policy import describe_labels_needed
+
+        lines += describe_labels_needed(job.build.loaded)
     if not (estimate.projections or estimate.reusable):
         lines.append("  no call is left to make")
     elif study.budget_usd is not None:

@@ -182,6 +182,20 @@ def _variants(study: Study) -> Iterator[Problem]:
         yield from _unknown(("variants", name), [variant.field, *(variant.swap or ())], fields, "state field")
 
 
+def _how_to_certify(study: Study) -> str:
+    """Say where the labels for a certified policy can come from, to a study that has no such labels."""
+    draw = "`labelling: {for: policy, n: 200}`"
+    if study.labelling and study.labelling.goal != "policy":
+        return (
+            f"a draw for a {study.labelling.goal} favours some cases, so its labels certify nothing. "
+            f"Draw at random, with {draw}."
+        )
+    return (
+        "thresholds are certified on `dev` cases. Name a `split` column in `cases` or, if the cases have no "
+        f"labels yet, draw some to label with {draw}."
+    )
+
+
 def _given_policy(study: Study, task: Task) -> Iterator[Problem]:
     """Where given thresholds or trusted labels do not suit the first judge's answers to this task."""
     assert study.cascade
@@ -232,11 +246,8 @@ def _cascade(study: Study, questions: Collection[str]) -> Iterator[Problem]:
                 ("cascade", "questions"),
                 "list nouls alone, or one choice or score under `accept` or `max_error`.",
             )
-        if cascade.policy.needs_dev_answers and not task.cases.split:
-            yield (
-                ("cascade", "policy"),
-                "thresholds are certified on `dev` cases. Name a `split` column in `cases`.",
-            )
+        if cascade.policy.needs_dev_answers and not (task.cases.split or study.certifies_from_draw):
+            yield ("cascade", "policy"), _how_to_certify(study)
         yield from _given_policy(study, task)
         checks = [*task.cases.checks, *(["recorded"] if task.cases.are_runs or task.cases.check else [])]
         yield from _unknown(("cascade", "checks"), cascade.checks or [], checks, "check")

@@ -206,7 +206,39 @@ class Study(Settings):
         judges = [name for name in self.judges if name not in self.dev_only]
         if self.baselines is not None:
             return [name for name in judges if name in self.baselines]
-        return [] if self.cascade and self.cascade.policy.audits else judges
+        cascade = self.cascade
+        # A pile without labels would pay the strong judge for every case, which the cascade is there to avoid.
+        on_a_pile = cascade and (cascade.policy.audits or (self.draws_its_dev_cases and not cascade.shadow))
+        return [] if on_a_pile else judges
+
+    @property
+    def certifies_from_draw(self) -> bool:
+        """Whether the cascade's policy is fitted on the labels of a random draw, and waits for them."""
+        is_drawn = bool(self.labelling and self.labelling.goal == "policy")
+        return is_drawn and bool(self.cascade and self.cascade.policy.needs_dev_answers)
+
+    @property
+    def draws_its_dev_cases(self) -> bool:
+        """Whether the drawn cases take the place of a `dev` split."""
+        return self.certifies_from_draw and not self.has_split
+
+    def waits_for_policy(self, stage: str) -> bool:
+        """Whether a stage's calls come only after the cascade's policy is frozen."""
+        if self.draws_its_dev_cases:
+            return stage == ESCALATE
+        return bool(self.cascade) and stage != DEV
+
+    @property
+    def fitting_variant(self) -> str:
+        """The pass of the cheap judge that a certified policy is fitted on: the cascade's own, or the baseline's."""
+        return CASCADE if self.draws_its_dev_cases and CASCADE in self.stage_judges else ""
+
+    @property
+    def fitting_stages(self) -> list[str]:
+        """The stages in which the cheap judge gives the answers that a certified policy is fitted on."""
+        if not self.draws_its_dev_cases:
+            return [DEV]
+        return [CASCADE] if self.fitting_variant else [str(task.stage) for task in self.all_tasks.values()]
 
     @property
     def has_split(self) -> bool:
@@ -255,7 +287,7 @@ class Study(Settings):
             return False
         if stage == ESCALATE:
             return self.cascade.policy.audits
-        fitted_on = stage == DEV and self.cascade.policy.needs_dev_answers
+        fitted_on = stage in self.fitting_stages and self.cascade.policy.needs_dev_answers
         return judge == self.cascade.first and (stage == CASCADE or fitted_on)
 
     def shards(self, judge: str, stage: str) -> int:

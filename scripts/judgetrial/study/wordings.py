@@ -24,5 +24,7 @@ def wording_sets(study: Study, names: Iterable[str]) -> list[list[str]]:
 def cheap_wordings(study: Study) -> int:
     """How many wordings of the cascade's cheap judge are tried on the development cases, with its own."""
     assert study.cascade
-    tried = (name for name in study.stage_judges.get(DEV, ()) if name != study.cascade.then)
+    # A draw's labels may have scored every judge, in this study or in the one that it extends.
+    judges = study.judges if study.draws_its_dev_cases else study.stage_judges.get(DEV, ())
+    tried = (name for name in judges if name != study.cascade.then)
     return next((len(names) for names in wording_sets(study, tried) if study.cascade.first in names), 1)

@@ -75,6 +75,8 @@ def verdict(
     if draw:
         blank.drawn = DrawnLabels(0, 0, sum(map(len, draw.strata)), unranked)
 
+    if info and info.awaits and scored.is_cascaded(topic):
+        return replace(blank, reason=info.awaits)
     if not all(own["first_settled"].all() for own in passes.values()):
         return blank
     cases = cascade[1] if cascade else evaluation_cases(scored, topic, cheap, blank.strong)

@@ -16,6 +16,8 @@ Withdrawal = Literal[
     "agreement_fell",
     "scores_shifted",
 ]
+# The rest of the sheet, or another round because the sheet's labels certified too little.
+Awaited = Literal["awaits_labels", "awaits_round"]
 
 
 class RoutingSummary(Struct):
@@ -136,6 +138,8 @@ class CascadeInfo(Struct):
     unchecked: Literal["source_missing", "no_strong_answers"] | None = None
     """Why a reused policy's bounds could not be checked on these cases."""
     recall_certificate: RecallCertificate | None = None
+    awaits: Awaited | None = None
+    """Which drawn labels the policy waits for."""
 
 
 class TradeOffPoint(Struct):

@@ -27,6 +27,8 @@ Standing = Literal[
 Reason = Literal[
     Standing,
     "too_few_to_certify",
+    "awaits_labels",
+    "awaits_round",
     "chosen_labels",
     "strong_fails",
     "no_cases",
