@@ -4,12 +4,14 @@ import json
 import re
 from collections import Counter
 
+import numpy as np
 import pytest
-from scipy.stats import beta
+from scipy.stats import beta, binom
 
 import judgetrial
 from judgetrial.common.errors import UserError
 from judgetrial.policy import load_policy
+from judgetrial.scoring.drawn_policy import ROUND_SHARE
 from support.project import JEV, LUNA, settings
 
 SIZE = 200
@@ -112,10 +114,10 @@ def test_skipped_cases_count_against_the_bound(project, server, rows, policy):
     assert_waits(project, server, project.live(), "awaits_round")
 
 
-def test_a_second_round_allows_for_the_first(project, server, rows, capfd):
+def test_a_second_round_allows_for_the_first(project, server, rows, caplog):
     start(project, rows, 20)
     assert_waits(project, server, project.live(), "awaits_round")
-    assert "raise `n` in `labelling` to about 45" in capfd.readouterr().err
+    assert "raise `n` in `labelling` to about 45" in caplog.text
     project.write(study(80, file="labels.csv"))
     assert_waits(project, server, project.live(), "awaits_labels")
     label(project)
@@ -173,11 +175,11 @@ def test_a_sealed_study_is_told_the_lines_that_certify_without_a_call(project, s
     assert (article["verdicts"][0]["basis"], article["verdicts"][0]["cases"]) == ("agreement", 140)
 
 
-def test_the_plan_says_how_many_labels_a_risk_needs(project, rows, capfd):
+def test_the_plan_says_how_many_labels_a_risk_needs(project, rows, caplog):
     project.write(study(20), rows)
     project.step("manifest")
     project.step("show_plan")
-    said = capfd.readouterr().err
+    said = caplog.text
     # 0.9 ** 32 is the first power under three quarters of 5%.
     assert "max_error needs at least 32 labelled cases" in said
     assert "20 labels are too few" in said
@@ -232,3 +234,15 @@ def test_extending_the_study_does_not_forget_a_failed_round(project, server, row
     project.live("t")
     assert load_policy(project.layout("t").policy).bounds["error"].delta == 0.009375
     assert calls(server) == {"jev": SIZE, "luna": 60}
+
+
+@pytest.mark.parametrize("risk", [0.02, 0.05, 0.10, 0.20])
+@pytest.mark.parametrize("first", [20, 50, 100, 200, 400])
+def test_no_choice_of_the_second_rounds_size_breaks_the_confidence(risk, first):
+    """By enumeration, for a judge at the very risk, and the worst size after each count of errors."""
+    deltas = 0.05 * ROUND_SHARE, 0.05 * ROUND_SHARE * (1 - ROUND_SHARE)
+    sizes, errors = np.arange(first + 1, 2001), np.arange(first + 1)
+    allowed = binom.ppf(deltas[1], sizes, risk) - 1
+    second = binom.cdf(allowed - errors[:, None], sizes - first, risk).max(axis=1)
+    certified = np.where(binom.cdf(errors, first, risk) <= deltas[0], 1, second)
+    assert binom.pmf(errors, first, risk) @ certified <= 0.05

@@ -11,7 +11,8 @@ from judgetrial.common.records import Manifest
 from judgetrial.evidence.draws import read_draws
 from judgetrial.policies.accept import possible_decisions
 from judgetrial.policies.base import PolicyKind
-from judgetrial.policies.frozen import Bound, Policy
+from judgetrial.policies.frozen import Policy
+from judgetrial.policies.scales import signals
 from judgetrial.stats.thresholds import fewest_units
 from judgetrial.study.load import LoadedStudy, load_study
 from judgetrial.study.schema import Study
@@ -106,32 +107,27 @@ def with_skipped_as_errors(
     )
 
 
-def another_round_could_help(policy: Policy) -> bool:
-    """Whether nothing is certified, or some risk is not and only for want of labels."""
-    lacking = [bound for bound in policy.bounds.values() if bound.bound is None]
-    return len(lacking) == len(policy.bounds) or any(map(_lacks_labels, lacking))
-
-
-def _lacks_labels(bound: Bound) -> bool:
-    return bound.errors <= bound.risk * bound.units
+def another_round_could_help(policy: Policy, pile: pd.DataFrame) -> bool:
+    """Whether the policy would leave the cheap judge no case, or some risk lacks only labels to be certified."""
+    routes = {policy.decide(first).route for first in signals(pile[~pile["check_failed"]])}
+    lacks_labels = (b.bound is None and b.errors <= b.risk * b.units for b in policy.bounds.values())
+    return routes <= {"escalate"} or any(lacks_labels)
 
 
 def ask_for_round(number: int, study: Study, policy: Policy, draw: Draw) -> str:
-    """Say why the labels so far did not certify the policy, and what `n` the round with this number needs."""
-    needed, sizes, lines = labels_needed(study, number), [], []
+    """Say that the labels so far did not certify the policy, and what `n` the round with this number needs."""
+    needed, sizes = labels_needed(study, number), [2 * len(draw.sheet)]
+    lines = ["the labels certify too little, so no policy is frozen and no case is escalated."]
     for risk, bound in policy.bounds.items():
-        if bound.bound is None:
-            lines.append(
-                f"  max_{risk}: {bound.units:,} independent cases of the kind, of which {bound.errors:,} err or "
-                "were skipped at the strictest threshold"
-            )
-            sizes.append(math.ceil(needed[f"max_{risk}"] * len(draw.sheet) / max(bound.units, 1)))
-    size = min(max(*sizes, 2 * len(draw.sheet)), draw.population)
-    return "\n".join(
-        [
-            "the labels do not certify the policy, so none is frozen and no case is escalated.",
-            *lines,
-            f"For another round, raise `n` in `labelling` to about {size:,} and label the new rows. To state "
-            "another risk, extend this study with `reuse: true`.",
-        ]
+        fewest = needed[f"max_{risk}"]
+        lines.append(
+            f"  max_{risk} has {bound.units:,} independent cases, and next needs at least {fewest:,}"
+        )
+        sizes.append(math.ceil(fewest * len(draw.sheet) / max(bound.units, 1)))
+    if skipped := draw.skipped.get(draw.question):
+        lines.append(f"  {len(skipped):,} skipped cases count as errors. Label them if you can")
+    lines.append(
+        f"For another round, raise `n` in `labelling` to about {min(max(sizes), draw.population):,} and label "
+        "the new rows. To state another risk, extend this study with `reuse: true`."
     )
+    return "\n".join(lines)

@@ -131,7 +131,7 @@ def _policy_from_draw(
         policy,
         drawn_policy.with_skipped_as_errors(settings, policy, dev, pile),
     )
-    if len(draw.sheet) < draw.population and drawn_policy.another_round_could_help(policy):
+    if len(draw.sheet) < draw.population and drawn_policy.another_round_could_help(policy, pile):
         say(f"{loaded.layout.name}: {drawn_policy.ask_for_round(number + 1, study, policy, draw)}")
         return None
     policy.confidence = cascade.policy.model_dump()["confidence"]
