@@ -59,7 +59,7 @@ def test_labels_on_all_cases_give_exact_rates_and_differences(tmp_path):
 
 def test_labels_that_could_be_random_give_the_hypergeometric_interval(tmp_path):
     cases = pile()
-    cases["truth"] = cases["truth"].sample(100, random_state=1)
+    cases["truth"] = cases["truth"].sample(100, random_state=0)
     whole = yes_rows(run(tmp_path, WITH_GOLD, cases)).loc[""]
     seen, totals = (cases["truth"] == "yes").sum(), np.arange(601)
     possible = (hypergeom.cdf(seen, 600, totals, 100) > 0.025) & (
