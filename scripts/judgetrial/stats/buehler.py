@@ -137,7 +137,7 @@ def _results_no_higher(strata: Sequence[Stratum]) -> Counts:
     observed = order(strata, [stratum.positives for stratum in strata]) * (1 + 1e-12)
     rows, columns = np.arange(first.drawn + 1)[:, None], np.arange(second.drawn + 1)
     taken = np.zeros((len(rows), len(columns)), dtype=np.int64)
-    for bit in reversed(range((third.drawn + 1).bit_length())):
+    for bit in reversed(range(int(third.drawn + 1).bit_length())):
         trial = np.minimum(taken + 2**bit, third.drawn + 1)
         taken = np.where(order(strata, [rows, columns, trial - 1]) <= observed, trial, taken)
     return taken

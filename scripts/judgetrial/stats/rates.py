@@ -1,8 +1,8 @@
 """Exact intervals for the true rate of a label, from labels drawn at random within strata."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +10,10 @@ from numpy.typing import ArrayLike
 
 from judgetrial.stats.buehler import Counts, Stratum, upper_limits
 from judgetrial.stats.strata import MOST_STRATA, probabilities
+
+# The arc along which two limits share a risk; see `_shared_risks`.
+WAYS = 33
+MOST_TILT = 4
 
 
 class Interval(NamedTuple):
@@ -70,22 +74,23 @@ def future_rate_interval(
     from scipy.special import betaincinv
 
     pile = _Pile(Sample(sizes, labelled, positives, unknown))
-    risks = _shared_risks(_risk_per_side(confidence))
+    label_risks, case_risks = _shared_risks(_risk_per_side(confidence), pile.noise(), pile.cases**-0.5)
 
     def lowest_rate(counts: Counts) -> float:
-        clopper_pearson = betaincinv(counts, pile.cases - counts + 1, risks[::-1])
+        clopper_pearson = betaincinv(counts, pile.cases - counts + 1, case_risks)
         return float(np.where(counts == 0, 0, clopper_pearson).min())
 
-    low, high = lowest_rate(pile.fewest(risks)), 1 - lowest_rate(pile.cases - pile.most(risks))
+    low = lowest_rate(pile.fewest(label_risks))
+    high = 1 - lowest_rate(pile.cases - pile.most(label_risks))
     return _around(pile.estimate(), low, high)
 
 
 def difference_interval(first: Sample, second: Sample, *, confidence: float = 0.95) -> Interval:
     """The rate in `first` less the rate in `second`, two groups with no case in common, with an exact interval."""
     one, other = _Pile(first), _Pile(second)
-    risks = _shared_risks(_risk_per_side(confidence))
-    lows = one.fewest(risks) / one.cases - other.most(risks[::-1]) / other.cases
-    highs = one.most(risks) / one.cases - other.fewest(risks[::-1]) / other.cases
+    risks, other_risks = _shared_risks(_risk_per_side(confidence), one.noise(), other.noise())
+    lows = one.fewest(risks) / one.cases - other.most(other_risks) / other.cases
+    highs = one.most(risks) / one.cases - other.fewest(other_risks) / other.cases
     return _around(one.estimate() - other.estimate(), lows.min(), highs.max())
 
 
@@ -129,6 +134,11 @@ class _Pile:
             return 0.5
         return float(np.average(self.positives[seen] / self.labelled[seen], weights=self.sizes[seen]))
 
+    def noise(self) -> float:
+        """A number proportional to the estimate's standard error, which does not depend on any label."""
+        drawn = max(1, int((self.labelled + self.unknown).sum()))
+        return math.sqrt(1 / drawn - 1 / self.cases)
+
     def most(self, risks: Sequence[float]) -> Counts:
         """An upper limit on the number of positives, for each risk."""
         return self._upper_limits(self.positives, risks)
@@ -155,22 +165,23 @@ def _around(estimate: float, low: float, high: float) -> Interval:
     return Interval(estimate, min(float(low), estimate), max(float(high), estimate))
 
 
-@cache
-def _shared_risks(risk: float) -> tuple[float, ...]:
-    """Ways to share a risk between two independent limits: the first takes these, the second their reverse.
+def _shared_risks(risk: float, first_noise: float, second_noise: float) -> tuple[list[float], list[float]]:
+    """Ways to share a risk between two independent limits: each way's risk for the first, and for the second.
 
     With chance 1 − `risk`, both limits hold in at least one of the ways. As normal scores the ways lie on
-    an arc, so the two margins add like the sides of a right triangle and not end to end.
+    an arc, so the margins add like the sides of a right triangle and not end to end. The arc is tilted
+    to give most of the risk to the noisier limit. Its shape affects the width, never the validity.
     """
     from scipy.special import ndtr
 
-    directions = np.sin(np.radians(np.linspace(15, 75, 25)))
-    too_small, enough = 0.0, 10.0
+    tilt = float(np.clip(((first_noise + 1e-9) / (second_noise + 1e-9)) ** 0.25, 1 / MOST_TILT, MOST_TILT))
+    rising = np.sin(np.linspace(0, math.pi / 2, WAYS))
+    falling = tilt * rising[::-1]
+    too_small, enough = 0.0, 50.0
     for _ in range(50):
-        radius = (too_small + enough) / 2
-        holds = ndtr(radius * directions)
-        if np.diff(holds, prepend=0) @ holds[::-1] >= 1 - risk:
-            enough = radius
+        scale = (too_small + enough) / 2
+        if np.diff(ndtr(scale * rising), prepend=0) @ ndtr(scale * falling) >= 1 - risk:
+            enough = scale
         else:
-            too_small = radius
-    return tuple(ndtr(-enough * directions).tolist())
+            too_small = scale
+    return ndtr(-enough * rising).tolist(), ndtr(-enough * falling).tolist()
