@@ -13,7 +13,7 @@ NO_SCORE = 0.5  # a failed answer says nothing either way
 def probabilities(scores: ArrayLike) -> NDArray[np.float64]:
     """Scores as an array of probabilities, in which a missing score (NaN) counts as one half."""
     array = np.asarray(scores, dtype=float)
-    return np.clip(np.where(np.isnan(array), NO_SCORE, array), 0, 1)
+    return np.where(np.isnan(array), NO_SCORE, array.clip(0, 1))
 
 
 def cut_strata(scores: ArrayLike) -> NDArray[np.int64]:
