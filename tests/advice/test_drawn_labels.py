@@ -17,10 +17,11 @@ CHOICE = {"type": "choice", "instructions": "Which?", "options": list("ABCD")}
 def advise(tmp_path):
     """Draws a sheet, labels it from `gold` but for its first rows, and returns the article and the verdict's text."""
 
-    def run(table, goal, n, question=YES_NO, skipped=0, **more):
+    def run(table, goal, n, question=YES_NO, skipped=0, columns=None, **more):
         answers = table.drop(columns="gold")
-        judges = {name: {"provider": "recorded", "answers": {"q": name}} for name in answers}
-        cases = answers.assign(id=table.index, text=[f"case {case}" for case in table.index])
+        sources = {name: {"probability": name} if answers[name].dtype == float else name for name in answers}
+        judges = {name: {"provider": "recorded", "answers": {"q": each}} for name, each in sources.items()}
+        cases = answers.assign(id=table.index, text=[f"case {case}" for case in table.index], **columns or {})
         labelling = {"for": goal, "n": n}
         study = {
             "cases": {"id": "id", "state": ["text"]},
@@ -107,13 +108,46 @@ def test_a_third_judge_is_not_ranked_on_two_others_disagreements(advise):
 
 
 @pytest.mark.slow
-def test_on_mmlu_the_labels_on_disagreements_do_not_turn_the_verdict(advise):
+@pytest.mark.parametrize(("margin", "use"), [(0.05, "strong"), (0.08, "cheap")])
+def test_on_mmlu_the_disagreements_give_the_verdict_that_all_labels_give(advise, tmp_path, margin, use):
+    # Llama loses 2 points overall and 6 on one label. Taken for a random sample, these labels would say 10.
     scores = pd.read_csv(shared("data/scores/mmlu.csv"), keep_default_na=False)
     table = scores[["gold", "llama3.1-70b_answer", "gpt-4o_answer"]].set_axis(EVEN.columns, axis=1)
-    loss = (table["strong"] == table["gold"]).mean() - (table["cheap"] == table["gold"]).mean()
-    [verdict] = advise(table, "comparison", 100, CHOICE)[0]["verdicts"]
-    assert verdict["use"] != "strong"
-    assert verdict["loss_interval"][0] <= loss <= verdict["loss_interval"][1] < loss + 0.06
+    judges = {name: {"provider": "recorded", "answers": {"q": name}} for name in ("cheap", "strong")}
+    study = {"cases": {}, "questions": {"q": CHOICE | {"gold": "gold"}}, "judges": judges, "margin": margin}
+    [full] = judgetrial.run(study, cases=table, folder=tmp_path / "full", name="s").article["verdicts"]
+    [drawn] = advise(table, "comparison", 400, CHOICE, margin=margin)[0]["verdicts"]
+    assert drawn["use"] == full["use"] == use
+    assert drawn["loss"] == pytest.approx(full["loss"])
+
+
+@pytest.mark.slow
+def test_a_cascade_is_weighed_on_its_two_judges_disagreements(advise):
+    table = pile(*AGREED, (400, "yes", "no", "yes"))
+    table["cheap"] = [0.99] * 1500 + [0.01] * 1500 + [0.45] * 400
+    cascade = {"first": "cheap", "then": "strong", "policy": {"clear": 0.1, "flag": 0.9}}
+    article, _ = advise(table, "comparison", 60, cascade=cascade, baselines=["cheap", "strong"])
+    [verdict] = article["verdicts"]
+    assert (verdict["use"], verdict["basis"], verdict["loss"]) == ("cascade", "disagreements", 0)
+    assert article["cascade"]["live"]["accuracy"]["of"] == 0
+
+
+@pytest.mark.slow
+def test_a_rate_draw_leaves_the_development_labels_to_their_certificate(advise):
+    table = pile(*[(1, "yes", 0.99, "yes"), (1, "no", 0.01, "no"), (1, "no", 0.4, "no")] * 400)
+    splits = ["dev"] * 600 + ["eval"] * 600
+    article, _ = advise(
+        table,
+        "rate",
+        200,
+        YES_NO | {"gold": "known"},
+        columns={"split": splits, "known": table["gold"].where(table.index < 600, "")},
+        cases={"id": "id", "state": ["text"], "split": "split"},
+        cascade={"first": "cheap", "then": "strong", "policy": {"max_error": 0.05}},
+    )
+    assert article["cascade"]["withdrawn"] is None
+    dev = [cell["accuracy"]["of"] for cell in article["cells"] if cell["group"] == "split=dev"]
+    assert set(dev) == {600}
 
 
 @pytest.mark.slow

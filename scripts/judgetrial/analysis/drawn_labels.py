@@ -13,7 +13,7 @@ FROM_GOLD = ["gold", "correct", "level_error", "brier", "log_loss"]
 def uneven_draw(scored: ScoredStudy, task: str) -> Draw | None:
     """The draw that gave a task's cases unequal chances of a label. None if there is none, or all have labels."""
     draw = scored.draw
-    if not draw or draw.is_simple_random or draw.task != task or not any(draw.labelled.values()):
+    if not draw or draw.is_simple_random or draw.task != task or not draw.added:
         return None
     scores = scored.tables.scores
     evaluated = scores[(scores["task"] == task) & (scores["split"] != "dev")]
@@ -26,12 +26,12 @@ def serves(draw: Draw, topic: Topic) -> bool:
 
 
 def without_drawn_labels(scored: ScoredStudy) -> ScoredStudy:
-    """The study as if the cases of an uneven draw had no labels. Development cases that were not drawn keep theirs."""
+    """The study as if the cases of an uneven draw had no labels. Development cases keep those that they had before."""
     draw = uneven_draw(scored, scored.draw.task) if scored.draw else None
     if not draw:
         return scored
     tables, cases = scored.tables, scored.tables.cases
-    in_scope = (cases["task"] == draw.task) & ((cases["split"] != "dev") | cases["case"].isin(draw.sheet))
+    in_scope = (cases["task"] == draw.task) & ((cases["split"] != "dev") | cases["case"].isin(draw.added))
     withheld = cases.loc[in_scope, "case"]
 
     def blank(frame: pd.DataFrame, columns: list[str]) -> pd.DataFrame:

@@ -38,6 +38,8 @@ class Draw(Record, frozen=True):
     """For each question, and for `question`, the ids that have a label, in the sheet's order."""
     skipped: dict[str, list[str]] = {}
     """Likewise the ids that have none though a later one has. Blanks after the last label were not reached."""
+    added: list[str] = []
+    """The ids that got a label from the sheet, and did not have it all along."""
 
     @property
     def is_simple_random(self) -> bool:

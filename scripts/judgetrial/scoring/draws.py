@@ -119,4 +119,5 @@ def _with_progress(study: Study, draw: Draw, filled: FilledSheet, before: Manife
             reached += 1
         labelled[name] = [case for case in draw.sheet[:reached] if has_label[case]]
         skipped[name] = [case for case in draw.sheet[:reached] if not has_label[case]]
-    return replace(draw, labelled=labelled, skipped=skipped)
+    added = [case for case in draw.sheet if after.case[case].gold != before.case[case].gold]
+    return replace(draw, labelled=labelled, skipped=skipped, added=added)
