@@ -1,5 +1,6 @@
 """The verdict and the measures, from labels that were drawn with unequal chances."""
 
+import numpy as np
 import pandas as pd
 import pytest
 from scipy.stats import multivariate_hypergeom
@@ -7,7 +8,7 @@ from scipy.stats import multivariate_hypergeom
 import judgetrial
 from judgetrial.common.layout import Layout
 from judgetrial.stats.difference import Tally, difference_interval
-from support import shared
+from support import CHECKOUT, shared
 
 YES_NO = {"type": "noul", "instructions": "Is it faulty?"}
 CHOICE = {"type": "choice", "instructions": "Which?", "options": list("ABCD")}
@@ -185,6 +186,17 @@ def test_a_recorded_random_draw_is_never_called_chosen(advise, monkeypatch):
     article, _ = advise(EVEN, "policy", 300)
     assert "chosen_labels" not in article["warnings"]
     assert article["verdicts"][0]["basis"] == "accuracy"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("goal", ["comparison", "rate"])
+@pytest.mark.parametrize("label", [None, "yes"])
+def test_a_loss_at_the_margin_seldom_passes_however_often_one_looks(monkeypatch, goal, label):
+    monkeypatch.syspath_prepend(CHECKOUT / "benchmarks")
+    from disagreements import ever_passes
+
+    random = np.random.default_rng(1)
+    assert sum(ever_passes(random, goal, 1000, 0.1, label) for _ in range(60)) <= 3
 
 
 def test_with_every_disagreement_labelled_the_difference_is_exact_but_for_skipped_cases():
