@@ -18,6 +18,9 @@ def headlines(view: View) -> list[str]:
     sentences = []
     for question in questions:
         overall = [rate for rate in _shown_rates(view, question) if not rate.group]
+        if len(overall) == 2:
+            # The second label's rate only mirrors the first's.
+            overall.pop()
         commonest = sorted(overall, key=lambda rate: -(rate.estimate or 0))
         sentences += [_headline(view, question, rate) for rate in commonest]
     return sentences[:MOST_HEADLINES]
