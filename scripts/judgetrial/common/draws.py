@@ -2,12 +2,12 @@
 
 from typing import Literal
 
-from judgetrial.common.records import Record
+from msgspec import Struct
 
 Goal = Literal["rate", "comparison", "policy"]
 
 
-class Draw(Record, frozen=True):
+class Draw(Struct, frozen=True, omit_defaults=True):
     """Which cases people were asked to label, and how those were chosen.
 
     Only the labels of a `policy` draw are a simple random sample of its cases.

@@ -3,18 +3,18 @@
 from pathlib import Path
 
 import msgspec
+from msgspec import Struct
 
 from judgetrial.common.draws import Draw
 from judgetrial.common.errors import RESTORE, UserError
 from judgetrial.common.files import write_json
 from judgetrial.common.hashing import digest
 from judgetrial.common.layout import Layout
-from judgetrial.common.records import Record
 
 DRAW_FORMAT = 1
 
 
-class RecordedDraw(Record, frozen=True):
+class RecordedDraw(Struct, frozen=True, omit_defaults=True):
     """One draw, without its labels."""
 
     format: int
