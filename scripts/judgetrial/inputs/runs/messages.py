@@ -104,6 +104,13 @@ def read_run(record: object) -> Run:
     return Run(_Reader().read(record[keys[0]]), fields)
 
 
+def read_messages(messages: object, system: object = None) -> list[Step]:
+    """Turn a list of messages, in any vendor's shape, into steps. `system` is a prompt stored beside them."""
+    reader = _Reader()
+    reader._add_text("system", system)
+    return reader.read(messages)
+
+
 def _run_keys(record: dict[str, Any]) -> list[str]:
     """Find the keys under which a record holds its messages."""
     # A number under such a key is a count in some summary.

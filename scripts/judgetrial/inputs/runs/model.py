@@ -26,6 +26,8 @@ class Step:
     guessed: bool = False
     """Of a result: it may belong to another call of the same batch, which ended the same way."""
     failed: bool = False
+    speaker: str = ""
+    """In a run of several agents: the name of the one whose step it is."""
 
 
 @dataclass(slots=True)
