@@ -18,6 +18,7 @@ ESSENTIAL, TROUBLE = 12, 6
 WEIGHTS = {"error": TROUBLE, "system": 5, "user": 4, "agent": 4, "call": 3, "result": 1, "reasoning": 1}
 # An excerpt shorter than this, with its mark, says nothing.
 SHORTEST = 90
+LONGEST_NAME = 60
 COLOUR = re.compile(r"\x1b\[[\d;?]*[A-Za-z]")
 ERROR_LINE = re.compile(r"(?m)^ (?:Traceback|FAIL|INVALID|✗|fatal:|error:|ERROR|\w*(?:Error|Exception):)")
 Span = tuple[int, int]
@@ -87,7 +88,10 @@ def pack(run: Run, bound: int, check_results: Collection[int]) -> tuple[str, dic
 def _head(index: int, step: Step) -> str:
     """Write the start of a step's first line, such as `[3] result of 1 (failed): `."""
     of = "" if step.call is None or step.call == index - 1 or step.guessed else f" of {step.call + 1}"
-    return f"[{index + 1}] {step.kind}{of}{' (failed)' if step.failed else ''}: "
+    # A name is the run's own text, so it may neither start a line nor fill a packet.
+    name = " ".join(step.speaker.split())[:LONGEST_NAME]
+    speaker = f" from {name}" if name else ""
+    return f"[{index + 1}] {step.kind}{of}{speaker}{' (failed)' if step.failed else ''}: "
 
 
 def _body(step: Step) -> str:
