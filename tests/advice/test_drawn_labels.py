@@ -199,6 +199,14 @@ def test_a_loss_at_the_margin_seldom_passes_however_often_one_looks(monkeypatch,
     assert sum(ever_passes(random, goal, 1000, 0.1, label) for _ in range(60)) <= 3
 
 
+def test_ratings_are_compared_without_their_drawn_labels_and_the_verdict_says_so(advise):
+    table = pile((20, "1", "1", "1"), (20, "3", "3", "3"), (10, "2", "1", "2"))
+    rating = {"type": "score", "instructions": "How good?", "levels": list("123")}
+    article, text = advise(table, "comparison", 10, rating)
+    assert article["verdicts"][0]["basis"] == "agreement"
+    assert "The drawn labels are not used here" in text and "No case has a label" not in text
+
+
 def test_with_every_disagreement_labelled_the_difference_is_exact_but_for_skipped_cases():
     assert difference_interval(Tally(lost=7, gained=2, tied=1), 10, 100) == (0.05, 0.05)
     assert difference_interval(Tally(lost=7, gained=2, tied=0, skipped=1), 10, 100) == (0.04, 0.06)

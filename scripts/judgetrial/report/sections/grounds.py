@@ -83,7 +83,9 @@ class _Sentences:
         """Set the option beside the reference: overall, and on each label that counts by itself."""
         verdict = self.verdict
         reference = next(each for each in verdict.options if each.name == verdict.strong)
-        yield self.say(f"compared.{verdict.basis}", o=option, r=reference)
+        has_unused_labels = verdict.drawn and verdict.basis == "agreement"
+        key = "drawn.agreement" if has_unused_labels else f"compared.{verdict.basis}"
+        yield self.say(key, o=option, r=reference)
         if verdict.basis == "disagreements":
             key = "drawn.behind" if loss.value >= 0 else "drawn.ahead"
             yield self.say(key, gap=abs(loss.value))
