@@ -103,6 +103,14 @@ def test_the_run_waits_for_labels_and_goes_on_without_a_repeated_call(project, s
     assert (article["verdicts"][0]["cases"], article["cascade"]["withdrawn"]) == (0, None)
 
 
+def test_both_risks_of_a_defect_policy_are_certified(project, server, rows):
+    start(project, rows, 100, {"max_false_clear": 0.15, "max_false_alarm": 0.15})
+    assert project.live()["verdicts"][0]["reason"] == "only_certified"
+    routes = Counter(row["route"] for row in project.table("routing.csv"))
+    assert routes == {"clear": 80, "flag": 60, "escalate": 60}
+    assert calls(server) == {"jev": SIZE, "luna": 60}
+
+
 def test_a_half_filled_sheet_freezes_nothing(project, server, rows):
     start(project, rows, 100, blank=range(70, 100))
     assert_waits(project, server, project.live(), "awaits_labels")

@@ -242,6 +242,10 @@ def _if_uncertified(outcome: Verdict, info: CascadeInfo) -> Verdict:
         or not (policy and policy.bounds)
     ):
         return outcome
+    is_certified = any(bound.bound is not None for bound in policy.bounds.values())
+    if policy.rounds and is_certified and outcome.reason == "no_labels":
+        # Every drawn label fitted the policy, so none is left to compare it with the strong judge.
+        return replace(outcome, reason="only_certified")
     if policy.withheld:
         return replace(outcome, use="undecided", reason=policy.withheld)
     lacking = max(bound.needed - bound.units for bound in policy.bounds.values())

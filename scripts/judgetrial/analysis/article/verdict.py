@@ -29,6 +29,7 @@ Reason = Literal[
     "too_few_to_certify",
     "awaits_labels",
     "awaits_round",
+    "only_certified",
     "chosen_labels",
     "strong_fails",
     "no_cases",

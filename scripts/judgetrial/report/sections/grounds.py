@@ -143,9 +143,9 @@ class _Sentences:
     def policy(self) -> Iterator[str]:
         """Say what the cascade's policy certifies about each risk, or why it certifies nothing."""
         cascade, verdict = self.view.article.cascade, self.verdict
-        weighed = (
-            any(option.name == CASCADE for option in verdict.options)
-            or verdict.reason == "too_few_to_certify"
+        weighed = any(option.name == CASCADE for option in verdict.options) or verdict.reason in (
+            "too_few_to_certify",
+            "only_certified",
         )
         if not (cascade and cascade.policy) or verdict.use == "cheap" or not (weighed or cascade.withdrawn):
             return
@@ -171,7 +171,7 @@ class _Sentences:
                 yield say("verdict.needs" if lacking > 0 else "verdict.uncertified", n=lacking, **values)
             elif self._cascade_broke_its_bound() and cascade.live and name in cascade.live.realised:
                 yield say("verdict.realised", r=cascade.live.realised[name], **values)
-            elif verdict.use == "cascade":
+            elif verdict.use == "cascade" or verdict.reason == "only_certified":
                 key = f"verdict.bound_{name}" if say.has(f"verdict.bound_{name}") else "verdict.bound"
                 yield say(key, confidence=cascade.policy.confidence, **values)
         if verdict.use == "cascade":
