@@ -20,7 +20,7 @@ from judgetrial.analysis.advice.losses import loss_evidence
 from judgetrial.analysis.advice.sample import NOT_IN_DRAW, Sample
 from judgetrial.analysis.advice.trial import Option, Trial
 from judgetrial.common.records import Shape
-from judgetrial.stats.difference import Tally, difference_interval
+from judgetrial.stats.difference import Tally, disagreement_interval
 from judgetrial.stats.intervals import tango
 
 WEAKEST_FIRST = ["gpt-4o-mini", "llama3.1-70b", "llama3.1-405b", "gpt-4o"]
@@ -34,7 +34,7 @@ def interval(method: str, tally: Tally, frame: int, cases: int) -> tuple[float, 
     """The loss's interval from labels drawn out of `frame` cases: by Tango's method alone, or by ours."""
     if method == "tango":
         return tango(tally.lost, tally.gained, sum(tally))
-    return difference_interval(tally, frame, cases)
+    return disagreement_interval(tally, frame, cases)
 
 
 def measure(method: str, frame: np.ndarray, cases: int, labels: int, runs: int) -> tuple[float, float]:

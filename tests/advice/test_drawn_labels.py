@@ -7,7 +7,7 @@ from scipy.stats import multivariate_hypergeom
 
 import judgetrial
 from judgetrial.common.layout import Layout
-from judgetrial.stats.difference import Tally, difference_interval
+from judgetrial.stats.difference import Tally, disagreement_interval
 from support import CHECKOUT, shared
 
 YES_NO = {"type": "noul", "instructions": "Is it faulty?"}
@@ -161,7 +161,7 @@ def test_one_judge_is_weighed_by_strata(advise):
     # The flagged cases are drawn more often, so the labels' plain mean would be lower.
     assert judge["quality"] == pytest.approx(0.95, abs=0.012)
     assert judge["quality_interval"][0] < 0.95 <= judge["quality_interval"][1]
-    assert "cheap agrees with people on about 9" in text and "weighted from 300 drawn labels" in text
+    assert "cheap agrees with the labels on about 9" in text and "weighted from 300 drawn labels" in text
 
 
 @pytest.mark.slow
@@ -208,9 +208,9 @@ def test_ratings_are_compared_without_their_drawn_labels_and_the_verdict_says_so
 
 
 def test_with_every_disagreement_labelled_the_difference_is_exact_but_for_skipped_cases():
-    assert difference_interval(Tally(lost=7, gained=2, tied=1), 10, 100) == (0.05, 0.05)
-    assert difference_interval(Tally(lost=7, gained=2, tied=0, skipped=1), 10, 100) == (0.04, 0.06)
-    assert difference_interval(Tally(0, 0, 0), 0, 100) == (0, 0)
+    assert disagreement_interval(Tally(lost=7, gained=2, tied=1), 10, 100) == (0.05, 0.05)
+    assert disagreement_interval(Tally(lost=7, gained=2, tied=0, skipped=1), 10, 100) == (0.04, 0.06)
+    assert disagreement_interval(Tally(0, 0, 0), 0, 100) == (0, 0)
 
 
 @pytest.mark.parametrize("kinds", [(60, 40, 20), (100, 10, 10), (6, 1, 113)])
@@ -219,7 +219,7 @@ def test_the_interval_covers_the_difference_by_enumeration(kinds):
     for lost in range(31):
         for gained in range(31 - lost):
             draw = lost, gained, 30 - lost - gained
-            low, high = difference_interval(Tally(*draw), 120, 1000)
+            low, high = disagreement_interval(Tally(*draw), 120, 1000)
             if low <= truth <= high:
                 covered += multivariate_hypergeom.pmf(draw, kinds, 30)
     assert covered >= 0.945

@@ -6,7 +6,7 @@ import pytest
 from scipy.stats import hypergeom
 
 import judgetrial
-from judgetrial.analysis.rates.estimates import round_confidence
+from judgetrial.stats.rates import round_confidence
 from support import shared
 
 STUDY = {

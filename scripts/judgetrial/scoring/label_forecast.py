@@ -9,7 +9,7 @@ from judgetrial.inputs.sources import Sources
 from judgetrial.scoring.draws import find_draw
 from judgetrial.scoring.strata import labelled_topic
 from judgetrial.stats.intervals import tango
-from judgetrial.stats.rates import expected_width
+from judgetrial.stats.rates import expected_width, round_confidence
 from judgetrial.stats.thresholds import upper_bound
 from judgetrial.study.schema import Study
 
@@ -62,11 +62,14 @@ def _before_answers(goal: str, n: int, cases: int) -> str:
 def _of_rate(draw: Draw, n: int) -> str:
     on_sheet = set(draw.sheet[:n])
     labels = [len(on_sheet.intersection(ids)) for ids in draw.strata]
-    width = expected_width([len(ids) for ids in draw.strata], labels, draw.mean_scores)
-    at_worst = expected_width([draw.population], [n], [0.5])
+    confidence = round_confidence(len({*draw.rounds, n}))
+    sizes = [len(ids) for ids in draw.strata]
+    width = expected_width(sizes, labels, draw.mean_scores, confidence=confidence)
+    at_worst = expected_width([draw.population], [n], [0.5], confidence=confidence)
     return (
-        f"{n:,} labels should give a 95% interval for the rate of about {_points(width)} if the scores of "
-        f"{draw.judges[0]} are borne out. A rate near 50% from a simple random sample gets {_points(at_worst)}"
+        f"{n:,} labels should give a {100 * confidence:.3g}% interval for the rate of about {_points(width)} "
+        f"if the scores of {draw.judges[0]} are borne out. A rate near 50% from a simple random sample "
+        f"gets {_points(at_worst)}"
     )
 
 

@@ -18,7 +18,7 @@ class Tally(NamedTuple):
     skipped: int = 0
 
 
-def difference_interval(tally: Tally, disagreements: int, cases: int) -> tuple[float, float]:
+def disagreement_interval(tally: Tally, disagreements: int, cases: int) -> tuple[float, float]:
     """A 95% interval for the reference's accuracy minus the other judge's, on these `cases`.
 
     It is Tango's interval, narrowed for the share of the disagreements that was drawn. A skipped case counts as

@@ -94,6 +94,14 @@ def difference_interval(first: Sample, second: Sample, *, confidence: float = 0.
     return _around(one.estimate() - other.estimate(), lows.min(), highs.max())
 
 
+def round_confidence(rounds: int) -> float:
+    """The confidence of an interval in this round of labelling: 95% in the first.
+
+    The rounds after it share one more 5% between them, however many there are: 1/2, 1/6, 1/12 of it.
+    """
+    return round(1 - 0.05 / max(1, rounds * (rounds - 1)), 12)
+
+
 def expected_width(
     sizes: ArrayLike, labelled: ArrayLike, mean_scores: ArrayLike, *, confidence: float = 0.95
 ) -> float:

@@ -10,7 +10,7 @@ from scipy.special import ndtri
 from judgetrial.analysis.advice.sample import NOT_IN_DRAW, Mask, Sample
 from judgetrial.analysis.advice.trial import Labels, Trial
 from judgetrial.stats import betting
-from judgetrial.stats.difference import Tally, difference_interval
+from judgetrial.stats.difference import Tally, disagreement_interval
 from judgetrial.stats.intervals import Floats, design_effect, tango, wilson
 from judgetrial.stats.rates import rate_interval
 
@@ -81,7 +81,7 @@ def loss_interval(trial: Trial, decisions: Labels) -> tuple[float, float] | None
     lost = int((labelled & (reference == trial.truth)).sum())
     gained = int((labelled & (decisions == trial.truth)).sum())
     tally = Tally(lost, gained, int(labelled.sum()) - lost - gained, int((differ & sample.skipped).sum()))
-    return difference_interval(tally, int(differ.sum()), len(differ))
+    return disagreement_interval(tally, int(differ.sum()), len(differ))
 
 
 def accuracy(sample: Sample, right: Mask) -> tuple[float, float, float]:

@@ -12,9 +12,14 @@ from judgetrial.analysis.quality import MOST_GROUPS
 from judgetrial.analysis.rates.samples import LabelSample, label_sample
 from judgetrial.analysis.scored_study import ScoredStudy
 from judgetrial.common.records import DECISION
-from judgetrial.stats.rates import Sample, difference_interval, future_rate_interval, rate_interval
+from judgetrial.stats.rates import (
+    Sample,
+    difference_interval,
+    future_rate_interval,
+    rate_interval,
+    round_confidence,
+)
 
-ERROR = 0.05
 # Every two groups of a column are compared, which is no help to a reader where there are many.
 MOST_COMPARED_GROUPS = 5
 
@@ -36,14 +41,6 @@ def true_rates(scored: ScoredStudy) -> Iterator[QuestionRates]:
                 served = scored.defect_questions(task) if draw.question == DECISION else [draw.question]
                 result.is_goal = draw.goal == "rate" and question in served
             yield result
-
-
-def round_confidence(rounds: int) -> float:
-    """The confidence of an interval in this round of labelling.
-
-    The rounds after the first share one more 5% between them, however many there are: 1/2, 1/6, 1/12 of it.
-    """
-    return tidy(1 - ERROR / max(1, rounds * (rounds - 1)))
 
 
 def _question_rates(scored: ScoredStudy, task: str, question: str, sample: LabelSample) -> QuestionRates:
