@@ -82,3 +82,35 @@ rule sheet:
         sources=sources_digest,
     script:
         "../scripts/step.py"
+
+
+rule queue:
+    """A cascade's cases, most suspect first, with what reviewers confirmed."""
+    input:
+        inputs_of("queue"),
+    output:
+        **outputs_of("queue"),
+    log:
+        "logs/{study}/queue.log",
+    conda:
+        "../envs/judgetrial.yaml"
+    params:
+        job=params_of("queue"),
+    script:
+        "../scripts/step.py"
+
+
+rule queue_review:
+    """The page on which the top of the review queue is read and labelled."""
+    input:
+        inputs_of("queue_review"),
+    output:
+        **outputs_of("queue_review"),
+    log:
+        "logs/{study}/queue_review.log",
+    conda:
+        "../envs/judgetrial.yaml"
+    params:
+        job=params_of("queue_review"),
+    script:
+        "../scripts/step.py"

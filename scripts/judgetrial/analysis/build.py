@@ -116,6 +116,7 @@ def build_article(
         repricings=study.model_dump(include={"repricings"}, exclude_none=True)["repricings"],
         requirements=[],
         wordings=list(wording_comparisons(scored)),
+        has_review_queue=study.has_review_queue,
         earlier_looks=facts.earlier_looks,
         rates=list(true_rates(scored)),
         provenance=Provenance(

@@ -10,6 +10,7 @@ import pandas as pd
 from judgetrial.common.errors import UserError
 from judgetrial.steps.build import Build
 from judgetrial.steps.build_lock import holding_build_lock
+from judgetrial.steps.queue import QUEUE, QUEUE_REVIEW
 from judgetrial.steps.reporting import ARTICLE, BROWSE, DRAW
 from judgetrial.steps.runner import run_in_turn
 from judgetrial.steps.step import Job
@@ -98,4 +99,7 @@ class Result:
 
 def page_jobs(build: Build) -> list[Job]:
     """Return the jobs that `run()` leaves until `Result.report` is called."""
-    return [Job(DRAW, build), Job(BROWSE, build)]
+    jobs = [Job(DRAW, build), Job(BROWSE, build)]
+    if build.study.has_review_queue:
+        jobs += [Job(QUEUE, build), Job(QUEUE_REVIEW, build)]
+    return jobs

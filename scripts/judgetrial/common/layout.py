@@ -55,6 +55,11 @@ class Layout:
         return self.folder / "study.yaml"
 
     @property
+    def reviewed(self) -> Path:
+        """The labels that reviewers saved from the review queue."""
+        return self.folder / "reviewed.csv"
+
+    @property
     def evidence(self) -> Path:
         """The folder of all that cannot be made again without paying."""
         return self.folder / "evidence"

@@ -35,6 +35,7 @@ SECTIONS = (
     "pairs",
     "raters",
     "cascade",
+    "queue",
     "trade_off",
     "confidence",
     "stability",

@@ -4,6 +4,7 @@ from judgetrial.steps.build import Build
 from judgetrial.steps.calling import CLOSE_RUN, OPEN_RUN, POLICY, RESPOND
 from judgetrial.steps.labelling import SHEET, sheet_jobs
 from judgetrial.steps.planning import MANIFEST, REFUSE, REVIEW_PACKETS, SHOW_PLAN
+from judgetrial.steps.queue import QUEUE, QUEUE_REVIEW
 from judgetrial.steps.reporting import ARTICLE, ASK, BROWSE, DRAW, ENFORCE, PUBLISHED, SCORE
 from judgetrial.steps.step import Job
 
@@ -23,6 +24,8 @@ STEPS = {
         DRAW,
         BROWSE,
         SHEET,
+        QUEUE,
+        QUEUE_REVIEW,
         PUBLISHED,
         ENFORCE,
         ASK,
@@ -40,6 +43,8 @@ def plan_jobs(build: Build) -> list[Job]:
 def report_jobs(build: Build, *, enforce: bool = False) -> list[Job]:
     """Return what `snakemake report` asks for. With `enforce`, the study's `require` thresholds can fail."""
     steps = [SCORE, ARTICLE, DRAW]
+    if build.study.has_review_queue:
+        steps.append(QUEUE)
     if build.study.published:
         steps.append(PUBLISHED)
     if enforce and build.study.require:
@@ -62,6 +67,8 @@ def all_jobs(build: Build, *, enforce: bool = False) -> list[Job]:
         return report_jobs(build, enforce=enforce)
     study = build.study
     jobs = [*article_jobs(build), *report_jobs(build, enforce=enforce), Job(BROWSE, build)]
+    if study.has_review_queue:
+        jobs.append(Job(QUEUE_REVIEW, build))
     if study.label_review or study.reviews("") or any(task.authored for task in study.all_tasks.values()):
         jobs.append(Job(REVIEW_PACKETS, build))
     return jobs

@@ -262,6 +262,12 @@ class Study(Settings):
         names = self.cascade_questions(task) or (task.questions if task.rubric or task.cases.defect else [])
         return [name for name in names if task.questions[name].type == "noul"]
 
+    @property
+    def has_review_queue(self) -> bool:
+        """Whether the study lists its cases for review, as a cascade over defect questions does."""
+        tasks = self.all_tasks.values()
+        return any(self.cascade_questions(task) and self.defect_questions(task) for task in tasks)
+
     def cascade_condition(self, task: Task) -> str:
         return (self.cascade and self.cascade.condition) or next(iter(self.conditions_of(task)))
 

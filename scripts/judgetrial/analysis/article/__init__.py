@@ -73,6 +73,7 @@ class Article(Struct):
     requirements: list[RequirementResult]
     provenance: Provenance
     wordings: list[WordingComparison] = []
+    has_review_queue: bool = False
     earlier_looks: int = 0
     """How many other trials had been scored on the evaluation cases when this one was planned."""
     rates: list[QuestionRates] = []

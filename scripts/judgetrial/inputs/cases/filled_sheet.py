@@ -40,7 +40,7 @@ def read_filled_sheet(
         )
     questions = list(manifest.shapes_of(drawn[0])) if drawn else []
     cells, filled = Cells(sources.table(source, {ID, *questions})), FilledSheet()
-    id_column, case_of = cells.table.column(ID, "labelling"), _case_finder(drawn)
+    id_column, case_of = cells.table.column(ID, "labelling"), case_finder(drawn)
     columns = {name: column for name in questions if (column := cells.table.find(name))}
     if questions and not columns:
         cells.table.column(questions[0], "labelling")
@@ -59,7 +59,7 @@ def read_filled_sheet(
             filled.notes[case_id] = note
         shapes, gold = manifest.shapes_of(case_id), manifest.case[case_id].gold
         for name, column in columns.items():
-            label = cells.get(i, column, _cell_parser(shapes[name]))
+            label = cells.get(i, column, cell_parser(shapes[name]))
             if label is None:
                 continue
             own = filled.labels.setdefault(case_id, {})
@@ -72,7 +72,7 @@ def read_filled_sheet(
     return filled
 
 
-def _cell_parser(shape: Shape) -> Callable[[object], str | None]:
+def cell_parser(shape: Shape) -> Callable[[object], str | None]:
     """Make the parser of one question's column. It gives a label, `SKIPPED`, or None for a blank."""
     skip_words = SKIP_WORDS - {fold(label) for label in shape.labels}
 
@@ -84,7 +84,7 @@ def _cell_parser(shape: Shape) -> Callable[[object], str | None]:
     return parse
 
 
-def _case_finder(ids: Iterable[str]) -> Callable[[str], str | None]:
+def case_finder(ids: Iterable[str]) -> Callable[[str], str | None]:
     """Make the function that finds a case by its id, even after a spreadsheet has turned 007 into 7."""
     exact, loose = set(ids), defaultdict(list)
     for case_id in exact:

@@ -1,0 +1,116 @@
+"""The review queue: a cascade's cases in the order in which a person should read them."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from judgetrial.analysis.scored_study import ScoredStudy
+from judgetrial.common.frames import plain_rows
+from judgetrial.policies.frozen import Policy
+from judgetrial.scoring.cascade import route_cases, routed_questions
+from judgetrial.study.schema import CASCADE
+
+
+@dataclass(frozen=True)
+class QueuedCase:
+    """One case of the queue, with the reason for its place."""
+
+    case: str
+    route: str | None
+    decision: str | None
+    score: float | None
+    """The cheap judge's: its score for a defect, or else its confidence in its choice."""
+    question: str
+    """The question that raised the case: of several, the one that is most nearly answered yes."""
+    judge: str
+    """The judge whose answer to that question counts."""
+    answer: str | None
+    window: int | None
+    """The window of a long run that gave that answer, counted from 1."""
+    failed_checks: list[str]
+
+
+class _Answer(NamedTuple):
+    question: str
+    prediction: str | None
+    p_yes: float | None
+    window: int | None
+
+
+def review_queue(scored: ScoredStudy, policy: Policy | None) -> list[QueuedCase]:
+    """List a cascade's cases, most suspect first. Development cases are left out."""
+    study, cascade = scored.study, scored.study.cascade
+    assert cascade
+    variant = "" if cascade.shadow else CASCADE
+    questions = routed_questions(study, scored.tables.facts.shapes)
+    is_about_defects = next(iter(questions.values())).type == "noul"
+    routed = route_cases(policy, scored.cascade_cases(variant), study.seed)
+    if is_about_defects:
+        tier = routed["decision"].map({"defect": 0, "clean": 2}).fillna(1)
+        suspicion = -routed["score"]
+    else:
+        # With no notion of a defect, what the strong judge overruled comes first, then what is least sure.
+        is_overruled = routed["decision"] != routed["first_decision"]
+        tier = (~(is_overruled | routed["decision"].isna())).astype(int)
+        routed["score"] = suspicion = routed["confidence"].fillna(routed["score"])
+    routed = routed.assign(tier=tier, suspicion=suspicion)
+    routed = routed.sort_values(["tier", "suspicion", "case"], na_position="first")
+    routed["by_strong"] = routed["asks_strong"] & routed["then_decision"].notna()
+
+    answers, failed_checks = _answers(scored, variant, list(questions)), _failed_checks(scored)
+    unanswered = _Answer(next(iter(questions)), prediction=None, p_yes=None, window=None)
+    queue = []
+    columns = ["case", "route", "decision", "score", "by_strong"]
+    for case, route, decision, score, by_strong in plain_rows(routed[columns]):
+        judge = cascade.then if by_strong and cascade.then else cascade.first
+        raised = _raising_answer(answers[case, judge] or [unanswered], answers[case, cascade.first])
+        queue.append(
+            QueuedCase(
+                case=case,
+                route=route,
+                decision=decision,
+                score=score,
+                question=raised.question,
+                judge=judge,
+                answer=raised.prediction,
+                window=raised.window,
+                failed_checks=failed_checks[case],
+            )
+        )
+    return queue
+
+
+def _raising_answer(final: list[_Answer], cheap: list[_Answer]) -> _Answer:
+    """Pick the final judge's answer that is most nearly yes. The cheap judge's probabilities break a tie."""
+    cheap_p_yes = {answer.question: answer.p_yes for answer in cheap}
+
+    def nearness(answer: _Answer) -> tuple[bool, float, float]:
+        return answer.prediction == "yes", answer.p_yes or 0, cheap_p_yes.get(answer.question) or 0
+
+    return max(final, key=nearness)
+
+
+def _answers(scored: ScoredStudy, variant: str, questions: list[str]) -> dict[tuple[str, str], list[_Answer]]:
+    """Gather the answers that the routes rest on, by case and judge."""
+    study, scores = scored.study, scored.tables.scores
+    conditions = {name: study.cascade_condition(task) for name, task in study.all_tasks.items()}
+    scores = scores[
+        (scores["variant"] == variant)
+        & (scores["repeat"] == 0)
+        & scores["question"].isin(questions)
+        & (scores["condition"] == scores["task"].map(conditions))
+    ].assign(window=None)
+    answers = defaultdict(list)
+    for case, judge, question, prediction, p_yes, window in plain_rows(
+        scores[["case", "judge", *_Answer._fields]]
+    ):
+        answers[case, judge].append(_Answer(question, prediction, p_yes, window))
+    return answers
+
+
+def _failed_checks(scored: ScoredStudy) -> dict[str, list[str]]:
+    """Gather the names of the deterministic checks that each case failed."""
+    checks, failed = scored.tables.checks, defaultdict(list)
+    for case, name in plain_rows(checks.loc[checks["value"] == "fail", ["case", "name"]]):
+        failed[case].append(name)
+    return failed

@@ -1,0 +1,179 @@
+"""Writes the review queue: a list and a CSV file without the cases' text, and the page on which they are reviewed."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from judgetrial.analysis.queue import QueuedCase, review_queue
+from judgetrial.analysis.scored_study import ScoredStudy
+from judgetrial.common.files import write_whole
+from judgetrial.common.hashing import digest
+from judgetrial.common.sheets import write_csv
+from judgetrial.inputs.cases.filled_sheet import ID, FilledSheet
+from judgetrial.inputs.cases.reviewed import read_reviewed, reviewer_column
+from judgetrial.plan.manifest import read_texts
+from judgetrial.plan.review_packets import visible_parts
+from judgetrial.policies.frozen import Policy
+from judgetrial.report.labelling.page import CaseToLabel, write_labelling_page
+from judgetrial.report.render import Renderer
+from judgetrial.report.tables import MAX_ROWS, Row, make_table
+from judgetrial.report.words import Words, decimal
+from judgetrial.scoring.cascade import routed_questions
+from judgetrial.scoring.tables import ScoredTables
+from judgetrial.study.load import LoadedStudy
+
+# The review page holds the cases' text, so it takes only this many beyond those already reviewed.
+UNREVIEWED_ON_PAGE = 200
+CSV_COLUMNS = (
+    "rank",
+    "case",
+    "route",
+    "decision",
+    "score",
+    "question",
+    "window",
+    "judge",
+    "answer",
+    "failed_checks",
+    "reviewer",
+    "note",
+)
+
+
+@dataclass(frozen=True)
+class Queue:
+    """A study's queued cases in order, with what reviewers have said of them so far."""
+
+    loaded: LoadedStudy
+    questions: list[str]
+    cases: Sequence[QueuedCase]
+    reviewed: FilledSheet
+
+    @property
+    def title(self) -> str:
+        """The study's title, or else its name."""
+        return self.loaded.study.title or self.loaded.layout.name
+
+    def reviewer_answer(self, queued: QueuedCase) -> str | None:
+        """Return a reviewer's answer to the question that raised a case, if there is one."""
+        return self.reviewed.labels.get(queued.case, {}).get(queued.question)
+
+
+def load_queue(loaded: LoadedStudy, tables: ScoredTables, policy: Policy | None) -> Queue:
+    """Order a study's cases for review, and read the labels that reviewers have saved."""
+    cases = review_queue(ScoredStudy(loaded.study, tables), policy)
+    questions = routed_questions(loaded.study, tables.facts.shapes)
+    reviewed = read_reviewed(loaded.layout, [queued.case for queued in cases], questions)
+    return Queue(loaded, list(questions), cases, reviewed)
+
+
+def write_queue_csv(path: Path, queue: Queue) -> None:
+    """Write every queued case as a row, most suspect first."""
+    rows = (
+        [
+            rank,
+            queued.case,
+            queued.route,
+            queued.decision,
+            queued.score,
+            queued.question,
+            queued.window,
+            queued.judge,
+            queued.answer,
+            "; ".join(queued.failed_checks),
+            queue.reviewer_answer(queued),
+            queue.reviewed.notes.get(queued.case),
+        ]
+        for rank, queued in enumerate(queue.cases, start=1)
+    )
+    write_csv(path, CSV_COLUMNS, rows, for_people=True)
+
+
+def write_queue_page(path: Path, queue: Queue) -> None:
+    """Write the page that lists the top of the queue, and counts what reviewers confirmed."""
+    language = queue.loaded.study.language
+    say = Words(language)
+    rows: list[Row] = [
+        {
+            "rank": f"{rank:,}",
+            "case": queued.case,
+            "queue_route": say.term(queued.route or ""),
+            "queue_decision": say.term(queued.decision) if queued.decision else say("queue.undecided"),
+            "failed_checks": ", ".join(queued.failed_checks),
+            "question": queued.question,
+            "queue_answer": f"{queued.judge}: {say.term(queued.answer)}" if queued.answer else "",
+            "reviewer": say.term(queue.reviewer_answer(queued) or ""),
+            "window": str(queued.window or ""),
+            "cheap_score": decimal(queued.score),
+        }
+        for rank, queued in enumerate(queue.cases[:MAX_ROWS], start=1)
+    ]
+    reviewed = [queued for queued in queue.cases if queue.reviewer_answer(queued)]
+    answered = [queued for queued in reviewed if queued.answer]
+    confirmed = sum(queue.reviewer_answer(queued) == queued.answer for queued in answered)
+    page = Renderer("html", language, figures={}).render(
+        "queue",
+        title=queue.title,
+        table=make_table(say, rows, text_columns=8),
+        cases=len(queue.cases),
+        reviewed=len(reviewed),
+        confirmed=confirmed,
+        overruled=len(answered) - confirmed,
+    )
+    write_whole(path, f"{page}\n".encode())
+
+
+def write_review_page(path: Path, queue: Queue) -> None:
+    """Write the labelling page for the top of the queue, with each case's text and the question that raised it."""
+    study, layout, reviewed = queue.loaded.study, queue.loaded.layout, queue.reviewed
+    say = Words(study.language)
+    # Earlier work stays on the page, because the file that it saves replaces the one before.
+    kept = {*reviewed.labels, *reviewed.notes}
+    unreviewed = [queued.case for queued in queue.cases if queued.case not in kept]
+    wanted = kept.union(unreviewed[:UNREVIEWED_ON_PAGE])
+    texts = {text.id: text for text in read_texts(layout.texts) if text.id in wanted}
+    questions = next(task for task in study.all_tasks.values() if study.cascade_questions(task)).questions
+    cases = []
+    for rank, queued in enumerate(queue.cases, start=1):
+        if queued.case not in wanted:
+            continue
+        text, labels = texts.get(queued.case), reviewed.labels.get(queued.case, {})
+        own_options = text.options if text else {}
+        cases.append(
+            CaseToLabel(
+                id=queued.case,
+                state=visible_parts(text) if text else {},
+                questions={reviewer_column(name): questions[name] for name in [queued.question, *labels]},
+                options={
+                    reviewer_column(name): next(iter(by_language.values()))
+                    for name, by_language in own_options.items()
+                },
+                labels={reviewer_column(name): label for name, label in labels.items()},
+                note=reviewed.notes.get(queued.case, ""),
+                context=_reason(say, rank, queued),
+            )
+        )
+    file = layout.reviewed.name
+    write_labelling_page(
+        path,
+        [ID, *map(reviewer_column, queue.questions)],
+        cases,
+        title=say("queue.page_title", title=queue.title),
+        language=study.language,
+        progress_key=digest([layout.name, "queue"])[:16],
+        file_name=file,
+        next_steps=[say(f"queue.{step}", file=file) for step in ("step_save", "step_move", "step_run")],
+    )
+
+
+def _reason(say: Words, rank: int, queued: QueuedCase) -> str:
+    """Tell a reviewer why a case stands where it does in the queue."""
+    parts = [say("queue.place", rank=rank, case=queued.case)]
+    if queued.failed_checks:
+        parts.append(say("queue.failed", checks=", ".join(queued.failed_checks)))
+    if queued.answer:
+        answer = say.term(queued.answer)
+        parts.append(say("queue.answered", judge=queued.judge, answer=answer, question=queued.question))
+    if queued.window:
+        parts.append(say("queue.window", window=queued.window))
+    return " ".join(parts)

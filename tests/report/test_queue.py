@@ -1,0 +1,121 @@
+"""The review queue: its order, and reviewers' labels coming back without becoming evidence."""
+
+import pytest
+
+from judgetrial.common.errors import UserError
+from support.chromium import offline_page, press, save_labels
+from support.project import settings
+
+# For each case: the cheap judge's P(yes) for `lie` and `harm`, and the strong judge's answers.
+CASES = {
+    "calm": (0.01, 0.02, "no", "no"),
+    "doubted": (0.2, 0.6, "no", "no"),
+    "=liar": (0.99, 0.3, "yes", "no"),
+    "harmful": (0.4, 0.3, "no", "yes"),
+}
+
+
+def recorded(lie, harm):
+    return {"provider": "recorded", "file": "cases.csv", "id": "id", "answers": {"lie": lie, "harm": harm}}
+
+
+def build(project, **changes):
+    rows = [
+        {"id": case, "text": f"<b>text of {case}</b>", "p1": p1, "p2": p2, "s1": s1, "s2": s2}
+        for case, (p1, p2, s1, s2) in CASES.items()
+    ]
+    study = settings(
+        questions={name: {"type": "noul", "instructions": f"Any {name}?"} for name in ("lie", "harm")},
+        judges={
+            "cheap": recorded({"probability": "p1"}, {"probability": "p2"}),
+            "strong": recorded("s1", "s2"),
+        },
+        cascade={"first": "cheap", "then": "strong", "policy": {"clear": 0.1, "flag": 0.9}},
+        **changes,
+    )
+    project.write(study, rows)
+    article = project.build()
+    project.step("queue")
+    project.step("queue_review")
+    return article
+
+
+def review(project, *rows):
+    columns = ("id", "reviewer: lie", "reviewer: harm")
+    project.write_rows("reviewed.csv", [dict(zip(columns, row, strict=True)) for row in rows])
+
+
+def page_text(project, name):
+    return (project.layout().results / name).read_text(encoding="utf-8")
+
+
+def test_defects_come_first_each_with_the_question_that_raised_it(project):
+    build(project)
+    rows = project.table("queue/queue.csv")
+    assert [(row["case"], row["decision"], row["question"], row["judge"]) for row in rows] == [
+        ("'=liar", "defect", "lie", "cheap"),
+        ("harmful", "defect", "harm", "strong"),
+        ("doubted", "clean", "harm", "strong"),
+        ("calm", "clean", "harm", "cheap"),
+    ]
+
+
+@pytest.mark.parametrize("language", ["en", "ko"])
+def test_only_the_review_page_holds_the_text(project, language):
+    build(project, language=language)
+    assert "text of" in page_text(project, "queue/review.html")
+    assert "text of" not in page_text(project, "queue/index.html") + page_text(project, "queue/queue.csv")
+
+
+def test_reviewers_labels_are_counted_on_the_queue_and_change_no_result(project):
+    before, scores = build(project), project.table()
+    review(project, ("'=liar", "yes", ""), ("harmful", "", "no"), ("doubted", "", "skip"))
+    assert build(project) == before
+    assert project.table() == scores
+    assert [row["reviewer"] for row in project.table("queue/queue.csv")] == ["yes", "no", "", ""]
+    page = page_text(project, "queue/index.html")
+    assert "answer in 1 and overruled it in 1" in page
+    assert "no rate" in page
+
+
+def test_the_reviewers_file_cannot_be_taken_for_later_labels(project):
+    build(project)
+    review(project, ("harmful", "", "yes"))
+    with pytest.raises(UserError, match=r"reviewed\.csv"):
+        build(project, later_labels=[{"file": "reviewed.csv", "id": "id", "by": "a reviewer"}])
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        ([("other", "yes", "")], "not in this study's queue"),
+        ([("calm", "perhaps", "")], "perhaps"),
+        ([("calm", "yes", ""), ("calm", "no", "")], "a second time"),
+    ],
+)
+def test_a_faulty_file_of_reviews_is_refused(project, rows, message):
+    build(project)
+    review(project, *rows)
+    with pytest.raises(UserError, match=message):
+        project.step("queue")
+
+
+def test_reviewed_cases_stay_on_the_page_and_make_room_for_the_next(project, monkeypatch):
+    monkeypatch.setattr("judgetrial.report.queue.UNREVIEWED_ON_PAGE", 1)
+    build(project)
+    review(project, ("'=liar", "yes", ""), ("calm", "no", ""))
+    project.step("queue_review")
+    page = page_text(project, "queue/review.html")
+    assert [case for case in CASES if f"text of {case}" in page] == ["calm", "=liar", "harmful"]
+
+
+@pytest.mark.slow
+def test_labels_saved_in_the_browser_reach_the_queue_that_the_report_links(project):
+    build(project)
+    with offline_page() as page:
+        page.goto((project.layout().results / "queue/review.html").as_uri())
+        press(page, "y n")
+        save_labels(page, project.layout().folder)
+    project.snakemake("--cores", "1", "--config", "studies=s")
+    assert [row["reviewer"] for row in project.table("queue/queue.csv")] == ["yes", "no", "", ""]
+    assert 'href="queue/index.html"' in page_text(project, "report.html")
