@@ -22,7 +22,7 @@ def survival(folder: Path, bound: int) -> None:
     file = folder / "tau_dataset_failed.json"
     truth = json.loads((folder / "tau_ground_truth.json").read_bytes())
     defects = {str(run["trajectory_id"]): [f["step_number"] for f in run["failures"]] for run in truth}
-    packets = read_packets(file, file.name, bound=bound, checks={})
+    packets = read_packets(file, file.name, bound=bound, checks={}, cut=True)
     tally: Counter[tuple[str, str, str]] = Counter()
     over = 0
     for record, packet in zip(json.loads(file.read_bytes()), packets, strict=True):
@@ -70,7 +70,7 @@ def timing(runs: int, calls: int) -> None:
         file = Path(folder, "runs.jsonl")
         file.write_text((json.dumps({"messages": messages}) + "\n") * runs)
         start = time.process_time()
-        read_packets(file, file.name, bound=16_000, checks={})
+        read_packets(file, file.name, bound=16_000, checks={}, cut=True)
         seconds = time.process_time() - start
         print(f"{runs:,} x {calls:,} calls, {file.stat().st_size / 1e6:.2f} MB: {seconds:.3f} s of CPU")
 

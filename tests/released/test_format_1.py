@@ -177,4 +177,6 @@ def test_only_the_chat_judges_requests_are_built_otherwise_today(released, name)
     study = load_study(released.layout(name)).study
     lock = read_manifest(released.layout(name).lock, released.layout(name))
     chat_judges = [judge for judge, settings in study.judges.items() if settings.provider == "chat"]
-    assert outdated_builders(study, lock) == chat_judges
+    # A run that was cut then is read in windows today.
+    recut = ["(packets)"] if any(case.cut_share for case in lock.cases) else []
+    assert outdated_builders(study, lock) == chat_judges + recut

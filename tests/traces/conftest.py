@@ -18,7 +18,7 @@ def packets(tmp_path):
             file.parent.mkdir(exist_ok=True)
             text = content if isinstance(content, str | bytes) else json.dumps(content)
             file.write_bytes(text.encode() if isinstance(text, str) else text)
-        return read_packets(tmp_path, "runs", bound=bound, checks={})
+        return read_packets(tmp_path, "runs", bound=bound, checks={}, cut=True)
 
     return read
 
@@ -39,7 +39,7 @@ def packet(tmp_path):
             messages.append({"role": "tool", "tool_call_id": "c", "content": output[0]})
         (tmp_path / "run").write_text(json.dumps(messages))
         declared = TypeAdapter(dict[str, Check]).validate_python(checks)
-        return read_packets(tmp_path / "run", "run.json", bound=bound, checks=declared)[0]
+        return read_packets(tmp_path / "run", "run.json", bound=bound, checks=declared, cut=True)[0]
 
     return read
 

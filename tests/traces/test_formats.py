@@ -230,7 +230,7 @@ def test_a_transcript_does_not_guess_which_parallel_command_failed(packets):
 
 @pytest.mark.parametrize("bound", [500, 4_000, 16_000])
 def test_every_real_run_becomes_a_packet_within_the_bound(real_traces, bound):
-    found = read_packets(real_traces, "traces", bound=bound, checks={})
+    found = read_packets(real_traces, "traces", bound=bound, checks={}, cut=True)
     assert len(found) == 200 + 29 + 4 + 2
     assert max(len(p.text) for p in found) <= bound
     assert not any("reward" in p.text or p.id in p.text for p in found)

@@ -20,7 +20,9 @@ def labels(study):
     [("review-pilot", 12, 6), ("review-traces", 24, 12), ("review-continuation", 16, 2)],
 )
 def test_every_shipped_run_is_labelled_distinct_and_whole(study, cases, families):
-    found = read_packets(ROOT / "resources/studies" / study / "runs.jsonl", "runs", bound=3_000, checks={})
+    found = read_packets(
+        ROOT / "resources/studies" / study / "runs.jsonl", "runs", bound=3_000, checks={}, cut=True
+    )
     rows = labels(study)
     assert [p.id for p in found] == [row["id"] for row in rows]
     assert (len({p.text for p in found}), len({row["family"] for row in rows})) == (cases, families)

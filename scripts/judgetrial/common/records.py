@@ -105,11 +105,19 @@ class CaseRecord(Record):
     """Source, hash and excerpt ranges of an execution record."""
     votes: dict[str, dict[str, str]] = {}
     """Each person's own label, by question and column, where `gold` names several columns."""
+    unread: float = 0
+    """The `cut_share` that keeps a cascade from clearing the run. The first release routed without it."""
 
     @property
     def cluster(self) -> str:
         """The unit of independent evidence: the family, or else the case alone."""
         return f"family {self.family}" if self.family else self.id
+
+    @property
+    def cut_share(self) -> float:
+        """The share of an agent run that was cut from its packet, whichever release cut it."""
+        omitted = self.packet and self.packet.get("omitted")
+        return omitted / self.packet["characters"] if self.packet and omitted else self.unread
 
     @property
     def packet_id(self) -> str:
@@ -131,6 +139,11 @@ class Evaluation(Record):
     condition: str = ""
     variant: str = ""
     repeat: int = 0
+    window: int = 0
+    """Which window of a long run it shows, from 1. This and the fields below are 0 where one request shows all."""
+    windows: int = 0
+    first_step: int = 0
+    last_step: int = 0
 
 
 class Manifest(Struct, omit_defaults=True, dict=True):
@@ -172,6 +185,9 @@ class Manifest(Struct, omit_defaults=True, dict=True):
         }
 
 
-def evaluation_id(judge: str, case: str, condition: str = "", variant: str = "", repeat: int = 0) -> str:
+def evaluation_id(
+    judge: str, case: str, condition: str = "", variant: str = "", repeat: int = 0, window: int = 0
+) -> str:
     """Make an evaluation's id: the start of the case's id, made safe as a file name, and a hash."""
-    return f"{_UNSAFE.sub('_', case[:40])}-{digest((judge, case, condition, variant, repeat))[:16]}"
+    whole = f"{_UNSAFE.sub('_', case[:40])}-{digest((judge, case, condition, variant, repeat))[:16]}"
+    return f"{whole}-w{window}" if window else whole

@@ -7,7 +7,8 @@ from judgetrial.common.hashing import digest
 from judgetrial.common.records import Manifest
 from judgetrial.inputs.runs.model import Run, Step
 from judgetrial.inputs.runs.own_checks import final_results
-from judgetrial.inputs.runs.packets import pack
+from judgetrial.inputs.runs.packets import pack, whole_packet
+from judgetrial.inputs.runs.windows import split_into_windows
 from judgetrial.providers import PROVIDERS
 from judgetrial.providers.base import WordedQuestion
 from judgetrial.study.schema import Study
@@ -39,9 +40,11 @@ def _request_fingerprint(provider_name: str) -> str:
     return digest(provider(judge).request({"text": "A case."}, _QUESTIONS))[:16]
 
 
-def _packet_fingerprint() -> str:
-    """Hash the packet that is cut from a fixed run, which is too long for its bound."""
+def _packet_fingerprint(*, cut: bool) -> str:
+    """Hash the cut packet or the windows of a fixed run, which is too long for its bound."""
     run = Run([Step("agent" if at % 2 else "user", f"Step {at}. " * 40, at) for at in range(40)])
+    if not cut:
+        return digest(split_into_windows(whole_packet(run)[0], 4000))[:16]
     text, _ = pack(run, 4000, final_results(run))
     return digest(text)[:16]
 
@@ -54,7 +57,9 @@ def fingerprints(study: Study) -> dict[str, str]:
         if judge.makes_calls
     }
     if any(task.cases.runs for task in study.all_tasks.values()):
-        current[PACKETS] = _packet_fingerprint()
+        current[PACKETS] = _packet_fingerprint(
+            cut=any(task.cases.long_runs == "cut" for task in study.all_tasks.values())
+        )
     return current
 
 
@@ -64,6 +69,9 @@ def outdated_builders(study: Study, manifest: Manifest) -> list[str]:
         return []
     outdated = []
     for name, today in fingerprints(study).items():
+        # A run that the first release did not cut is shown today as it was then.
+        if name == PACKETS and not (manifest.builders or any(case.cut_share for case in manifest.cases)):
+            continue
         kind = name if name == PACKETS else study.judges[name].provider
         if (manifest.builders or {}).get(name, FIRST_RELEASE.get(kind, today)) != today:
             outdated.append(name)

@@ -1,16 +1,21 @@
 """Every evaluation that a study plans, each with its request."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+from msgspec.structs import replace
 
 from judgetrial.common.errors import UserError
 from judgetrial.common.hashing import encode, sha256
 from judgetrial.common.records import CaseRecord, Evaluation, Manifest, evaluation_id
 from judgetrial.inputs.cases.reader import Case, TaskCases
 from judgetrial.inputs.cases.sampling import shuffled
+from judgetrial.inputs.runs.windows import Window
 from judgetrial.plan.prompts import Prompt, Prompter, varied
 from judgetrial.plan.recorded_table import RecordedTable
+from judgetrial.plan.windows import state_with, windows_for
 from judgetrial.providers import provider_of
+from judgetrial.providers.base import Provider
 from judgetrial.settings.questions import Variant
 from judgetrial.study.pairs import added_swaps, second_orders
 from judgetrial.study.schema import CASCADE, DEV, ESCALATE, Study, Task
@@ -32,6 +37,8 @@ class Slot(NamedTuple):
     """The pair questions that this slot asks in their second order."""
     added: bool = False
     """Whether a `pair` asked for this slot's variant, and not the study file by name."""
+    change: Variant | None = None
+    """The variant that `prompt` has been through."""
 
 
 def failed_check(study: Study, case: CaseRecord) -> bool:
@@ -53,10 +60,38 @@ def plan_evaluations(
                 for repeat, answer in _recorded_answers(slot, recorded[judge]):
                     yield _evaluation(slot, judge, repeat, answer), answer
             else:
-                questions = slot.prompter.reworded(slot.prompt.questions, study.judges[judge].questions)
-                request = encode(providers[judge].request(slot.prompt.state, questions))
-                for repeat in slot.repeats:
-                    yield _evaluation(slot, judge, repeat, request), request
+                yield from _requests(study, slot, judge, providers[judge])
+
+
+def _requests(
+    study: Study, slot: Slot, judge: str, provider: Provider[Any]
+) -> Iterator[tuple[Evaluation, bytes]]:
+    """A slot's evaluations for one judge, with their requests: one for each repeat and each window of a run."""
+    questions = slot.prompter.reworded(slot.prompt.questions, study.judges[judge].questions)
+    windows = windows_for(study, judge, slot.case)
+    states = _window_states(slot, windows) if windows else [slot.prompt.state]
+    requests = [encode(provider.request(state, questions)) for state in states]
+    for repeat in slot.repeats:
+        if len(requests) == 1:
+            yield _evaluation(slot, judge, repeat, requests[0]), requests[0]
+            continue
+        for number, (window, request) in enumerate(zip(windows, requests, strict=True), 1):
+            evaluation = replace(
+                _evaluation(slot, judge, repeat, request, number),
+                windows=len(windows),
+                first_step=window.first_step,
+                last_step=window.last_step,
+            )
+            yield evaluation, request
+
+
+def _window_states(slot: Slot, windows: list[Window]) -> Iterator[dict[str, Any]]:
+    """The state that shows each window. A variant changes each as it would a packet."""
+    plain, fields = slot.prompter.prompt(slot.case), slot.prompter.task.cases.packet_fields
+    for window in windows:
+        prompt = plain._replace(state=state_with(plain.state, fields, window))
+        changed = varied(prompt, slot.change) if slot.change else None
+        yield (changed or prompt).state
 
 
 def _recorded_answers(slot: Slot, table: RecordedTable) -> Iterator[tuple[int, bytes]]:
@@ -74,10 +109,10 @@ def _recorded_answers(slot: Slot, table: RecordedTable) -> Iterator[tuple[int, b
             yield repeat, encode(answer)
 
 
-def _evaluation(slot: Slot, judge: str, repeat: int, body: bytes) -> Evaluation:
+def _evaluation(slot: Slot, judge: str, repeat: int, body: bytes, window: int = 0) -> Evaluation:
     case_id = slot.case.record.id
     return Evaluation(
-        id=evaluation_id(judge, case_id, slot.condition, slot.variant, repeat),
+        id=evaluation_id(judge, case_id, slot.condition, slot.variant, repeat, window),
         judge=judge,
         case=case_id,
         stage=slot.stage,
@@ -86,6 +121,7 @@ def _evaluation(slot: Slot, judge: str, repeat: int, body: bytes) -> Evaluation:
         condition=slot.condition,
         variant=slot.variant,
         repeat=repeat,
+        window=window,
     )
 
 
@@ -142,7 +178,9 @@ def _variants(slot: Slot, variants: dict[str, Variant], orders: dict[str, str]) 
         prompt = varied(slot.prompt, variant)
         # A recorded pair may have no state to swap.
         if prompt or swapped:
-            yield slot._replace(variant=name, repeats=range(1), prompt=prompt or slot.prompt, swapped=swapped)
+            yield slot._replace(
+                variant=name, repeats=range(1), prompt=prompt or slot.prompt, swapped=swapped, change=variant
+            )
 
 
 def _reruns(study: Study, tasks: dict[str, TaskCases]) -> Iterator[Slot]:

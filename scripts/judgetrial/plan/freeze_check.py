@@ -159,7 +159,7 @@ def keep_frozen_packets(
         # The rest of a state may come from a table, which the user may have changed.
         columns = set(settings.seen.values())
         if old.hash != case.hash and (columns == {"packet"} or ("packet" in columns and same_sources)):
-            case.hash, case.packet = old.hash, old.packet
+            case.hash, case.packet, case.unread = old.hash, old.packet, old.unread
             case.checks = {name: old.checks.get(name, result) for name, result in case.checks.items()}
             recut.add(case.id)
     return recut

@@ -148,7 +148,7 @@ def _write_texts(layout: Layout, tasks: dict[str, TaskCases]) -> None:
     with layout.texts.open("wb") as lines:
         for task in tasks.values():
             for case in task.cases:
-                lines.write(encode(CaseText(case.record.id, case.states, case.options)) + b"\n")
+                lines.write(encode(CaseText(case.record.id, dict(case.states), case.options)) + b"\n")
 
 
 class _Planner:

@@ -33,6 +33,10 @@ class Route(NamedTuple):
     score: float | None = None
     """The number that was compared with the thresholds."""
 
+    def for_part_of_run(self) -> "Route":
+        """This route for an answer that speaks for only a part of a run: it may find a defect, and no more."""
+        return self if self.decision in (None, "defect") else Route("escalate", None, self.score)
+
 
 class Bound(Record):
     """What the development cases certify about one risk."""

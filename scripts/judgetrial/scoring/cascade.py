@@ -25,7 +25,7 @@ def side_by_side(cases: pd.DataFrame, first: pd.DataFrame, then: pd.DataFrame) -
     joined = cases.reset_index(drop=True)
     for side, decisions in (("first", first), ("then", then)):
         own = decisions.set_index("case").reindex(joined["case"]).reset_index(drop=True)
-        for column in ("settled", "answered", "rescued"):
+        for column in ("settled", "answered", "rescued", "partial"):
             joined[f"{side}_{column}"] = own[column].eq(True)
         for column in ("decision", "cost_usd", "latency_ms"):
             joined[f"{side}_{column}"] = own[column]
@@ -70,8 +70,13 @@ def cascade_cases(
 
 
 def as_audited(cases: pd.DataFrame) -> pd.DataFrame:
-    """The cases as an audit saw them: without the strong judge's answers that were read only later."""
-    return cases.assign(then_decision=cases["then_decision"].mask(cases["then_rescued"]))
+    """The cases as an audit saw them: without the strong judge's answers that were read only later.
+
+    A cheap answer about a part of a run counts as none unless it found a defect, so that the run escalates.
+    """
+    says_nothing = cases["first_partial"] & (cases["first_decision"] != "defect")
+    cheap = {name: cases[name].mask(says_nothing) for name in ("first_decision", "score", "confidence")}
+    return cases.assign(then_decision=cases["then_decision"].mask(cases["then_rescued"]), **cheap)
 
 
 def route_cases(policy: Policy | None, cases: pd.DataFrame, seed: int) -> pd.DataFrame:
@@ -85,6 +90,10 @@ def route_cases(policy: Policy | None, cases: pd.DataFrame, seed: int) -> pd.Dat
         unchecked = iter(policy.rules.route(policy, as_audited(cases[~cases["check_failed"]]), seed))
         by_check = Route("check", "defect")
         routes = [by_check if failed else next(unchecked) for failed in cases["check_failed"].tolist()]
+        routes = [
+            route.for_part_of_run() if route and partial else route
+            for route, partial in zip(routes, cases["first_partial"].tolist(), strict=True)
+        ]
     routed = cases.assign(
         route=pd.array([route and route.route for route in routes], dtype="str"),
         decision=pd.array([route and route.decision for route in routes], dtype="str"),

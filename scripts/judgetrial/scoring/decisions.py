@@ -10,6 +10,7 @@ from judgetrial.common.records import DECISION, Manifest, Record, Shape
 from judgetrial.inputs.cases.labels import gold_decision
 from judgetrial.policies.signal import signal
 from judgetrial.scoring.scores import Answered
+from judgetrial.scoring.windows import JoinedResponse, join_windows
 from judgetrial.study.schema import Study
 
 Questions = dict[str, Shape]
@@ -39,6 +40,8 @@ class Decision(Record):
     latency_ms: float | None
     rescued: bool
     """Whether routes were taken without this decision: its reply was read only later, or was set aside."""
+    partial: bool = False
+    """Whether it speaks for only a part of a run, which was cut or whose windows chose differently."""
 
 
 def defect_questions(study: Study, task: str, questions: Questions) -> Questions:
@@ -73,8 +76,10 @@ def decisions_frame(study: Study, manifest: Manifest, answered: Answered) -> pd.
 def _decisions(study: Study, manifest: Manifest, answered: Answered) -> Iterator[Decision]:
     topics = {task: topics_of(study, task, questions) for task, questions in manifest.shapes.items()}
     defects = {task: defect_questions(study, task, questions) for task, questions in manifest.shapes.items()}
-    for evaluation, response in answered:
+    for evaluation, response in join_windows(manifest, answered):
         case = manifest.case[evaluation.case]
+        was_cut = bool(case.unread) and not study.judges[evaluation.judge].bound
+        differing = response.differing if isinstance(response, JoinedResponse) else []
         # A route that was taken without an answer stays, whatever is decided or answered later.
         passed_over = response.set_aside and study.decides_routes(evaluation.judge, evaluation.stage)
         for topic, questions in topics[case.task].items():
@@ -100,4 +105,5 @@ def _decisions(study: Study, manifest: Manifest, answered: Answered) -> Iterator
                 cost_usd=response.cost_usd,
                 latency_ms=response.ms,
                 rescued=passed_over or (response.rescued and read_later),
+                partial=was_cut or any(name in questions for name in differing),
             )

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from judgetrial.common.grouping import grouped
 from judgetrial.common.records import Manifest
 from judgetrial.evidence.history import History
 from judgetrial.evidence.recorded import collect_responses
@@ -60,5 +61,5 @@ class Escalations:
         )
         if cases is None:
             return None
-        ids = {evaluation.case: key for key, evaluation in history.evaluations.items()}
-        return dict.fromkeys(ids[case] for case in cases if case in ids)
+        by_case = grouped(history.evaluations.values(), lambda evaluation: evaluation.case)
+        return dict.fromkeys(evaluation.id for case in cases for evaluation in by_case.get(case, ()))

@@ -20,6 +20,7 @@ from judgetrial.plan.freeze_check import refuse_changed_design
 from judgetrial.scoring.draws import draw_and_read
 from judgetrial.scoring.later_labels import other_cases
 from judgetrial.scoring.swaps import map_swaps_back
+from judgetrial.scoring.windows import join_windows
 from judgetrial.study.load import LoadedStudy
 from judgetrial.study.schema import Study
 
@@ -42,6 +43,10 @@ class Results:
         return self.loaded.study
 
     def answered(self) -> Iterator[tuple[Evaluation, Response]]:
+        """What `asked` gives, with the windows of each long run joined into one evaluation and response."""
+        return join_windows(self.manifest, self.asked())
+
+    def asked(self) -> Iterator[tuple[Evaluation, Response]]:
         """Each evaluation with its response, without the escalations that the cascade did not call for."""
         for evaluation in self.manifest.evaluations:
             response = self.responses[evaluation.id]

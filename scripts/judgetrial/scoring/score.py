@@ -32,6 +32,7 @@ from judgetrial.scoring.scores import Answered, Probability, probability_rows, s
 from judgetrial.scoring.tables import ScoredTables, StudyFacts
 from judgetrial.scoring.usage import EvaluationRow, calls_frame, evaluation_rows
 from judgetrial.scoring.votes import votes_frame
+from judgetrial.scoring.windows import DecidingWindow, deciding_windows
 from judgetrial.study.schema import CASCADE, ESCALATE
 
 
@@ -59,6 +60,7 @@ def score_study(results: Results, policy: Policy | None) -> ScoredTables:
         checks=checks_frame(manifest),
         labels=labels,
         votes=votes_frame(manifest),
+        windows=to_frame(DecidingWindow, deciding_windows(results.answered())),
     )
 
 

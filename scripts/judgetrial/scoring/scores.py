@@ -1,19 +1,17 @@
 """One scored row for every planned evaluation and question."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 import pandas as pd
 
 from judgetrial.common.answers import Answer
 from judgetrial.common.frames import to_frame
-from judgetrial.common.records import Evaluation, Manifest, Record, Shape
-from judgetrial.evidence.responses import Response
+from judgetrial.common.records import Manifest, Record, Shape
+from judgetrial.scoring.windows import Answered as Answered
 
 # The floor under a probability in the log loss, so that an exact zero stays finite.
 LEAST_PROBABILITY = 1e-15
-
-Answered = Iterable[tuple[Evaluation, Response]]
 
 
 class Score(Record):

@@ -85,6 +85,8 @@ class ScoredTables:
     """A row for each case and question that anyone labelled: `labels.LabelRow`."""
     votes: pd.DataFrame
     """A row for each label that one of several people gave: `votes.Vote`."""
+    windows: pd.DataFrame
+    """A row for each answer about a run that was read in windows: `windows.DecidingWindow`."""
 
     @property
     def draw(self) -> Draw | None:

@@ -119,7 +119,9 @@ class Cases(Source):
     runs: str | None = None
     """A folder or file of agent execution records. Each becomes a row with `id` and `packet`."""
     bound: Annotated[int, Field(ge=500)] = 16_000
-    """The most characters in a packet."""
+    """The most characters of a run in one request."""
+    long_runs: Literal["windows", "cut"] = "windows"
+    """A run past the bound is read whole in `windows`, or `cut` to one packet and then never cleared."""
     checks: dict[Name, Check] = {}
     """Deterministic checks on runs, beside those that the run itself records."""
     languages: dict[Name, Source] = {}
@@ -163,6 +165,11 @@ class Cases(Source):
     def are_runs(self) -> bool:
         """Whether the cases are agent runs, and not the rows of a table."""
         return bool(self.runs) or self.format == "runs"
+
+    @property
+    def packet_fields(self) -> list[str]:
+        """The fields of the state that show an agent run."""
+        return [name for name, column in self.seen.items() if self.are_runs and column.lower() == "packet"]
 
     @property
     def seen(self) -> dict[str, str]:

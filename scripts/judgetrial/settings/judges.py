@@ -74,6 +74,8 @@ class Judge(Settings):
     """The name of the variable that holds the key, where it is not the provider's usual one."""
     questions: dict[Name, Wording] = {}
     """This judge's own wording of any of the study's questions."""
+    bound: Annotated[int, Field(ge=500)] | None = None
+    """The most characters of an agent run in one request to this judge, which then reads every run whole."""
 
     @field_validator("base_url")
     @classmethod
@@ -133,7 +135,9 @@ class Judge(Settings):
 
     def frozen(self) -> dict[str, Any]:
         """The settings that decide an answer, and so may not change after the first call."""
-        free = (set(Judge.model_fields) - {"provider", "model", "questions"}) | self.unfrozen_settings
+        free = (
+            set(Judge.model_fields) - {"provider", "model", "questions", "bound"}
+        ) | self.unfrozen_settings
         return self.model_dump(mode="json", exclude=free, exclude_defaults=True)
 
     def frozen_like(self, locked: dict[str, Any]) -> dict[str, Any]:

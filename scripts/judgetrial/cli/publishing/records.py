@@ -98,7 +98,7 @@ class Copier:
 
     def _evaluation(self, old: Evaluation) -> Evaluation:
         case = self.names.cases[old.case]
-        new_id = evaluation_id(old.judge, case, old.condition, old.variant, old.repeat)
+        new_id = evaluation_id(old.judge, case, old.condition, old.variant, old.repeat, old.window)
         return _allowed(old, "judge", "stage", "condition", "variant", id=new_id, case=case, request=WITHHELD)
 
     def _response(self, response: Response, evaluation: Evaluation) -> Response:

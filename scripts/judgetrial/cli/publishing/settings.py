@@ -20,7 +20,7 @@ STUDY_KEYS = {
     "require", "dev_only", "dev_stage",
 }  # fmt: skip
 TASK_KEYS = {"title", "conditions", "stage", "headline", "authored", "caveat"}
-CASES_KEYS = {"state", "family", "split", "groups", "defect", "check", "ambiguous", "bound"}
+CASES_KEYS = {"state", "family", "split", "groups", "defect", "check", "ambiguous", "bound", "long_runs"}
 VARIANT_KEYS = {"rotate", "swap", "reformat", "context", "inject", "field"}
 HEADER = (
     "# A published copy, made by `judgetrial publish`. It holds no case text, and cannot make calls.\n"

@@ -1,6 +1,6 @@
 """A task's table becomes cases: what a judge may see, apart from what it must not."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain, combinations
@@ -15,6 +15,7 @@ from judgetrial.inputs.cases.columns import Cells, names_in
 from judgetrial.inputs.cases.gold import combined, read_gold
 from judgetrial.inputs.cases.options import OptionReader, Options, refuse_ambiguous_options
 from judgetrial.inputs.cases.rows import Rows, add_labels, read_rows
+from judgetrial.inputs.runs.spool import SpooledText
 from judgetrial.inputs.sources import Sources
 from judgetrial.inputs.values import as_text, as_yes_no, fold
 from judgetrial.settings.questions import OptionColumns
@@ -29,10 +30,28 @@ class Case:
     """One case: its record for the manifest, and the text that judges see."""
 
     record: CaseRecord
-    states: dict[str, dict[str, Any]]
+    states: Mapping[str, dict[str, Any]]
     """By content language; the empty name where there is none."""
     options: dict[str, dict[str, Options]]
     """Per-case options, by question and language."""
+    run: SpooledText | None = None
+    """The whole text of an agent run."""
+
+
+class _RowStates(Mapping[str, dict[str, Any]]):
+    """A case's state by language, taken from its row on each use, so that no run's text stays in memory."""
+
+    def __init__(self, row: dict[str, Any], columns: dict[str, dict[str, str]]) -> None:
+        self.row, self.columns = row, columns
+
+    def __getitem__(self, language: str) -> dict[str, Any]:
+        return {field: self.row[column] for field, column in self.columns[language].items()}
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.columns)
+
+    def __len__(self) -> int:
+        return len(self.columns)
 
 
 @dataclass
@@ -184,14 +203,14 @@ class _CaseReader:
     def read(self, case: str, i: int) -> Case:
         """Read row `i` as the case with the id `case`."""
         cells, row = self.cells, self.cells.table.rows[i]
-        states = {
-            language: {f: row[c] for f, c in columns.items()} for language, columns in self.state.items()
-        }
+        row_states = _RowStates(row, self.state)
+        states, run = dict(row_states), self.packets[i].whole if self.packets else None
         options = {
             q: {language: r.read(i) for language, r in readers.items()} for q, readers in self.options.items()
         }
         seen = encode([states, options])
-        if len(seen) > limits.CASE_BYTES:
+        # A run of any length is sent in windows.
+        if len(seen) > limits.CASE_BYTES and not run:
             cells.note(i, f"the case is larger than the limit of {limits.CASE_BYTES >> 20} MiB")
         if any(state and all(value in ("", None) for value in state.values()) for state in states.values()):
             cells.note(i, "every `state` column is empty. Fill it in, or `exclude` it")
@@ -203,9 +222,10 @@ class _CaseReader:
         record.ambiguous = cells.get(i, self.column["ambiguous"], as_yes_no) == "yes"
         if self.packets:
             record.packet, record.checks = self.packets[i].source, self.packets[i].checks
+            record.unread = record.cut_share
         if check := cells.get(i, self.column["check"], _check):
             record.checks = record.checks | {"recorded": check}
-        return Case(record, states, options)
+        return Case(record, row_states if run else states, options, run)
 
     def _add_gold(self, record: CaseRecord, i: int, options: dict[str, dict[str, Options]]) -> None:
         """Add the gold labels of row `i` to its record, with the labels of its own options."""

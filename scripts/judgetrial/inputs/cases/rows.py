@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, field
+from typing import Any
 
 from judgetrial.common.errors import UserError
 from judgetrial.common.hashing import digest
@@ -22,6 +23,20 @@ class Rows:
     packets: list[Packet] = field(default_factory=list)
 
 
+class _RunRow(dict[str, Any]):
+    """A run's row. Its `packet` cell stays on disk, and is read whenever it is looked up."""
+
+    def __init__(self, empty_cells: dict[str, Any], packet: Packet) -> None:
+        super().__init__(empty_cells | packet.fields | {"id": packet.id})
+        del self["packet"]
+        self.packet = packet
+
+    def __missing__(self, column: str) -> str:
+        if column != "packet":
+            raise KeyError(column)
+        return self.packet.text
+
+
 def read_rows(cases: Cases, sources: Sources, wanted: Collection[str]) -> Rows:
     """Read a task's sources as one table. `wanted` names the columns that the task may use."""
     if cases.are_runs:
@@ -38,9 +53,9 @@ def _runs(cases: Cases, sources: Sources) -> Rows:
         name = path.name
     else:
         path, name = sources.path(cases)
-    packets = read_packets(path, name, bound=cases.bound, checks=cases.checks)
+    packets = read_packets(path, name, bound=cases.bound, checks=cases.checks, cut=cases.long_runs == "cut")
     fields = dict.fromkeys(["id", *(key for packet in packets for key in packet.fields), "packet"])
-    rows = [fields | packet.fields | {"id": packet.id, "packet": packet.text} for packet in packets]
+    rows: list[dict[str, Any]] = [_RunRow(fields, packet) for packet in packets]
     return Rows(Table(name, list(fields), rows, [f"run {p.id}" for p in packets]), packets=packets)
 
 

@@ -1,6 +1,7 @@
 """Show a run within a bound: choose its steps, share the room among them, and mark what is left out."""
 
 import re
+import sys
 from bisect import bisect_right
 from collections.abc import Collection
 from contextlib import suppress
@@ -18,6 +19,9 @@ ESSENTIAL, TROUBLE = 12, 6
 WEIGHTS = {"error": TROUBLE, "system": 5, "user": 4, "agent": 4, "call": 3, "result": 1, "reasoning": 1}
 # An excerpt shorter than this, with its mark, says nothing.
 SHORTEST = 90
+# The most of a packet that may go to marks: to all of them, and to those that stand for whole steps.
+MARK_SHARE, GAP_SHARE = 0.15, 0.05
+LONGEST_SPEAKER = 32
 LONGEST_NAME = 60
 COLOUR = re.compile(r"\x1b\[[\d;?]*[A-Za-z]")
 ERROR_LINE = re.compile(r"(?m)^ (?:Traceback|FAIL|INVALID|✗|fatal:|error:|ERROR|\w*(?:Error|Exception):)")
@@ -32,10 +36,12 @@ class _Block:
     body: str
     weight: int
     repeat: str = ""
+    shortest: int = SHORTEST
+    """The least room that its body may have."""
 
     def size(self, room: int) -> int:
         """Count the characters that the block takes when its body may have `room`."""
-        return len(self.head) + (len(self.repeat) or min(len(self.body), max(room, SHORTEST))) + 1
+        return len(self.head) + (len(self.repeat) or min(len(self.body), max(room, self.shortest))) + 1
 
 
 def pack(run: Run, bound: int, check_results: Collection[int]) -> tuple[str, dict[str, Any]]:
@@ -49,7 +55,7 @@ def pack(run: Run, bound: int, check_results: Collection[int]) -> tuple[str, dic
         rooms = {index: len(block.body) for index, block in enumerate(blocks)}
     else:
         _mark_repeats(blocks)
-        rooms = _share(blocks, _choose(blocks, bound), bound)
+        rooms = _rooms(blocks, bound)
 
     lines = []
     whole: list[list[int]] = []
@@ -57,7 +63,7 @@ def pack(run: Run, bound: int, check_results: Collection[int]) -> tuple[str, dic
     kept = 0
     for before, index in pairwise([-1, *rooms, len(blocks)]):
         if index > before + 1:
-            lines.append(_gap_mark(before + 2, index))
+            lines.append(gap_mark(before + 2, index))
         if index == len(blocks):
             break
         block, number = blocks[index], index + 1
@@ -85,13 +91,20 @@ def pack(run: Run, bound: int, check_results: Collection[int]) -> tuple[str, dic
     }
 
 
+def whole_packet(run: Run) -> tuple[str, dict[str, Any]]:
+    """Write all of a run as a packet, however long. Returns what `pack` does."""
+    return pack(run, sys.maxsize, ())
+
+
 def _head(index: int, step: Step) -> str:
     """Write the start of a step's first line, such as `[3] result of 1 (failed): `."""
     of = "" if step.call is None or step.call == index - 1 or step.guessed else f" of {step.call + 1}"
     # A name is the run's own text, so it may neither start a line nor fill a packet.
     name = " ".join(step.speaker.split())[:LONGEST_NAME]
     speaker = f" from {name}" if name else ""
-    return f"[{index + 1}] {step.kind}{of}{speaker}{' (failed)' if step.failed else ''}: "
+    name = " ".join(step.speaker.split())[:LONGEST_SPEAKER].encode(errors="replace").decode()
+    speaker = f" ({name})" if name else ""
+    return f"[{index + 1}] {step.kind}{of}{speaker}{speaker}{' (failed)' if step.failed else ''}: "
 
 
 def _body(step: Step) -> str:
@@ -133,31 +146,59 @@ def _mark_repeats(blocks: list[_Block]) -> None:
             block.repeat = f"[... same as step {first[block.body] + 1} ...]"
 
 
+def _rooms(blocks: list[_Block], bound: int) -> dict[int, int]:
+    """Give room to each step that is shown. Where marks would crowd out the text, show fewer and longer excerpts."""
+    shortest = SHORTEST
+    while True:
+        rooms = _share(blocks, _choose(blocks, bound), bound)
+        marks = _gap_marks_size(list(rooms), len(blocks)) + sum(
+            len(cut_mark(len(blocks[index].body))) * (len(_spans(blocks[index].body, room)) - 1)
+            for index, room in rooms.items()
+            if len(blocks[index].body) > room and not blocks[index].repeat
+        )
+        shortest += SHORTEST
+        if marks <= MARK_SHARE * bound or shortest > bound // 8:
+            return rooms
+        for block in blocks:
+            block.shortest = shortest
+
+
+def _gap_marks_size(chosen: list[int], count: int) -> int:
+    """Count the characters of the marks for the steps that are not chosen."""
+    return sum(len(gap_mark(a + 2, b)) + 1 for a, b in pairwise([-1, *chosen, count]) if b > a + 1)
+
+
 def _choose(blocks: list[_Block], bound: int) -> list[int]:
     """Choose the steps to show: all if there is room, else the weightiest, and of equals the outermost."""
     count = len(blocks)
     least = [block.size(bound // 8 if block.weight == ESSENTIAL else 0) for block in blocks]
     if sum(least) <= bound:
         return list(range(count))
-    gap = len(_gap_mark(count - 1, count)) + 1
+    gap = len(gap_mark(count - 1, count)) + 1
     chosen: set[int] = set()
     left = bound - gap
-    for index in sorted(range(count), key=lambda i: (-blocks[i].weight, min(2 * i, count - 1 - i), i)):
-        # A step splits a gap in two, shortens it, or closes it.
-        sides = sum(0 <= near < count and near not in chosen for near in (index - 1, index + 1))
-        if (cost := least[index] + gap * (sides - 1)) <= left:
-            chosen.add(index)
-            left -= cost
-    return sorted(chosen)
+    gaps, most_gaps = 1, max(5, GAP_SHARE * bound / gap)
+    waiting = sorted(range(count), key=lambda i: (-blocks[i].weight, min(2 * i, count - 1 - i), i))
+    while True:
+        for index in waiting:
+            # A step splits a gap in two, shortens it, or closes it.
+            new_gaps = sum(0 <= near < count and near not in chosen for near in (index - 1, index + 1)) - 1
+            if (cost := least[index] + gap * new_gaps) <= left and gaps + new_gaps <= most_gaps:
+                chosen.add(index)
+                left -= cost
+                gaps += new_gaps
+        if chosen.isdisjoint(waiting):
+            return sorted(chosen)
+        # Gaps that were closed since leave marks for the steps that were passed over.
+        waiting = [index for index in waiting if index not in chosen]
 
 
 def _share(blocks: list[_Block], chosen: list[int], bound: int) -> dict[int, int]:
     """Raise each step's room in proportion to its weight until the packet is full."""
-    pairs = pairwise([-1, *chosen, len(blocks)])
-    free = bound - sum(len(_gap_mark(a + 2, b)) + 1 for a, b in pairs if b > a + 1)
+    free = bound - _gap_marks_size(chosen, len(blocks))
 
     def room(block: _Block, level: int) -> int:
-        return max(block.weight * level, bound // 8 if block.weight == ESSENTIAL else 0, SHORTEST)
+        return max(block.weight * level, bound // 8 if block.weight == ESSENTIAL else 0, block.shortest)
 
     def size(level: int) -> int:
         return sum(blocks[index].size(room(blocks[index], level)) for index in chosen)
@@ -166,9 +207,16 @@ def _share(blocks: list[_Block], chosen: list[int], bound: int) -> dict[int, int
     return {index: room(blocks[index], level) for index in chosen}
 
 
+def shortened(body: str, room: int) -> str:
+    """Shorten a step's text to `room` characters, with a mark at each cut. A text that fits stays whole."""
+    if len(body) <= room:
+        return body
+    return _excerpt(body, _spans(body, max(room, len(cut_mark(len(body))))))
+
+
 def _spans(body: str, room: int) -> list[Span]:
     """Choose the parts of a long step to keep: its start, its end, and the first error between them."""
-    mark = len(_cut_mark(len(body)))
+    mark = len(cut_mark(len(body)))
     third = (room - 2 * mark) // 3
     if third >= SHORTEST // 2 and (error := ERROR_LINE.search(body, third + 1, len(body) - third)):
         start = min(error.start(), len(body) - 2 * third - 1)
@@ -179,13 +227,15 @@ def _spans(body: str, room: int) -> list[Span]:
 
 def _excerpt(body: str, spans: list[Span]) -> str:
     """Join the kept parts of a step, with a mark at each cut."""
-    rest = (_cut_mark(start - before) + body[start:end] for (_, before), (start, end) in pairwise(spans))
+    rest = (cut_mark(start - before) + body[start:end] for (_, before), (start, end) in pairwise(spans))
     return body[: spans[0][1]] + "".join(rest)
 
 
-def _cut_mark(characters: int) -> str:
+def cut_mark(characters: int) -> str:
+    """Write the mark for a part of a step that is not shown."""
     return f" [... {characters} characters omitted ...] "
 
 
-def _gap_mark(first: int, last: int) -> str:
+def gap_mark(first: int, last: int) -> str:
+    """Write the mark for a stretch of steps that is not shown."""
     return f"[... step {first} omitted ...]" if first == last else f"[... steps {first}-{last} omitted ...]"

@@ -15,8 +15,9 @@ from judgetrial.inputs.runs.checks import run_check, verdict
 from judgetrial.inputs.runs.formats import FORMATS, read_runs
 from judgetrial.inputs.runs.model import Run, as_text
 from judgetrial.inputs.runs.own_checks import final_results
-from judgetrial.inputs.runs.packets import MIN_BOUND, pack
+from judgetrial.inputs.runs.packets import MIN_BOUND, pack, whole_packet
 from judgetrial.inputs.runs.run_file import JSON_START, JSON_SUFFIXES, parse_run_file
+from judgetrial.inputs.runs.spool import Spool, SpooledText
 from judgetrial.settings.checks import RECORDED, Check
 
 log = logging.getLogger(__name__)
@@ -27,8 +28,9 @@ class Packet:
     """One agent run as a case: the text that judges see, and what is known about it."""
 
     id: str
-    text: str
-    """All that a judge sees."""
+    shown: SpooledText
+    """The whole run or, where runs are cut, what is kept of it."""
+    whole: SpooledText
     fields: dict[str, Any]
     """The record's top-level scalars, which are never in the text."""
     source: dict[str, Any]
@@ -36,9 +38,19 @@ class Packet:
     checks: dict[str, str]
     """pass, fail or none for the recorded checks and for each declared one, on the whole run."""
 
+    @property
+    def text(self) -> str:
+        """The packet's text, which is read from disk each time."""
+        return self.shown.read()
 
-def read_packets(path: Path, name: str, *, bound: int, checks: Mapping[str, Check]) -> list[Packet]:
-    """Make a packet of at most `bound` characters for every run under `path`, which messages call `name`."""
+
+def read_packets(
+    path: Path, name: str, *, bound: int, checks: Mapping[str, Check], cut: bool = False
+) -> list[Packet]:
+    """Make a packet for every run under `path`, which messages call `name`.
+
+    A packet holds its whole run or, with `cut`, at most `bound` characters of it.
+    """
     if bound < MIN_BOUND:
         raise UserError(f"{name}: a bound of {bound} characters is too small. Give at least {MIN_BOUND}.")
     if RECORDED in checks:
@@ -46,6 +58,7 @@ def read_packets(path: Path, name: str, *, bound: int, checks: Mapping[str, Chec
     if not path.exists():
         raise UserError(f"{name}: no such file or folder. Check its name.")
     packets: dict[str, Packet] = {}
+    spool = Spool()
     problems: list[str] = []
     for file, shown, stem in _files(path, name, problems):
         runs = _read(file, shown, problems, chosen=file == path)
@@ -58,10 +71,15 @@ def read_packets(path: Path, name: str, *, bound: int, checks: Mapping[str, Chec
                     f"{shown}: the id {brief(case)} is also that of {packets[case].source['file']}"
                 )
             results = final_results(run)
-            text, kept = pack(run, bound, results)
+            text, kept = whole_packet(run)
+            packet = whole = spool.add(text)
+            if cut and len(text) > bound:
+                text, kept = pack(run, bound, results)
+                packet = spool.add(text)
             packets[case] = Packet(
                 id=case,
-                text=text,
+                shown=packet,
+                whole=whole,
                 fields=run.fields,
                 source={"file": shown, "sha256": sha256, "run": position, **kept},
                 checks={RECORDED: verdict(results.values())}
