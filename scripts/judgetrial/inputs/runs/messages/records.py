@@ -132,9 +132,15 @@ def _is_output_item(value: object) -> bool:
 def _system_prompt(record: Json) -> object:
     """Find the system prompt that a record keeps beside its messages, or in its `config` as Gemini's SDK does."""
     places = (record, as_object(record.get("config")))
-    values = (place.get(key) for place in places for key in SYSTEM_KEYS)
-    prompts = [value for value in values if value and isinstance(value, str | list | dict)]
+    prompts = [place[key] for place in places for key in SYSTEM_KEYS if _is_prompt(key, place.get(key))]
     return prompts[0] if len(prompts) == 1 else prompts
+
+
+def _is_prompt(key: str, value: object) -> bool:
+    """Whether the value under one of `SYSTEM_KEYS` is a prompt, rather than facts about some system."""
+    if isinstance(value, dict):
+        return key == "system_prompt" or bool(value.keys() & {"parts", "text", "content"})
+    return bool(value) and isinstance(value, str | list)
 
 
 def _with_task(steps: list[Step], question: object) -> list[Step]:
