@@ -60,6 +60,15 @@ def test_defects_come_first_each_with_the_question_that_raised_it(project):
     ]
 
 
+def test_a_case_that_no_judge_answered_names_no_question_and_precedes_the_clean(project, monkeypatch):
+    monkeypatch.setitem(CASES, "unread", ("", "", "", ""))
+    build(project)
+    review(project, ("unread", "no", "yes"))
+    project.step("queue")
+    row = project.table("queue/queue.csv")[2]
+    assert (row["case"], row["decision"], row["question"], row["reviewer"]) == ("unread", "", "", "yes")
+
+
 @pytest.mark.parametrize("language", ["en", "ko"])
 def test_only_the_review_page_holds_the_text(project, language):
     build(project, language=language)

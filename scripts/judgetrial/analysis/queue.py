@@ -20,9 +20,9 @@ class QueuedCase:
     decision: str | None
     score: float | None
     """The cheap judge's: its score for a defect, or else its confidence in its choice."""
-    question: str
-    """The question that raised the case: of several, the one that is most nearly answered yes."""
-    judge: str
+    question: str | None
+    """The question that raised the case: the one most nearly answered yes. None if no judge answered."""
+    judge: str | None
     """The judge whose answer to that question counts."""
     answer: str | None
     window: int | None
@@ -31,10 +31,10 @@ class QueuedCase:
 
 
 class _Answer(NamedTuple):
-    question: str
-    prediction: str | None
-    p_yes: float | None
-    window: int | None
+    question: str | None = None
+    prediction: str | None = None
+    p_yes: float | None = None
+    window: int | None = None
 
 
 def review_queue(scored: ScoredStudy, policy: Policy | None) -> list[QueuedCase]:
@@ -58,12 +58,11 @@ def review_queue(scored: ScoredStudy, policy: Policy | None) -> list[QueuedCase]
     routed["by_strong"] = routed["asks_strong"] & routed["then_decision"].notna()
 
     answers, failed_checks = _answers(scored, variant, list(questions)), _failed_checks(scored)
-    unanswered = _Answer(next(iter(questions)), prediction=None, p_yes=None, window=None)
     queue = []
     columns = ["case", "route", "decision", "score", "by_strong"]
     for case, route, decision, score, by_strong in plain_rows(routed[columns]):
         judge = cascade.then if by_strong and cascade.then else cascade.first
-        raised = _raising_answer(answers[case, judge] or [unanswered], answers[case, cascade.first])
+        raised = _raising_answer(answers[case, judge], answers[case, cascade.first])
         queue.append(
             QueuedCase(
                 case=case,
@@ -71,7 +70,7 @@ def review_queue(scored: ScoredStudy, policy: Policy | None) -> list[QueuedCase]
                 decision=decision,
                 score=score,
                 question=raised.question,
-                judge=judge,
+                judge=judge if raised.question else None,
                 answer=raised.prediction,
                 window=raised.window,
                 failed_checks=failed_checks[case],
@@ -87,7 +86,7 @@ def _raising_answer(final: list[_Answer], cheap: list[_Answer]) -> _Answer:
     def nearness(answer: _Answer) -> tuple[bool, float, float]:
         return answer.prediction == "yes", answer.p_yes or 0, cheap_p_yes.get(answer.question) or 0
 
-    return max(final, key=nearness)
+    return max(final, key=nearness, default=_Answer())
 
 
 def _answers(scored: ScoredStudy, variant: str, questions: list[str]) -> dict[tuple[str, str], list[_Answer]]:
@@ -97,6 +96,7 @@ def _answers(scored: ScoredStudy, variant: str, questions: list[str]) -> dict[tu
     scores = scores[
         (scores["variant"] == variant)
         & (scores["repeat"] == 0)
+        & scores["prediction"].notna()
         & scores["question"].isin(questions)
         & (scores["condition"] == scores["task"].map(conditions))
     ].assign(window=None)

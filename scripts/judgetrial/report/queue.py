@@ -54,9 +54,17 @@ class Queue:
         """The study's title, or else its name."""
         return self.loaded.study.title or self.loaded.layout.name
 
+    def questions_for(self, queued: QueuedCase) -> list[str]:
+        """Return what a reviewer is asked about a case: the question that raised it or, if none did, all."""
+        return [queued.question] if queued.question else self.questions
+
     def reviewer_answer(self, queued: QueuedCase) -> str | None:
-        """Return a reviewer's answer to the question that raised a case, if there is one."""
-        return self.reviewed.labels.get(queued.case, {}).get(queued.question)
+        """Return a reviewer's answer about a case. Of several questions, any yes counts, and a no needs all."""
+        labels = self.reviewed.labels.get(queued.case, {})
+        answers = [labels.get(name) for name in self.questions_for(queued)]
+        if "yes" in answers:
+            return "yes"
+        return answers[0] if all(answers) else None
 
 
 def load_queue(loaded: LoadedStudy, tables: ScoredTables, policy: Policy | None) -> Queue:
@@ -100,7 +108,7 @@ def write_queue_page(path: Path, queue: Queue) -> None:
             "queue_route": say.term(queued.route or ""),
             "queue_decision": say.term(queued.decision) if queued.decision else say("queue.undecided"),
             "failed_checks": ", ".join(queued.failed_checks),
-            "question": queued.question,
+            "question": queued.question or "",
             "queue_answer": f"{queued.judge}: {say.term(queued.answer)}" if queued.answer else "",
             "reviewer": say.term(queue.reviewer_answer(queued) or ""),
             "window": str(queued.window or ""),
@@ -143,7 +151,9 @@ def write_review_page(path: Path, queue: Queue) -> None:
             CaseToLabel(
                 id=queued.case,
                 state=visible_parts(text) if text else {},
-                questions={reviewer_column(name): questions[name] for name in [queued.question, *labels]},
+                questions={
+                    reviewer_column(name): questions[name] for name in [*queue.questions_for(queued), *labels]
+                },
                 options={
                     reviewer_column(name): next(iter(by_language.values()))
                     for name, by_language in own_options.items()
