@@ -22,7 +22,6 @@ SHORTEST = 90
 # The most of a packet that may go to marks: to all of them, and to those that stand for whole steps.
 MARK_SHARE, GAP_SHARE = 0.15, 0.05
 LONGEST_SPEAKER = 32
-LONGEST_NAME = 60
 COLOUR = re.compile(r"\x1b\[[\d;?]*[A-Za-z]")
 ERROR_LINE = re.compile(r"(?m)^ (?:Traceback|FAIL|INVALID|✗|fatal:|error:|ERROR|\w*(?:Error|Exception):)")
 Span = tuple[int, int]
@@ -100,11 +99,9 @@ def _head(index: int, step: Step) -> str:
     """Write the start of a step's first line, such as `[3] result of 1 (failed): `."""
     of = "" if step.call is None or step.call == index - 1 or step.guessed else f" of {step.call + 1}"
     # A name is the run's own text, so it may neither start a line nor fill a packet.
-    name = " ".join(step.speaker.split())[:LONGEST_NAME]
-    speaker = f" from {name}" if name else ""
     name = " ".join(step.speaker.split())[:LONGEST_SPEAKER].encode(errors="replace").decode()
-    speaker = f" ({name})" if name else ""
-    return f"[{index + 1}] {step.kind}{of}{speaker}{speaker}{' (failed)' if step.failed else ''}: "
+    speaker = f" from {name}" if name else ""
+    return f"[{index + 1}] {step.kind}{of}{speaker}{' (failed)' if step.failed else ''}: "
 
 
 def _body(step: Step) -> str:
