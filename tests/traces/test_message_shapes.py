@@ -63,6 +63,24 @@ def assistant(*content):
             ["reasoning: Hm."],
         ),
         (
+            [
+                {"type": "program", "call_id": "p", "code": "f()", "fingerprint": BLOB},
+                {"type": "program_output", "call_id": "p", "result": "3", "status": "completed"},
+            ],
+            ["call: program code=f()", "result: 3"],
+        ),
+        (
+            [
+                {"type": "tool_search_call", "call_id": "t", "arguments": "mail"},
+                {"type": "tool_search_output", "call_id": "t", "tools": [{"name": "send"}]},
+            ],
+            ["call: tool_search arguments=mail", 'result: {"name": "send"}'],
+        ),
+        (
+            [{"type": "additional_tools", "role": "developer", "tools": []}],
+            ['system: {"type": "additional_tools", "role": "developer", "tools": []}'],
+        ),
+        (
             [{"type": "mcp_approval_response", "approve": True}],
             ['user: {"type": "mcp_approval_response", "approve": true}'],
         ),

@@ -9,14 +9,14 @@ from judgetrial.inputs.runs.messages.content import Json, as_list, as_object, re
 from judgetrial.inputs.runs.model import as_text
 
 # Each is the end of a block's type, so that a tool which a vendor adds later is read too.
-CALLS = ("_call", "tool_use")
-RESULTS = ("_call_output", "tool_result")
+CALLS = ("_call", "tool_use", "mcp_list_tools", "program")
+RESULTS = ("_call_output", "tool_result", "tool_search_output", "program_output")
 THOUGHTS = ("reasoning", "thinking")
 
 
 def is_step(part: object) -> bool:
     """Whether a part of a conversation is a call, a result or reasoning."""
-    return _type(part).endswith((*CALLS, *RESULTS, *THOUGHTS, "mcp_list_tools"))
+    return _type(part).endswith((*CALLS, *RESULTS, *THOUGHTS))
 
 
 def is_result(part: object) -> bool:
@@ -55,7 +55,7 @@ def add_call(builder: StepBuilder, call_id: object, call: Json) -> None:
 
 def _add_result(builder: StepBuilder, block: Json) -> None:
     call_id = next(filter(None, map(block.get, ("tool_use_id", "call_id", "tool_call_id", "id"))), None)
-    content = block.get("content", block.get("output"))
+    content = next((block[key] for key in ("content", *hosted_tools.OUTCOME) if key in block), None)
     failed = is_failed(block)
     if _type(block) not in ("tool_result", "function_call_output"):
         content = readable(content)

@@ -83,6 +83,8 @@ def _add(builder: StepBuilder, message: Json, voice: team.Voice) -> None:
     """Add the steps of one message, or of an item that stands between messages."""
     if voice.kind == "result" and voice.speaker:
         team.add_execution(builder, message)
+    elif message.get("type") == "additional_tools":
+        builder.add_text("system", as_text(message))
     elif "role" in message:
         chat.add_message(builder, message, voice.kind)
     elif pydantic_ai.is_message(message):

@@ -5,7 +5,7 @@ from judgetrial.inputs.runs.messages.content import Json, as_list, as_object, om
 from judgetrial.inputs.runs.model import as_text
 
 OUTCOME = ("output", "outputs", "result", "results", "tools", "error")
-BOOKKEEPING = ("type", "id", "call_id", "status", "container_id", "index")
+BOOKKEEPING = ("type", "id", "call_id", "status", "container_id", "index", "fingerprint")
 
 
 def add_call(builder: StepBuilder, call_id: object, item: Json) -> None:

@@ -12,6 +12,7 @@ TEXTS: dict[str, Kind] = {
     "file": "agent",
     # One that names no tool says that the agent's answer was not valid.
     "retry-prompt": "error",
+    "retry-feedback": "error",
 }
 MEDIA = ("binary", "image-url", "audio-url", "video-url", "document-url", "uploaded-file")
 
