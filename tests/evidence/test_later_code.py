@@ -53,9 +53,11 @@ def test_a_sealed_study_outlives_its_packets_but_not_an_edited_run(project, serv
     run = [{"role": "user", "content": "Do it."}, {"role": "assistant", "content": "Done."}]
     (folder / "a.json").write_text(json.dumps({"messages": run}))
     project.live()
-    scores, pack = project.table(), read.pack
+    scores, pack = project.table(), read.whole_packet
     for module in (read, builders):
-        monkeypatch.setattr(module, "pack", lambda *given: (f"New. {pack(*given)[0]}", pack(*given)[1]))
+        monkeypatch.setattr(
+            module, "whole_packet", lambda *given: (f"New. {pack(*given)[0]}", pack(*given)[1])
+        )
     assert project.build()["provenance"]["outdated"] == ["(packets)"]
     assert project.table() == scores
 

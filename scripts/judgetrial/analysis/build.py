@@ -119,6 +119,7 @@ def build_article(
         has_review_queue=study.has_review_queue,
         earlier_looks=facts.earlier_looks,
         rates=list(true_rates(scored)),
+        reading=facts.reading,
         provenance=Provenance(
             manifest=facts.manifest,
             files=facts.checksums,

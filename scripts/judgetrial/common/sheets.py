@@ -19,7 +19,8 @@ def write_csv(
 
     def cell(value: object) -> str:
         if type(value) is str:
-            return text_cell(value)
+            # Long texts seldom repeat, and would fill the memory.
+            return text_cell(value) if len(value) < 1000 else _text_cell(value)
         if value is None:
             return ""
         # The first test is only quicker. NumPy's numbers and decimals stay numbers too.

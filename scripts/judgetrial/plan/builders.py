@@ -57,9 +57,7 @@ def fingerprints(study: Study) -> dict[str, str]:
         if judge.makes_calls
     }
     if any(task.cases.runs for task in study.all_tasks.values()):
-        current[PACKETS] = _packet_fingerprint(
-            cut=any(task.cases.long_runs == "cut" for task in study.all_tasks.values())
-        )
+        current[PACKETS] = _packet_fingerprint(cut=study.cuts_runs)
     return current
 
 

@@ -13,7 +13,7 @@ from judgetrial.inputs.cases.sampling import shuffled
 from judgetrial.inputs.runs.windows import Window
 from judgetrial.plan.prompts import Prompt, Prompter, varied
 from judgetrial.plan.recorded_table import RecordedTable
-from judgetrial.plan.windows import state_with, windows_for
+from judgetrial.plan.windows import windows_for
 from judgetrial.providers import provider_of
 from judgetrial.providers.base import Provider
 from judgetrial.settings.questions import Variant
@@ -89,7 +89,7 @@ def _window_states(slot: Slot, windows: list[Window]) -> Iterator[dict[str, Any]
     """The state that shows each window. A variant changes each as it would a packet."""
     plain, fields = slot.prompter.prompt(slot.case), slot.prompter.task.cases.packet_fields
     for window in windows:
-        prompt = plain._replace(state=state_with(plain.state, fields, window))
+        prompt = plain._replace(state=plain.state | dict.fromkeys(fields, window.text))
         changed = varied(prompt, slot.change) if slot.change else None
         yield (changed or prompt).state
 

@@ -165,6 +165,18 @@ def keep_frozen_packets(
     return recut
 
 
+def refuse_clearing_cut_runs(layout: Layout, lock: Manifest, study: Study) -> None:
+    """Refuse to go on with a cascade that the first release froze, and that would clear runs on a part of them."""
+    if not study.cascade or layout.seal.exists():
+        return
+    refuse(
+        f"The study {layout.name} is unfinished, and its cascade could clear these runs, which were cut:",
+        [brief(case.id) for case in lock.cases if case.cut_share and not case.unread],
+        f"Make a new study with `extends: {layout.name}` and `reuse: true`. It reads them whole, and pays only "
+        "for the requests that differ. `snakemake report` shows the answers so far.",
+    )
+
+
 def corrected_labels(layout: Layout, lock: Manifest, manifest: Manifest) -> LabelsCorrected | None:
     """The correction that would give the lock a manifest's labels, or None if it has them.
 

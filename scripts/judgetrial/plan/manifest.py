@@ -169,6 +169,7 @@ class _Planner:
         if self.lock:
             for change in self.scope_changes:
                 change.apply(self.lock)
+            freeze_check.refuse_clearing_cut_runs(layout, self.lock, study)
             self.changed_judges = freeze_check.refuse_changed_design(layout, self.lock, study, planning=True)
         self.tasks = {name: build_task(name, task, study, sources) for name, task in study.all_tasks.items()}
         self._draft = self._checked_draft(sources)

@@ -2,9 +2,11 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
+
+import msgspec
 
 from judgetrial.common.hashing import encode
 from judgetrial.common.records import CaseRecord, Manifest
@@ -12,20 +14,35 @@ from judgetrial.common.sheets import write_csv
 from judgetrial.evidence.lock import read_manifest
 from judgetrial.inputs.cases.labels import SEEN_PREFIX
 from judgetrial.inputs.cases.sampling import shuffled
+from judgetrial.inputs.runs.spool import Spool
 from judgetrial.plan.manifest import CaseText, read_texts
 from judgetrial.study.load import LoadedStudy
 from judgetrial.study.schema import Study
 
-VisibleText = Mapping[str, dict[str, str]]
-"""By case, each thing that a judge can see under its heading."""
+
+class VisibleText(Mapping[str, dict[str, str]]):
+    """By case, each thing that a judge can see under its heading. A case's text is read when it is looked up."""
+
+    def __init__(self, texts: Iterable[CaseText]) -> None:
+        spool = Spool()
+        self.texts = {text.id: spool.add(encode(_visible_text(text)).decode()) for text in texts}
+
+    def __getitem__(self, case: str) -> dict[str, str]:
+        return msgspec.json.decode(self.texts[case].read(), type=dict[str, str])
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.texts)
+
+    def __len__(self) -> int:
+        return len(self.texts)
 
 
 def write_review_packets(loaded: LoadedStudy, folder: Path) -> None:
     """Write the sheets for a second labeller and for experts, and each gated stage's inputs, into `folder`."""
     layout, study = loaded.layout, loaded.study
     manifest = read_manifest(layout.manifest, layout)
-    visible = {text.id: _visible_text(text) for text in read_texts(layout.texts)}
-    cases = [case for case in manifest.cases if case.id in visible]
+    visible = VisibleText(read_texts(layout.texts))
+    cases = [case for case in manifest.cases if case.id in visible.texts]
     folder.mkdir(parents=True, exist_ok=True)
     _write_packets(folder / "packets.csv", manifest, cases, visible, study.seed)
     _write_lines(folder / "questions.md", _questions(study))
@@ -74,7 +91,7 @@ def _write_packets(
     path: Path, manifest: Manifest, cases: list[CaseRecord], visible: VisibleText, seed: int
 ) -> None:
     """Write the sheet for a second labeller: cases shuffled, with no id, label, family or note."""
-    packets = {case.packet_id: visible[case.id] for case in cases}
+    packets = {case.packet_id: case.id for case in cases}
     headings = _headings(cases, visible)
     blanks = [
         *dict.fromkeys(name for shapes in manifest.shapes.values() for name in shapes),
@@ -82,7 +99,8 @@ def _write_packets(
         "note",
     ]
     rows = (
-        [key, *map(packets[key].get, headings), *(None for _ in blanks)] for key in shuffled(packets, seed)
+        [key, *map(visible[packets[key]].get, headings), *(None for _ in blanks)]
+        for key in shuffled(packets, seed)
     )
     write_csv(
         path, ["packet", *(SEEN_PREFIX + heading for heading in headings), *blanks], rows, for_people=True

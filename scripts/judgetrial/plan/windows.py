@@ -1,7 +1,5 @@
 """What each judge is shown of an agent run: its packet, or the whole run in windows."""
 
-from typing import Any
-
 from judgetrial.inputs.cases.reader import Case
 from judgetrial.inputs.runs.windows import Window, split_into_windows
 from judgetrial.study.schema import Study
@@ -16,8 +14,3 @@ def windows_for(study: Study, judge: str, case: Case) -> list[Window]:
     if not (case.run and settings.packet_fields) or (settings.long_runs == "cut" and not own_bound):
         return []
     return split_into_windows(case.run.read(), own_bound or settings.bound)
-
-
-def state_with(state: dict[str, Any], fields: list[str], window: Window) -> dict[str, Any]:
-    """A copy of a state in which these fields show one window."""
-    return state | dict.fromkeys(fields, window.text)

@@ -7,9 +7,11 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import msgspec
 
+from judgetrial.common.answers import Answer
 from judgetrial.common.hashing import digest
 from judgetrial.common.records import Record, Shape
-from judgetrial.policies.signal import Signal
+from judgetrial.policies.signal import Signal, signal
+from judgetrial.policies.windows import deciding_window, windows_differ
 
 if TYPE_CHECKING:
     from judgetrial.policies.base import PolicyKind
@@ -62,6 +64,10 @@ class RequestTemplate(Record):
     """The fields of the state, in order."""
     questions: dict[str, dict[str, Any]]
     """Every question of the request, as it was worded."""
+    bound: int | None = None
+    """The most characters of an agent run in one request."""
+    packet_fields: list[str] = []
+    """The fields of the state that show the run."""
 
 
 class Policy(Record):
@@ -108,6 +114,8 @@ class Policy(Record):
     """How many rounds of drawn labels it took to certify. 0 for a policy that no draw certified."""
     labels: str = ""
     """The hash of the drawn labels that it was fitted on."""
+    cuts_runs: bool = False
+    """Whether the cheap judge was shown long runs cut to one packet, and not whole in windows."""
     sha256: str = ""
 
     @property
@@ -144,9 +152,20 @@ class Policy(Record):
 
         `options` gives each label's text, by question, where the options differ from case to case.
         """
-        from judgetrial.policies.requests import build_request
+        first, *others = self.requests(state, options=options)
+        if others:
+            raise ValueError(
+                "This run is past the bound. Send each of policy.requests(state), and use route_windows."
+            )
+        return first
 
-        return build_request(self, state, options or {})
+    def requests(
+        self, state: Mapping[str, Any], *, options: Mapping[str, Mapping[str, str]] | None = None
+    ) -> list[bytes]:
+        """Like `request`, for a state that may hold a long agent run: one body for each of its windows."""
+        from judgetrial.policies.requests import build_requests
+
+        return build_requests(self, state, options or {})
 
     def route(
         self,
@@ -156,6 +175,7 @@ class Policy(Record):
         options: Sequence[str] | None = None,
         model: str | None = None,
         rounded: bool = False,
+        cut: bool | None = None,
     ) -> Route:
         """Route the body of the cheap judge's reply, or plain probabilities or labels by question.
 
@@ -163,14 +183,36 @@ class Policy(Record):
 
         `options` are the labels that were offered, where they differ from case to case. `model` is another
         name under which the policy's model replies. `rounded` says that a probability of 0 or 1 may be a
-        rounded one.
+        rounded one. `cut` says that the judge saw only a part of an agent run, which is then never cleared. A
+        policy from a study that cuts its runs assumes so, unless it is told `cut=False`.
         """
-        from judgetrial.policies.replies import read_signal
+        return self.route_windows(
+            [reply], check_failed=check_failed, options=options, model=model, rounded=rounded, cut=cut
+        )
+
+    def route_windows(
+        self,
+        replies: Sequence[bytes | str | float | Mapping[str, Any] | None],
+        *,
+        check_failed: bool = False,
+        options: Sequence[str] | None = None,
+        model: str | None = None,
+        rounded: bool = False,
+        cut: bool | None = None,
+    ) -> Route:
+        """Like `route`, for the replies to all of a run's `requests`. Give None for one that failed."""
+        from judgetrial.policies.replies import read_answers
 
         shapes = {name: Shape(s.type, tuple(options or s.labels)) for name, s in self.questions.items()}
-        first = read_signal(self, reply, shapes, model)
+        windows = [read_answers(self, reply, shapes, model) for reply in replies or [None]]
+        answers, is_partial = {}, self.cuts_runs if cut is None else cut
+        for name, shape in shapes.items():
+            given = [window.get(name) or Answer("invalid") for window in windows]
+            answers[name] = given[deciding_window(given, shape)]
+            is_partial = is_partial or windows_differ(given, shape)
         policy = msgspec.structs.replace(self, exact_ends=False) if rounded else self
-        return policy.decide(first, check_failed=check_failed)
+        route = policy.decide(signal(answers, shapes), check_failed=check_failed)
+        return route.for_part_of_run() if is_partial else route
 
     def decide(self, first: Signal, *, check_failed: bool = False) -> Route:
         """Route one case from the cheap judge's signal. A failed deterministic check decides it outright."""

@@ -1,4 +1,4 @@
-"""What a service hands to a policy, read into a signal: a provider's reply, or plain probabilities or labels."""
+"""What a service hands to a policy, read into answers: a provider's reply, or plain probabilities or labels."""
 
 import math
 import re
@@ -8,7 +8,7 @@ from typing import Any
 from judgetrial.common.answers import Answer
 from judgetrial.common.hashing import encode
 from judgetrial.policies.frozen import Policy
-from judgetrial.policies.signal import Signal, signal
+from judgetrial.policies.signal import signal
 from judgetrial.providers import PROVIDERS, contract
 from judgetrial.providers.base import Shapes
 from judgetrial.providers.functions.returns import as_json, read_returned
@@ -22,14 +22,14 @@ SNAPSHOT = r"(-\d{4}-\d\d-\d\d|-\d{3,8}|@.+|:latest)?"
 ROUNDING = 0.005
 
 
-def read_signal(policy: Policy, reply: Any, shapes: Shapes, model: str | None) -> Signal:
-    """Read the cheap judge's decision and scores. Raises ValueError for a reply from another model.
+def read_answers(policy: Policy, reply: Any, shapes: Shapes, model: str | None) -> dict[str, Answer]:
+    """Read the cheap judge's answers by question. Raises ValueError for a reply from another model.
 
     `model` is a further name under which the policy's model may reply.
     """
     if policy.provider == "python":
         returned = loads(reply) if isinstance(reply, bytes) else as_json(reply)
-        return signal(read_returned(returned, shapes).answers, shapes)
+        return read_returned(returned, shapes).answers
     if isinstance(reply, str):
         reply = reply.encode()
     body = reply if isinstance(reply, bytes) else encode(reply)
@@ -41,19 +41,18 @@ def read_signal(policy: Policy, reply: Any, shapes: Shapes, model: str | None) -
             parsed = provider.parse_with(200, body, TextReader(shapes, rules, recheck=True))
         else:
             parsed = provider.interpret(200, body, shapes)
-        first = signal(parsed.answers, shapes)
-        if first.decision is not None:
+        if signal(parsed.answers, shapes).decision is not None:
             if parsed.model and parsed.model != model:
                 _check_model(policy, parsed.model)
-            return first
+            return parsed.answers
     plain = loads(body)
     if len(shapes) == 1 and not (isinstance(plain, dict) and plain.keys() >= shapes.keys()):
         [(name, shape)] = shapes.items()
         text = body.decode(errors="replace")
         plain = {name: text if text in shape.labels else plain}
     if not isinstance(plain, dict):
-        return Signal()
-    return signal({name: _plain_answer(policy, plain.get(name), shapes, name) for name in shapes}, shapes)
+        return {}
+    return {name: _plain_answer(policy, plain.get(name), shapes, name) for name in shapes}
 
 
 def _check_model(policy: Policy, reported: str) -> None:

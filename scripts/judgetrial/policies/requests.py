@@ -5,15 +5,16 @@ from dataclasses import replace
 from typing import Any
 
 from judgetrial.common.hashing import encode
+from judgetrial.inputs.runs.windows import split_into_windows
 from judgetrial.policies.frozen import Policy
 from judgetrial.providers import PROVIDERS
 from judgetrial.providers.base import WordedQuestion
 
 
-def build_request(
+def build_requests(
     policy: Policy, state: Mapping[str, Any], options: Mapping[str, Mapping[str, str]]
-) -> bytes:
-    """Encode the cheap judge's request about one state. Fields that the study did not show are left out."""
+) -> list[bytes]:
+    """Encode the cheap judge's requests about one state, without the fields that the study did not show."""
     template = policy.template
     if template is None:
         raise ValueError(
@@ -31,4 +32,8 @@ def build_request(
         questions[name] = replace(question, options=dict(options[name]))
     provider = PROVIDERS[policy.provider]
     judge = provider.settings.model_validate(template.judge)
-    return encode(provider(judge).request({field: state[field] for field in template.state}, questions))
+    states = [{field: state[field] for field in template.state}]
+    if template.bound:
+        windows = split_into_windows(state[template.packet_fields[0]], template.bound)
+        states = [states[0] | dict.fromkeys(template.packet_fields, window.text) for window in windows]
+    return [encode(provider(judge).request(shown, questions)) for shown in states]

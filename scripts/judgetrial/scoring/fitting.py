@@ -179,6 +179,7 @@ def _blank_policy_and_cases(
         ),
         template=_request_template(study),
         extract=first.extract_rules(),
+        cuts_runs=study.cuts_runs and not first.bound,
     )
     return policy, cases
 
@@ -193,7 +194,10 @@ def _request_template(study: Study) -> RequestTemplate | None:
     prompter = Prompter(task, study.conditions_of(task)[study.cascade_condition(task)])
     worded = prompter.reworded(prompter.questions, first.questions)
     questions = {name: asdict(question) for name, question in worded.items()}
-    return RequestTemplate(judge=first.frozen(), state=list(task.cases.seen), questions=questions)
+    template = RequestTemplate(judge=first.frozen(), state=list(task.cases.seen), questions=questions)
+    if task.cases.packet_fields:
+        template.bound, template.packet_fields = first.bound or task.cases.bound, task.cases.packet_fields
+    return template
 
 
 def _with_every_option(study: Study, manifest: Manifest) -> Questions:

@@ -27,6 +27,7 @@ from judgetrial.scoring.decisions import decisions_frame
 from judgetrial.scoring.drawn_policy import as_development, fitted_cases
 from judgetrial.scoring.escalation import Escalator
 from judgetrial.scoring.labels import read_labels
+from judgetrial.scoring.reading import readings
 from judgetrial.scoring.results import Results
 from judgetrial.scoring.scores import Answered, Probability, probability_rows, scores_frame
 from judgetrial.scoring.tables import ScoredTables, StudyFacts
@@ -47,10 +48,11 @@ def score_study(results: Results, policy: Policy | None) -> ScoredTables:
         manifest = as_development(manifest, fitted_cases(results.draw, policy))
         cases = cases_frame(study, manifest, doubted)
     decisions = decisions_frame(study, manifest, chain(results.answered(), not_escalated))
+    routing = _routing(results, policy, routed_cases, decisions)
     return ScoredTables(
-        facts=_facts(results),
+        facts=_facts(results, routing),
         scores=scores_frame(manifest, results.answered()),
-        routing=_routing(results, policy, routed_cases, decisions),
+        routing=routing,
         probabilities=to_frame(Probability, probability_rows(manifest, results.answered())),
         decisions=decisions,
         evaluations=to_frame(EvaluationRow, evaluation_rows(results)),
@@ -96,7 +98,7 @@ def _routing(
     return routing_table(route_cases(policy, cascaded, study.seed))
 
 
-def _facts(results: Results) -> StudyFacts:
+def _facts(results: Results, routing: pd.DataFrame) -> StudyFacts:
     manifest, layout = results.manifest, results.loaded.layout
     stages = defaultdict(set)
     for evaluation in manifest.evaluations:
@@ -117,6 +119,7 @@ def _facts(results: Results) -> StudyFacts:
         changes=list(changes_since_freezing(layout)),
         outdated=outdated_builders(results.study, manifest),
         draw=results.draw,
+        reading=list(readings(results, routing)),
     )
 
 

@@ -13,6 +13,7 @@ from judgetrial.common.frames import plain_rows
 from judgetrial.common.records import Audit, Record, Shape, SourceRecord
 from judgetrial.common.sheets import write_csv
 from judgetrial.scoring.amendments import Change
+from judgetrial.scoring.reading import Reading
 
 USAGE_COLUMNS = [
     "evaluation",
@@ -53,6 +54,7 @@ class StudyFacts(Record):
     outdated: list[str] = []
     """The judges whose requests today's code words otherwise, and `(packets)` if it cuts those otherwise."""
     draw: Draw | None = None
+    reading: list[Reading] = []
 
 
 @dataclass

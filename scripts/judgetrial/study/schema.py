@@ -321,6 +321,11 @@ class Study(Settings):
     def only_recorded(self) -> bool:
         return all(not judge.makes_calls for judge in self.judges.values())
 
+    @property
+    def cuts_runs(self) -> bool:
+        """Whether any task cuts a long agent run to one packet."""
+        return any(task.cases.long_runs == "cut" for task in self.all_tasks.values())
+
     def design(self) -> dict[str, Any]:
         """The settings that freeze at the first call. Cases and labels freeze through the manifest."""
         asked = {"type", "instructions", "options", "levels", "criteria", "hypothesis"}

@@ -33,6 +33,7 @@ from judgetrial.analysis.article.study import (
     TaskInfo,
 )
 from judgetrial.analysis.article.verdict import Verdict
+from judgetrial.scoring.reading import Reading
 
 
 class Article(Struct):
@@ -77,6 +78,8 @@ class Article(Struct):
     earlier_looks: int = 0
     """How many other trials had been scored on the evaluation cases when this one was planned."""
     rates: list[QuestionRates] = []
+    reading: list[Reading] = []
+    """What each judge was shown of the runs that were past its bound."""
 
     def main_cells(self) -> list[Cell]:
         """Each judge's result on each question: on the evaluation cases, where there are development cases."""

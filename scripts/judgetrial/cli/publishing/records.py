@@ -173,6 +173,7 @@ class Copier:
         return _allowed(
             facts,
             "name",
+            "reading",
             "manifest",
             "stages",
             "checksums",

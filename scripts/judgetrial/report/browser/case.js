@@ -8,6 +8,8 @@ function runTitle([condition, variant, repeat]) {
   return [condition, variant, repeat > 0 && say(words.repeat, repeat)].filter(Boolean).join(" · ");
 }
 
+const windowTitle = (place) => place && say(words.window, ...place);
+
 function judged(label, gold) {
   if (gold === undefined || gold === null) return h("b", {}, label);
   const mark = label === gold ? "right" : "wrong";
@@ -34,8 +36,10 @@ function answerCell(evaluation, name, labels, gold) {
   if (!evaluation) return h("td", { className: "quiet" }, words.notAsked);
   const answer = own(evaluation.answers, name) ?? { status: evaluation.status };
   const remark = (text) => h("div", { className: "quiet" }, text);
+  const place = windowTitle(own(evaluation.deciding ?? {}, name));
   if (answer.label === undefined) {
-    return h("td", {}, span("failed", `${words.noAnswer}: `, h("b", {}, answer.status)), remark(evaluation.detail));
+    const failure = span("failed", `${words.noAnswer}: `, h("b", {}, answer.status));
+    return h("td", {}, failure, remark(evaluation.detail), place && remark(place));
   }
   return h(
     "td",
@@ -43,6 +47,7 @@ function answerCell(evaluation, name, labels, gold) {
     judged(answer.label, gold),
     bars(answer.probabilities, labels),
     answer.confidence !== undefined && remark(`${words.confidence} ${figure(answer.confidence)}`),
+    place && remark(place),
     evaluation.adjudicated && remark(words.adjudicated),
   );
 }
@@ -104,6 +109,7 @@ function factsView(facts) {
   const rows = [
     [words.defect, own(facts.gold, index.defect)],
     [words.checks, facts.checks.length && h("div", { className: "tags" }, facts.checks.map(check))],
+    [words.read, facts.read],
     [words.route, route && [h("b", {}, words.routes[route]), index.shadow && span("quiet", ` (${words.shadow})`)]],
     [words.score, typeof score === "number" && figure(score)],
     [words.decision, decision && judged(decision, gold)],
@@ -146,7 +152,7 @@ async function exchange({ judge, request, reply }) {
 }
 
 function exchangeView(evaluation) {
-  const title = [evaluation.judge, runTitle(evaluation.run)].filter(Boolean).join(" · ");
+  const title = [evaluation.judge, runTitle(evaluation.run), windowTitle(evaluation.window)].filter(Boolean).join(" · ");
   const details = h("details", { className: "exchange" }, h("summary", {}, title, span("quiet", ` (${evaluation.status})`)));
   details.addEventListener("toggle", async () => details.append(h("div", {}, await exchange(evaluation))), { once: true });
   return details;
@@ -165,6 +171,7 @@ function groupButton(facet, i) {
 async function caseView(i) {
   const [[facts, evaluations], [states, options]] = await Promise.all([cases.get(i), textOf(i)]);
   const task = taskOf(i);
+  const answers = [...evaluations.filter((e) => !e.window), ...facts.joined];
   const groups = index.facets.filter((f) => f !== routeFacet && valueOf(f, i) && (f !== taskFacet || f.values.length > 1));
   const notes = [task.authored && words.authoredNote, task.caveat, facts.ambiguous && words.ambiguous];
   return [
@@ -173,7 +180,7 @@ async function caseView(i) {
     h("p", { className: "note" }, notes.filter(Boolean).join(" ")),
     factsView(facts),
     stateView(states),
-    task.questions.map((question) => questionView(question, facts, options, evaluations)),
+    task.questions.map((question) => questionView(question, facts, options, answers)),
     evaluations.length ? [h("h3", {}, words.exchanges), evaluations.map(exchangeView)] : h("p", {}, words.noEvaluations),
   ];
 }

@@ -5,7 +5,7 @@ and round a long number.
 """
 
 from collections import defaultdict
-from collections.abc import Container, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -15,11 +15,13 @@ import msgspec
 
 from judgetrial.common.hashing import encode
 from judgetrial.common.records import DEFECT, CaseRecord, Evaluation, Record
+from judgetrial.evidence.responses import Response
 from judgetrial.plan.manifest import read_texts
 from judgetrial.report.browser.chunks import ChunkStore
 from judgetrial.report.browser.index import CaseRoute, Index
 from judgetrial.scoring.results import Results
 from judgetrial.scoring.tables import ScoredTables
+from judgetrial.scoring.windows import JoinedResponse, join_windows
 from judgetrial.settings.questions import Text
 
 SCRIPTS = ("chunks.js", "dom.js", "filters.js", "case.js", "main.js")
@@ -53,7 +55,6 @@ def write_browser(
             results,
             index,
             _store_replies(replies, response_files),
-            set(tables.evaluations["evaluation"].tolist()),
         )
         about = {
             "words": words,
@@ -62,7 +63,8 @@ def write_browser(
             "shadow": shadow,
             "defect": DEFECT,
             "recorded": recorded,
-            "lackingRequests": int((~tables.evaluations["judge"].isin(recorded)).sum()) - requests.count,
+            "lackingRequests": sum(each.judge not in recorded for each, _ in results.asked())
+            - requests.count,
         }
         start.add(encode(index.data() | about))
         for store in stores:
@@ -115,13 +117,11 @@ def _store_cases(
     results: Results,
     index: Index,
     replies: Mapping[str, int],
-    scored: Container[str],
 ) -> None:
     """Write each case's labels, route, answers and requests into the page, and add it to the index."""
     asked = defaultdict(list)
-    for evaluation in results.manifest.evaluations:
-        if evaluation.id in scored:
-            asked[evaluation.case].append(evaluation)
+    for evaluation, _ in results.asked():
+        asked[evaluation.case].append(evaluation)
 
     def shown(e: Evaluation) -> dict[str, Any]:
         response = results.responses[e.id]
@@ -131,21 +131,37 @@ def _store_cases(
                 request = requests.add(file.read())
         except FileNotFoundError:
             request = None
-        return {
-            "judge": e.judge,
-            "run": (e.condition, e.variant, e.repeat),
-            "status": response.status,
-            "detail": response.detail,
-            "adjudicated": response.adjudicated,
-            "answers": response.answers,
-            "request": request,
-            "reply": replies.get(e.id),
-        }
+        return _answers(e, response) | {"request": request, "reply": replies.get(e.id), "window": _window(e)}
 
     for case in results.manifest.cases:
         evaluations = asked.pop(case.id, [])
         index.add(case)
-        store.add(encode((_facts(case, index.routes.get(case.id)), [shown(e) for e in evaluations])))
+        windows = ((e, results.responses[e.id]) for e in evaluations if e.window)
+        joined = [_answers(e, response) for e, response in join_windows(results.manifest, windows)]
+        facts = _facts(case, index.routes.get(case.id)) | {"joined": joined}
+        store.add(encode((facts, [shown(e) for e in evaluations])))
+
+
+def _answers(evaluation: Evaluation, response: Response) -> dict[str, Any]:
+    """What a judge answered, as a case's page shows it. For a long run, also the window behind each answer."""
+    shown = {
+        "judge": evaluation.judge,
+        "run": (evaluation.condition, evaluation.variant, evaluation.repeat),
+        "status": response.status,
+        "detail": response.detail,
+        "adjudicated": response.adjudicated,
+        "answers": response.answers,
+    }
+    if isinstance(response, JoinedResponse):
+        shown["deciding"] = {question: _window(each) for question, each in response.deciding.items()}
+    return shown
+
+
+def _window(evaluation: Evaluation) -> tuple[int, int, int, int] | None:
+    """A window's number, the number of windows, and its first and last step. None for any other request."""
+    if not evaluation.window:
+        return None
+    return evaluation.window, evaluation.windows, evaluation.first_step, evaluation.last_step
 
 
 def _facts(case: CaseRecord, row: CaseRoute | None) -> dict[str, Any]:
@@ -156,6 +172,7 @@ def _facts(case: CaseRecord, row: CaseRoute | None) -> dict[str, Any]:
         "labels": case.labels,
         "checks": list(case.checks.items()),
         "ambiguous": case.ambiguous,
+        "read": f"{1 - case.cut_share:.1%}" if case.cut_share else None,
         "cascade": row and (row.route, row.decision, row.score, row.gold),
     }
 

@@ -1,0 +1,54 @@
+"""How much of a study's long runs each judge was shown."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+import pandas as pd
+
+from judgetrial.common.records import Record
+from judgetrial.scoring.results import Results
+
+
+class Reading(Record, omit_defaults=False):
+    """What one judge was shown of the runs that were past its bound."""
+
+    judge: str
+    cases: int
+    """All that it was asked about."""
+    windowed: int
+    """The runs that it was sent whole, in windows."""
+    windows: int
+    """The windows of those runs, each counted once."""
+    cut: int
+    """The runs of which it was shown only a part."""
+    mean_read: float
+    least_read: float
+    """With `mean_read`, the share of a cut run's characters that it was shown. Both are 1 where none was cut."""
+    cleared: int
+    """The cut runs that a cascade let it clear alone, as the first release did."""
+
+
+def readings(results: Results, routing: pd.DataFrame) -> Iterator[Reading]:
+    """Sum up the reading of each judge that was asked about a run past its bound."""
+    study, manifest = results.study, results.manifest
+    windows: dict[str, dict[str, int]] = defaultdict(dict)
+    for evaluation, _ in results.asked():
+        windows[evaluation.judge][evaluation.case] = evaluation.windows
+    alone = routing["route"].isin(("clear", "accept")) & (routing["decision"] == "clean")
+    cleared = set(routing["case"][alone])
+    for name, judge in study.judges.items():
+        counts = [count for count in windows[name].values() if count]
+        cut = [] if judge.bound else [case for case in windows[name] if manifest.case[case].cut_share]
+        shares = [1 - manifest.case[case].cut_share for case in cut] or [1.0]
+        is_first = study.cascade and study.cascade.first == name
+        if counts or cut:
+            yield Reading(
+                judge=name,
+                cases=len(windows[name]),
+                windowed=len(counts),
+                windows=sum(counts),
+                cut=len(cut),
+                mean_read=round(sum(shares) / len(shares), 6),
+                least_read=round(min(shares), 6),
+                cleared=len(cleared.intersection(cut)) if is_first else 0,
+            )
