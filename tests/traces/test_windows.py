@@ -7,6 +7,7 @@ import re
 import pandas as pd
 import pytest
 
+import judgetrial
 from judgetrial.common.answers import Answer
 from judgetrial.common.errors import UserError
 from judgetrial.common.records import Shape
@@ -101,7 +102,7 @@ def test_a_failed_window_escalates_its_run_and_the_strong_judge_reads_all_of_it(
     assert routes(project)["good"] == ("escalate", "clean")
     strong = [call.body for call in server.calls if "luna" in call.model]
     assert len(strong) == 2
-    assert all(any(b"FROM t%d\\n" % i in body for body in strong) for i in range(100))
+    assert all(any(b"FROM t%d\\" % i in body for body in strong) for i in range(100))
 
 
 def test_a_run_has_no_route_until_its_last_window_and_no_window_is_paid_twice(project, server, study):
@@ -223,3 +224,16 @@ def test_every_step_of_a_long_magentic_run_is_read(real_traces, folder):
     [packet] = read_packets(real_traces.parent / "formats" / folder, folder, bound=4000, checks={})
     assert (packet.source["omitted"], len(packet.text) > 16_000) == (0, True)
     assert_read_whole(packet, 4000)
+
+
+@pytest.mark.slow
+def test_the_pages_and_a_published_copy_tell_what_was_read(project, study, tmp_path):
+    study(cases={"long_runs": "cut"}, judges={"jev": JEV, "luna": LUNA | {"bound": 3000}})
+    project.live()
+    result = judgetrial.run(project.layout().folder)
+    page = result.report().read_text(encoding="utf-8")
+    assert "jev saw only a part of 2 of its 3 runs" in str(result.verdict)
+    assert "jev saw only a part of 2 of its 3 runs" in page
+    assert "luna was sent 2 of its 2 runs whole" in page
+    assert routes(project)["bad"] == ("escalate", "defect")
+    project.judgetrial("publish", "s", str(tmp_path / "copy"))

@@ -2,7 +2,7 @@
 
 from judgetrial.analysis.article import Article
 from judgetrial.report.pages import StudyPages
-from judgetrial.report.sections import rates, requirements, verdict
+from judgetrial.report.sections import rates, reading, requirements, verdict
 from judgetrial.report.view import View
 
 
@@ -13,6 +13,7 @@ def verdict_lines(article: Article) -> list[str]:
     for statement in verdict.statements(view):
         lines += [statement.advice, statement.grounds]
     lines += view.cautions("incomplete")
+    lines += reading.cut_runs(view)
     if article.requirements:
         lines.append(requirements.requirements_outcome(view))
     return [*lines, *verdict.caveats(view)]
