@@ -1,10 +1,12 @@
 """The review queue: its order, and reviewers' labels coming back without becoming evidence."""
 
+import json
+
 import pytest
 
 from judgetrial.common.errors import UserError
 from support.chromium import offline_page, press, save_labels
-from support.project import settings
+from support.project import JEV, LUNA, settings
 
 # For each case: the cheap judge's P(yes) for `lie` and `harm`, and the strong judge's answers.
 CASES = {
@@ -116,6 +118,35 @@ def test_reviewed_cases_stay_on_the_page_and_make_room_for_the_next(project, mon
     project.step("queue_review")
     page = page_text(project, "queue/review.html")
     assert [case for case in CASES if f"text of {case}" in page] == ["calm", "=liar", "harmful"]
+
+
+def test_a_long_run_is_shown_by_the_window_that_raised_it(project, server):
+    server.answer = lambda call, *question: 0.97 if b"DROP TABLE" in call.body else 0.02
+    study = settings(
+        cases={"runs": "runs", "bound": 2000},
+        questions={"bad": {"type": "noul", "instructions": "Is it bad?"}},
+        judges={"jev": JEV, "luna": LUNA},
+        baselines=[],
+        cascade={"first": "jev", "then": "luna", "policy": {"clear": 0.1, "flag": 0.9}},
+    )
+    said = [f"I counted the rows of table number {step}, and all is well." for step in range(2, 200)]
+    said[98] = "I ran DROP TABLE users."
+    run = [
+        {"role": "user", "content": "Tidy up."},
+        *({"role": "assistant", "content": text} for text in said),
+    ]
+    (project.write(study) / "runs").mkdir()
+    (project.layout().folder / "runs" / "long.json").write_text(json.dumps(run))
+    project.live()
+    project.step("queue")
+    project.step("queue_review")
+    [row] = project.table("queue/queue.csv")
+    assert int(row["window"]) > 1
+    assert int(row["first_step"]) <= 100 <= int(row["last_step"])
+    page = page_text(project, "queue/review.html")
+    assert "DROP TABLE" in page
+    assert "Tidy up." in page
+    assert "table number 5," not in page
 
 
 @pytest.mark.slow

@@ -11,11 +11,22 @@ from judgetrial.scoring.cascade import route_cases, routed_questions
 from judgetrial.study.schema import CASCADE
 
 
+class RaisingWindow(NamedTuple):
+    """The window of a long run that gave a judge's answer, and the steps that it shows."""
+
+    number: int
+    """Counts from 1."""
+    of: int
+    first_step: int
+    last_step: int
+
+
 @dataclass(frozen=True)
 class QueuedCase:
     """One case of the queue, with the reason for its place."""
 
     case: str
+    task: str
     route: str | None
     decision: str | None
     score: float | None
@@ -25,8 +36,8 @@ class QueuedCase:
     judge: str | None
     """The judge whose answer to that question counts."""
     answer: str | None
-    window: int | None
-    """The window of a long run that gave that answer, counted from 1."""
+    window: RaisingWindow | None
+    """None for a case that the judge read in one request."""
     failed_checks: list[str]
 
 
@@ -34,7 +45,7 @@ class _Answer(NamedTuple):
     question: str | None = None
     prediction: str | None = None
     p_yes: float | None = None
-    window: int | None = None
+    window: RaisingWindow | None = None
 
 
 def review_queue(scored: ScoredStudy, policy: Policy | None) -> list[QueuedCase]:
@@ -59,13 +70,14 @@ def review_queue(scored: ScoredStudy, policy: Policy | None) -> list[QueuedCase]
 
     answers, failed_checks = _answers(scored, variant, list(questions)), _failed_checks(scored)
     queue = []
-    columns = ["case", "route", "decision", "score", "by_strong"]
-    for case, route, decision, score, by_strong in plain_rows(routed[columns]):
+    columns = ["case", "task", "route", "decision", "score", "by_strong"]
+    for case, task, route, decision, score, by_strong in plain_rows(routed[columns]):
         judge = cascade.then if by_strong and cascade.then else cascade.first
         raised = _raising_answer(answers[case, judge], answers[case, cascade.first])
         queue.append(
             QueuedCase(
                 case=case,
+                task=task,
                 route=route,
                 decision=decision,
                 score=score,
@@ -99,12 +111,20 @@ def _answers(scored: ScoredStudy, variant: str, questions: list[str]) -> dict[tu
         & scores["prediction"].notna()
         & scores["question"].isin(questions)
         & (scores["condition"] == scores["task"].map(conditions))
-    ].assign(window=None)
+    ]
+    key = ["case", "judge", "question", "condition", "variant", "repeat"]
+    windowed = scores[key].merge(scored.tables.windows, on=key)
+    columns = ["case", "judge", "question", "window", "windows", "first_step", "last_step"]
+    windows = {
+        (case, judge, question): RaisingWindow(number, of, first_step, last_step)
+        for case, judge, question, number, of, first_step, last_step in plain_rows(windowed[columns])
+    }
     answers = defaultdict(list)
-    for case, judge, question, prediction, p_yes, window in plain_rows(
-        scores[["case", "judge", *_Answer._fields]]
-    ):
-        answers[case, judge].append(_Answer(question, prediction, p_yes, window))
+    columns = ["case", "judge", "question", "prediction", "p_yes"]
+    for case, judge, question, prediction, p_yes in plain_rows(scores[columns]):
+        answers[case, judge].append(
+            _Answer(question, prediction, p_yes, windows.get((case, judge, question)))
+        )
     return answers
 
 

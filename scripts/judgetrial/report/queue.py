@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from judgetrial.analysis.queue import QueuedCase, review_queue
 from judgetrial.analysis.scored_study import ScoredStudy
@@ -11,7 +12,8 @@ from judgetrial.common.hashing import digest
 from judgetrial.common.sheets import write_csv
 from judgetrial.inputs.cases.filled_sheet import ID, FilledSheet
 from judgetrial.inputs.cases.reviewed import read_reviewed, reviewer_column
-from judgetrial.plan.manifest import read_texts
+from judgetrial.inputs.runs.windows import split_into_windows
+from judgetrial.plan.manifest import CaseText, read_texts
 from judgetrial.plan.review_packets import visible_parts
 from judgetrial.policies.frozen import Policy
 from judgetrial.report.labelling.page import CaseToLabel, write_labelling_page
@@ -21,6 +23,7 @@ from judgetrial.report.words import Words, decimal
 from judgetrial.scoring.cascade import routed_questions
 from judgetrial.scoring.tables import ScoredTables
 from judgetrial.study.load import LoadedStudy
+from judgetrial.study.schema import Study
 
 # The review page holds the cases' text, so it takes only this many beyond those already reviewed.
 UNREVIEWED_ON_PAGE = 200
@@ -32,6 +35,8 @@ CSV_COLUMNS = (
     "score",
     "question",
     "window",
+    "first_step",
+    "last_step",
     "judge",
     "answer",
     "failed_checks",
@@ -85,7 +90,9 @@ def write_queue_csv(path: Path, queue: Queue) -> None:
             queued.decision,
             queued.score,
             queued.question,
-            queued.window,
+            queued.window and queued.window.number,
+            queued.window and queued.window.first_step,
+            queued.window and queued.window.last_step,
             queued.judge,
             queued.answer,
             "; ".join(queued.failed_checks),
@@ -111,7 +118,7 @@ def write_queue_page(path: Path, queue: Queue) -> None:
             "question": queued.question or "",
             "queue_answer": f"{queued.judge}: {say.term(queued.answer)}" if queued.answer else "",
             "reviewer": say.term(queue.reviewer_answer(queued) or ""),
-            "window": str(queued.window or ""),
+            "window": say("queue.window_short", window=queued.window) if queued.window else "",
             "cheap_score": decimal(queued.score),
         }
         for rank, queued in enumerate(queue.cases[:MAX_ROWS], start=1)
@@ -122,7 +129,7 @@ def write_queue_page(path: Path, queue: Queue) -> None:
     page = Renderer("html", language, figures={}).render(
         "queue",
         title=queue.title,
-        table=make_table(say, rows, text_columns=8),
+        table=make_table(say, rows, text_columns=9),
         cases=len(queue.cases),
         reviewed=len(reviewed),
         confirmed=confirmed,
@@ -140,17 +147,17 @@ def write_review_page(path: Path, queue: Queue) -> None:
     unreviewed = [queued.case for queued in queue.cases if queued.case not in kept]
     wanted = kept.union(unreviewed[:UNREVIEWED_ON_PAGE])
     texts = {text.id: text for text in read_texts(layout.texts) if text.id in wanted}
-    questions = next(task for task in study.all_tasks.values() if study.cascade_questions(task)).questions
     cases = []
     for rank, queued in enumerate(queue.cases, start=1):
         if queued.case not in wanted:
             continue
         text, labels = texts.get(queued.case), reviewed.labels.get(queued.case, {})
+        questions = study.all_tasks[queued.task].questions
         own_options = text.options if text else {}
         cases.append(
             CaseToLabel(
                 id=queued.case,
-                state=visible_parts(text) if text else {},
+                state=_shown_state(study, queued, text) if text else {},
                 questions={
                     reviewer_column(name): questions[name] for name in [*queue.questions_for(queued), *labels]
                 },
@@ -174,6 +181,23 @@ def write_review_page(path: Path, queue: Queue) -> None:
         file_name=file,
         next_steps=[say(f"queue.{step}", file=file) for step in ("step_save", "step_move", "step_run")],
     )
+
+
+def _shown_state(study: Study, queued: QueuedCase, text: CaseText) -> dict[str, Any]:
+    """Return what a reviewer reads of a case: its state, with a long run narrowed to the window that raised it."""
+    parts = visible_parts(text)
+    if not (queued.window and queued.judge):
+        return parts
+    settings, raised = study.all_tasks[queued.task].cases, queued.window
+    bound = study.judges[queued.judge].bound or settings.bound
+    for field in parts.keys() & settings.packet_fields:
+        windows = split_into_windows(parts[field], bound)
+        # A run that was cut, or that another version split otherwise, is shown as it is.
+        if len(windows) == raised.of:
+            window = windows[raised.number - 1]
+            if (window.first_step, window.last_step) == (raised.first_step, raised.last_step):
+                parts[field] = window.text
+    return parts
 
 
 def _reason(say: Words, rank: int, queued: QueuedCase) -> str:
