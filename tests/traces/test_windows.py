@@ -10,12 +10,12 @@ import pytest
 import judgetrial
 from judgetrial.common.answers import Answer
 from judgetrial.common.errors import UserError
-from judgetrial.common.records import Shape
+from judgetrial.common.records import CaseRecord, Shape
+from judgetrial.common.windows import split_into_windows
 from judgetrial.inputs.runs.messages import read_run
 from judgetrial.inputs.runs.model import Run, Step
 from judgetrial.inputs.runs.packets import pack, whole_packet
 from judgetrial.inputs.runs.read import read_packets
-from judgetrial.inputs.runs.windows import split_into_windows
 from judgetrial.policies.windows import deciding_window, windows_differ
 from judgetrial.policy import load_policy
 from support.project import JEV, LUNA, settings
@@ -237,3 +237,21 @@ def test_the_pages_and_a_published_copy_tell_what_was_read(project, study, tmp_p
     assert "luna was sent 2 of its 2 runs whole" in page
     assert routes(project)["bad"] == ("escalate", "defect")
     project.judgetrial("publish", "s", str(tmp_path / "copy"))
+
+
+def test_an_unfinished_cascade_of_the_first_release_goes_on_in_a_study_that_reads_whole(
+    project, server, study, monkeypatch
+):
+    study(cases={"long_runs": "cut"})
+    with monkeypatch.context() as first_release:
+        first_release.setattr(CaseRecord, "cut_share", 0)
+        project.live(limit=3)
+        project.layout().seal.unlink(missing_ok=True)
+    with pytest.raises(UserError, match=r"(?s)could clear these runs.*'bad'.*extends: s"):
+        project.live()
+    assert len(server.calls) == 3
+    cases = {"runs": "../s/runs", "long_runs": "windows"}
+    project.write({"extends": "s", "reuse": True, "budget_usd": 1, "cases": cases}, name="whole")
+    project.live("whole")
+    assert project.table("routing.csv", "whole")[0]["route"] == "flag"
+    assert max(server.sent.values()) == 1

@@ -5,10 +5,10 @@ A lock keeps them, so that a report can tell from the evidence alone that today'
 
 from judgetrial.common.hashing import digest
 from judgetrial.common.records import Manifest
+from judgetrial.common.windows import split_into_windows
 from judgetrial.inputs.runs.model import Run, Step
 from judgetrial.inputs.runs.own_checks import final_results
 from judgetrial.inputs.runs.packets import pack, whole_packet
-from judgetrial.inputs.runs.windows import split_into_windows
 from judgetrial.providers import PROVIDERS
 from judgetrial.providers.base import WordedQuestion
 from judgetrial.study.schema import Study

@@ -8,9 +8,9 @@ from msgspec.structs import replace
 from judgetrial.common.errors import UserError
 from judgetrial.common.hashing import encode, sha256
 from judgetrial.common.records import CaseRecord, Evaluation, Manifest, evaluation_id
+from judgetrial.common.windows import Window
 from judgetrial.inputs.cases.reader import Case, TaskCases
 from judgetrial.inputs.cases.sampling import shuffled
-from judgetrial.inputs.runs.windows import Window
 from judgetrial.plan.prompts import Prompt, Prompter, varied
 from judgetrial.plan.recorded_table import RecordedTable
 from judgetrial.plan.windows import windows_for

@@ -1,7 +1,7 @@
 """What each judge is shown of an agent run: its packet, or the whole run in windows."""
 
+from judgetrial.common.windows import Window, split_into_windows
 from judgetrial.inputs.cases.reader import Case
-from judgetrial.inputs.runs.windows import Window, split_into_windows
 from judgetrial.study.schema import Study
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from judgetrial.common.hashing import encode
-from judgetrial.inputs.runs.windows import split_into_windows
+from judgetrial.common.windows import split_into_windows
 from judgetrial.policies.frozen import Policy
 from judgetrial.providers import PROVIDERS
 from judgetrial.providers.base import WordedQuestion

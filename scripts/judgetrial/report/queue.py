@@ -10,9 +10,9 @@ from judgetrial.analysis.scored_study import ScoredStudy
 from judgetrial.common.files import write_whole
 from judgetrial.common.hashing import digest
 from judgetrial.common.sheets import write_csv
+from judgetrial.common.windows import split_into_windows
 from judgetrial.inputs.cases.filled_sheet import ID, FilledSheet
 from judgetrial.inputs.cases.reviewed import read_reviewed, reviewer_column
-from judgetrial.inputs.runs.windows import split_into_windows
 from judgetrial.plan.manifest import CaseText, read_texts
 from judgetrial.plan.review_packets import visible_parts
 from judgetrial.policies.frozen import Policy

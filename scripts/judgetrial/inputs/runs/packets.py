@@ -11,20 +11,17 @@ from typing import Any
 
 import msgspec
 
+from judgetrial.common.excerpts import SHORTEST, cut_mark, excerpt, gap_mark, kept_spans
 from judgetrial.inputs.runs.model import Run, Step
 
 MIN_BOUND = 500
 # Shares of the room. Tool output is most of a long run, but a defect lies in what the agent said or did.
 ESSENTIAL, TROUBLE = 12, 6
 WEIGHTS = {"error": TROUBLE, "system": 5, "user": 4, "agent": 4, "call": 3, "result": 1, "reasoning": 1}
-# An excerpt shorter than this, with its mark, says nothing.
-SHORTEST = 90
 # The most of a packet that may go to marks: to all of them, and to those that stand for whole steps.
 MARK_SHARE, GAP_SHARE = 0.15, 0.05
 LONGEST_SPEAKER = 32
 COLOUR = re.compile(r"\x1b\[[\d;?]*[A-Za-z]")
-ERROR_LINE = re.compile(r"(?m)^ (?:Traceback|FAIL|INVALID|✗|fatal:|error:|ERROR|\w*(?:Error|Exception):)")
-Span = tuple[int, int]
 
 
 @dataclass(slots=True)
@@ -76,8 +73,8 @@ def pack(run: Run, bound: int, check_results: Collection[int]) -> tuple[str, dic
             else:
                 whole.append([number, number])
         else:
-            spans = _spans(block.body, rooms[index])
-            lines.append(block.head + _excerpt(block.body, spans))
+            spans = kept_spans(block.body, rooms[index])
+            lines.append(block.head + excerpt(block.body, spans))
             kept += sum(end - start for start, end in spans)
             excerpts.append({"step": number, "at": run.steps[index].at, "ranges": [list(s) for s in spans]})
     total = sum(len(block.body) for block in blocks)
@@ -149,7 +146,7 @@ def _rooms(blocks: list[_Block], bound: int) -> dict[int, int]:
     while True:
         rooms = _share(blocks, _choose(blocks, bound), bound)
         marks = _gap_marks_size(list(rooms), len(blocks)) + sum(
-            len(cut_mark(len(blocks[index].body))) * (len(_spans(blocks[index].body, room)) - 1)
+            len(cut_mark(len(blocks[index].body))) * (len(kept_spans(blocks[index].body, room)) - 1)
             for index, room in rooms.items()
             if len(blocks[index].body) > room and not blocks[index].repeat
         )
@@ -202,37 +199,3 @@ def _share(blocks: list[_Block], chosen: list[int], bound: int) -> dict[int, int
 
     level = bisect_right(range(bound), free, key=size) - 1
     return {index: room(blocks[index], level) for index in chosen}
-
-
-def shortened(body: str, room: int) -> str:
-    """Shorten a step's text to `room` characters, with a mark at each cut. A text that fits stays whole."""
-    if len(body) <= room:
-        return body
-    return _excerpt(body, _spans(body, max(room, len(cut_mark(len(body))))))
-
-
-def _spans(body: str, room: int) -> list[Span]:
-    """Choose the parts of a long step to keep: its start, its end, and the first error between them."""
-    mark = len(cut_mark(len(body)))
-    third = (room - 2 * mark) // 3
-    if third >= SHORTEST // 2 and (error := ERROR_LINE.search(body, third + 1, len(body) - third)):
-        start = min(error.start(), len(body) - 2 * third - 1)
-        return [(0, third), (start, start + third), (len(body) - third, len(body))]
-    tail = (room - mark) // 2
-    return [(0, room - mark - tail), (len(body) - tail, len(body))]
-
-
-def _excerpt(body: str, spans: list[Span]) -> str:
-    """Join the kept parts of a step, with a mark at each cut."""
-    rest = (cut_mark(start - before) + body[start:end] for (_, before), (start, end) in pairwise(spans))
-    return body[: spans[0][1]] + "".join(rest)
-
-
-def cut_mark(characters: int) -> str:
-    """Write the mark for a part of a step that is not shown."""
-    return f" [... {characters} characters omitted ...] "
-
-
-def gap_mark(first: int, last: int) -> str:
-    """Write the mark for a stretch of steps that is not shown."""
-    return f"[... step {first} omitted ...]" if first == last else f"[... steps {first}-{last} omitted ...]"

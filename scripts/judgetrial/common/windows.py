@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from judgetrial.inputs.runs.packets import cut_mark, gap_mark, shortened
+from judgetrial.common.excerpts import cut_mark, gap_mark, shortened
 
 # In a packet, only a step's first line starts at the margin.
 STEP_START = re.compile(r"\n(?=\[\d+\] )")
