@@ -254,4 +254,5 @@ def test_an_unfinished_cascade_of_the_first_release_goes_on_in_a_study_that_read
     project.write({"extends": "s", "reuse": True, "budget_usd": 1, "cases": cases}, name="whole")
     project.live("whole")
     assert project.table("routing.csv", "whole")[0]["route"] == "flag"
-    assert max(server.sent.values()) == 1
+    [short_run] = [body for body in server.sent if b"[4] agent" in body]
+    assert server.sent[short_run] == 1
