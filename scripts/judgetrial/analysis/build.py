@@ -13,7 +13,7 @@ from judgetrial.analysis.article.study import LaterLabelsInfo, Provenance
 from judgetrial.analysis.article.verdict import Verdict
 from judgetrial.analysis.cascades import cascade_info
 from judgetrial.analysis.contrasts import contrasts, summary
-from judgetrial.analysis.detection import Source, detection
+from judgetrial.analysis.detection import Source, detection, group_detection
 from judgetrial.analysis.development import wording_comparisons
 from judgetrial.analysis.drawn_labels import without_drawn_labels
 from judgetrial.analysis.labelling import label_review
@@ -72,9 +72,9 @@ def build_article(
     curves: list[TradeOff] = []
     for topic in scored.topics():
         if scored.is_headline(topic.task):
-            if advice := verdict(
-                scored, topic, cascade, routed.get("replay" if cascade and cascade.shadow else "cascade")
-            ):
+            # A period's answer is its alarm.
+            routes = routed.get("replay" if cascade and cascade.shadow else "cascade")
+            if not study.follows and (advice := verdict(scored, topic, cascade, routes)):
                 verdicts.append(advice)
             curves += trade_offs(scored, topic, policy)
 
@@ -104,6 +104,7 @@ def build_article(
         flips=flips,
         flip_contrasts=flip_contrasts,
         detection=list(detection(scored, routed)),
+        group_detection=list(group_detection(scored, routed)),
         cascade=cascade,
         trade_offs=curves,
         label_review=label_review(scored),

@@ -1,13 +1,14 @@
 """Defect or clean: what each judge, check and cascade detects, and what it raises falsely."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from typing import Literal
 
 import pandas as pd
 
-from judgetrial.analysis.article.quality import Detection
+from judgetrial.analysis.article.quality import Detection, GroupDetection
 from judgetrial.analysis.chosen_labels import chosen_splits
 from judgetrial.analysis.measures import rate
+from judgetrial.analysis.quality import MOST_GROUPS
 from judgetrial.analysis.scored_study import CellKey, ScoredStudy, Topic
 
 Source = Literal["judge", "check", "cascade", "replay"]
@@ -16,16 +17,9 @@ ANY_CHECK = "(any)"
 
 def detection(scored: ScoredStudy, routed: Mapping[Source, pd.DataFrame]) -> Iterator[Detection]:
     """Measure every source of decisions about defects, by split, with and without the ambiguous cases."""
-    for topic in scored.topics():
-        if topic.questions != scored.defect_questions(topic.task):
-            continue
-        if topic.condition != scored.study.cascade_condition(scored.study.all_tasks[topic.task]):
-            continue
-        # Labels that were chosen give no rate for all cases.
+    for topic in _defect_topics(scored):
         chosen = chosen_splits(scored, topic)
-        cases = scored.cases.assign(
-            defect_gold=scored.cases["defect_gold"].mask(scored.cases["split"].isin(chosen))
-        )
+        cases = _without_chosen_labels(scored.cases, chosen)
         for source, name, decisions in _sources(scored, topic, routed):
             for split, rows in cases.merge(decisions, on="case").groupby("split"):
                 parts = (
@@ -38,6 +32,34 @@ def detection(scored: ScoredStudy, routed: Mapping[Source, pd.DataFrame]) -> Ite
                     if source == "judge" and len(topic.questions) > 1 and split not in chosen:
                         _count_flags(measured, scored, topic, part.loc[part["decision"].notna(), "case"])
                     yield measured
+
+
+def group_detection(scored: ScoredStudy, routed: Mapping[Source, pd.DataFrame]) -> Iterator[GroupDetection]:
+    """Measure every source of decisions about defects in each group. It needs no label for any one question."""
+    for column, values in scored.tables.groups.groupby("name", sort=False):
+        if values["value"].nunique() > MOST_GROUPS:
+            continue
+        for topic in _defect_topics(scored):
+            cases = _without_chosen_labels(scored.cases, chosen_splits(scored, topic))
+            cases = cases[cases["split"] != "dev"].merge(values[["case", "value"]], on="case")
+            for source, name, decisions in _sources(scored, topic, routed):
+                for value, rows in cases.merge(decisions, on="case").groupby("value"):
+                    measured = _measure(source, name, topic.task, "", False, rows)
+                    yield GroupDetection(f"{column}={value}", measured)
+
+
+def _defect_topics(scored: ScoredStudy) -> Iterator[Topic]:
+    """Each task's defect questions, under the condition that a cascade would use."""
+    for topic in scored.topics():
+        if topic.questions != scored.defect_questions(topic.task):
+            continue
+        if topic.condition == scored.study.cascade_condition(scored.study.all_tasks[topic.task]):
+            yield topic
+
+
+def _without_chosen_labels(cases: pd.DataFrame, splits: Collection[str]) -> pd.DataFrame:
+    """The cases without the labels of these splits. Labels that were chosen give no rate for all cases."""
+    return cases.assign(defect_gold=cases["defect_gold"].mask(cases["split"].isin(splits)))
 
 
 def _sources(

@@ -80,11 +80,12 @@ def _build_article(build: Build) -> None:
     article_file = Job(ARTICLE, build).output("article")
     before = article_file.read_bytes() if article_file.exists() else None
     done: list[Job] = []
-    if build.extended:
+    for other in filter(None, [build.extended, *build.earlier_periods]):
         # First, so that the other study's lock is not held while this one's calls are made.
-        done = in_order([Job(SCORE, build.extended)])
-        with holding_build_lock(build.extended.layout):
-            run_jobs(done)
+        jobs = in_order([Job(SCORE, other)], done)
+        with holding_build_lock(other.layout):
+            run_jobs(jobs)
+        done += jobs
     run_jobs(in_order(article_jobs(build), done))
     if article_file.read_bytes() != before:
         for job in page_jobs(build):

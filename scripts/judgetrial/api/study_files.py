@@ -65,8 +65,8 @@ def _point_to_frame(study: dict[str, Any], frame: pd.DataFrame, columns: dict[st
     for source in [*case_sources, *judge_sources]:
         source["file"] = CASES_FILE
     for source in case_sources:
-        # A study that extends another keeps that one's choice.
-        if source.get("id") == ID or not (source.get("id") or study.get("extends")):
+        # A study that extends or follows another keeps that one's choice.
+        if source.get("id") == ID or not (source.get("id") or study.get("extends") or study.get("follows")):
             source["id"] = default_id(frame, columns)
     if len(case_sources) == 1 and (case_id := case_sources[0].get("id")):
         for source in judge_sources:

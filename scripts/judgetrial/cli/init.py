@@ -60,9 +60,14 @@ def _add_study(root: Path, arguments: Namespace) -> Layout:
         raise UserError(
             f"{error}\nTo `init`, give such a setting as an option: --encoding cp949, --sheet NAME."
         ) from None
+    copy_cases(cases, layout)
+    layout.study_file.write_text(text, encoding="utf-8", newline="\n")
+    return layout
+
+
+def copy_cases(cases: Path, layout: Layout) -> None:
+    """Copy a table or a folder of runs into a study's folder, unless it is there."""
     target = layout.folder / cases.resolve().name
     if cases.is_dir() and not target.exists():
         shutil.copytree(cases, target, ignore=lambda _, names: [n for n in names if n.startswith(".")])
     copy_if_absent(cases, target)
-    layout.study_file.write_text(text, encoding="utf-8", newline="\n")
-    return layout

@@ -30,6 +30,22 @@ def parser() -> argparse.ArgumentParser:
     for setting in ("format", "encoding", "delimiter", "quoting", "sheet", "header-row", "totals"):
         init.add_argument(f"--{setting}", help="as in a study file, where the table needs it")
 
+    period = commands.add_parser(
+        "next", parents=[project], help="add the next period's cases, to go through the frozen policy"
+    )
+    period.add_argument("study", metavar="NAME", help="the new study's name")
+    period.add_argument(
+        "--cases", metavar="FOLDER", type=Path, required=True, help="a folder of agent runs, or a table"
+    )
+    period.add_argument("--follows", metavar="STUDY", help="the study before it (default: the latest period)")
+    period.add_argument(
+        "--audit",
+        metavar="SHARE",
+        type=float,
+        help="the share that the strong judge checks (default: as before)",
+    )
+    period.add_argument("--budget", metavar="USD", type=float, help="its `budget_usd` (default: as before)")
+
     status = commands.add_parser(
         "status", parents=[project], help="progress, spend, and calls that wait for a decision"
     )

@@ -20,10 +20,11 @@ DIALECT = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
 def study_schema() -> dict[str, Any]:
     """Return the schema by which an editor checks a study file."""
     whole = _for_editors(Study.model_json_schema())
-    # A study that extends another gives only what differs, and null for what it removes.
+    # A study that extends or follows another gives only what differs, and null for what it removes.
     partial = {"type": "object", "propertyNames": {"enum": list(whole["properties"])}}
     definitions = whole.pop("$defs")
-    return DIALECT | {"$defs": definitions, "if": {"required": ["extends"]}, "then": partial, "else": whole}
+    inherits = {"anyOf": [{"required": ["extends"]}, {"required": ["follows"]}]}
+    return DIALECT | {"$defs": definitions, "if": inherits, "then": partial, "else": whole}
 
 
 def _for_editors(node: Any) -> Any:

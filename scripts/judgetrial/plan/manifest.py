@@ -26,6 +26,7 @@ from judgetrial.plan.builders import fingerprints
 from judgetrial.plan.evaluations import plan_evaluations
 from judgetrial.plan.judge_changes import log_change
 from judgetrial.plan.looks import count_looks, frozen_trials
+from judgetrial.plan.periods import leave_out_repeats
 from judgetrial.plan.recorded_table import RecordedTable
 from judgetrial.plan.related import check_control, reused_policy
 from judgetrial.plan.scopes import add_evaluations, scope_changes
@@ -172,6 +173,8 @@ class _Planner:
             freeze_check.refuse_clearing_cut_runs(layout, self.lock, study)
             self.changed_judges = freeze_check.refuse_changed_design(layout, self.lock, study, planning=True)
         self.tasks = {name: build_task(name, task, study, sources) for name, task in study.all_tasks.items()}
+        if study.follows:
+            leave_out_repeats(loaded, self.tasks)
         self._draft = self._checked_draft(sources)
         if self.correction and not correcting:
             freeze_check.refuse_unlogged_labels(layout, self.correction)

@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 
 # The routes on which the strong judge is asked, and its answer is final.
 STRONG_ROUTES = ("audit", "escalate")
+# The routes on which the cheap judge decides alone.
+CHEAP_ROUTES = ("clear", "flag", "accept")
 # The latest format of a policy file. Format 1 has no field between `bounds` and `sha256`.
 POLICY_FORMAT = 2
 

@@ -15,6 +15,7 @@ from judgetrial.report.sections import (
     evidence,
     method,
     metrics,
+    monitor,
     pairs,
     quality,
     rates,
@@ -28,6 +29,7 @@ from judgetrial.report.view import View
 # The report's sections, in order. Each is `templates/sections/NAME.j2`, under the catalogue's `NAME.title`.
 SECTIONS = (
     "verdict",
+    "monitor",
     "requirements",
     "rates",
     "detection",
@@ -55,6 +57,7 @@ _CONTENT = {
     "evidence": evidence,
     "method": method,
     "metrics": metrics,
+    "monitor": monitor,
     "pairs": pairs,
     "quality": quality,
     "rates": rates,

@@ -67,12 +67,13 @@ def rate_entry(rate: Rate | None, *more_details: str) -> Entry:
     """Show a rate as a percentage, with its counts and intervals beneath."""
     if rate is None or rate.interval is None:
         return NOTHING
-    details = [f"{rate.count:,}/{rate.of:,}", _percent_range(rate.interval)]
+    details = [f"{rate.count:,}/{rate.of:,}", percent_range(rate.interval)]
     if rate.family_interval and has_family_interval(rate):
-        details.append(f"†{_percent_range(rate.family_interval)}")
+        details.append(f"†{percent_range(rate.family_interval)}")
     return Stat(percent(rate.value), [*details, *more_details])
 
 
-def _percent_range(interval: Interval) -> str:
+def percent_range(interval: Interval) -> str:
+    """Write an interval of shares, as `2.5–7%`."""
     low, high = interval
     return f"{percent(low).removesuffix('%')}–{percent(high)}"

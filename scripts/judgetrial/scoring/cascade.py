@@ -6,7 +6,7 @@ import pandas as pd
 
 from judgetrial.common.frames import right_answers
 from judgetrial.common.records import Shape
-from judgetrial.policies.frozen import STRONG_ROUTES, Policy, Route
+from judgetrial.policies.frozen import CHEAP_ROUTES, STRONG_ROUTES, Policy, Route
 from judgetrial.scoring.decisions import Questions, topic_name
 from judgetrial.study.schema import CASCADE, Study
 
@@ -99,6 +99,9 @@ def route_cases(policy: Policy | None, cases: pd.DataFrame, seed: int) -> pd.Dat
         decision=pd.array([route and route.decision for route in routes], dtype="str"),
         route_score=pd.Series([route and route.score for route in routes], cases.index, dtype=float),
     )
+    if "audit_draw" in routed:
+        is_checked = routed["audit_draw"].notna() & routed["route"].isin(CHEAP_ROUTES)
+        routed["route"] = routed["route"].mask(is_checked, "audit")
     routed["asks_strong"] = routed["route"].isin(STRONG_ROUTES)
     routed["decision"] = routed["decision"].mask(routed["asks_strong"], routed["then_decision"])
     routed["settled"] = routed["route"].notna() & (routed["then_settled"] | ~routed["asks_strong"])

@@ -8,6 +8,7 @@ from judgetrial.common.frames import to_frame
 from judgetrial.common.records import Manifest, Record
 from judgetrial.inputs.cases.identity import identities, joined_families
 from judgetrial.plan.evaluations import failed_check
+from judgetrial.scoring.audit import audit_draw
 from judgetrial.scoring.decisions import defect_questions, gold_of_topic
 from judgetrial.study.schema import Study
 
@@ -36,6 +37,8 @@ class CaseRow(Record):
     """What another study's case of this id must share with it to be the same case."""
     in_both_splits: bool = False
     """Whether it is a development case whose family has evaluation cases too, and so certifies nothing."""
+    audit_draw: float | None = None
+    """In a study that `follows`, its place in the order of the audit's sample, if it is in it."""
 
 
 class Attribute(Record):
@@ -76,6 +79,7 @@ def _cases(study: Study, manifest: Manifest, doubted: Container[str]) -> Iterato
             check_failed=bool(own_routed and case.checks and failed_check(study, case)),
             identity=identity[case.id],
             in_both_splits=in_both_splits,
+            audit_draw=audit_draw(study, case),
         )
 
 

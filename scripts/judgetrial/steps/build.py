@@ -93,6 +93,14 @@ class Build:
             return None
         return parent if parent.has_answers else None
 
+    @cached_property
+    def earlier_periods(self) -> list["Build"]:
+        """The studies that this one follows, directly or through others, oldest first."""
+        if not self.study.follows:
+            return []
+        followed = self.other(self.study.follows)
+        return [*followed.earlier_periods, followed]
+
     def sends(self, stage: str) -> bool:
         """Say whether this run may make the calls of a stage."""
         if not self.may_send:

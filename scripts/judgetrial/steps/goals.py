@@ -41,13 +41,13 @@ def plan_jobs(build: Build) -> list[Job]:
 
 
 def report_jobs(build: Build, *, enforce: bool = False) -> list[Job]:
-    """Return what `snakemake report` asks for. With `enforce`, the study's `require` thresholds can fail."""
+    """Return what `snakemake report` asks for. With `enforce`, the study's `require` and alarm can fail."""
     steps = [SCORE, ARTICLE, DRAW]
     if build.study.has_review_queue:
         steps.append(QUEUE)
     if build.study.published:
         steps.append(PUBLISHED)
-    if enforce and build.study.require:
+    if enforce and (build.study.require or build.study.follows):
         steps.append(ENFORCE)
     return [Job(step, build) for step in steps]
 

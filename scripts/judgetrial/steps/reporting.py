@@ -45,7 +45,7 @@ def _could_use_labels(build: Build) -> bool:
     study, layout = build.study, build.layout
     if study.labelling or layout.is_copy or layout.results_root:
         return False
-    is_audited = study.cascade and study.cascade.policy.audits
+    is_audited = study.follows or (study.cascade and study.cascade.policy.audits)
     return not is_audited and bool(build.tables.decisions["gold"].isna().all())
 
 
@@ -73,7 +73,8 @@ def article_needs(job: Job) -> list[Job | Path]:
     needs: list[Job | Path] = [Job(SCORE, build), *build.sources]
     if build.study.cascade:
         needs.append(Job(POLICY, build))
-    needs += [Job(SCORE, other) for other in dict.fromkeys([build.extended, _policy_source(build)]) if other]
+    others = [build.extended, _policy_source(build), *build.earlier_periods]
+    needs += [Job(SCORE, other) for other in dict.fromkeys(others) if other]
     return needs
 
 
@@ -94,6 +95,8 @@ def _policy_source(build: Build) -> Build | None:
 def write_article(job: Job) -> None:
     """Work out the metrics and the verdict from the scored tables, and write them."""
     from judgetrial.analysis import build as analysis
+    from judgetrial.analysis.monitor import monitor
+    from judgetrial.analysis.scored_study import ScoredStudy
 
     build = job.build
     extended_tables = build.extended.tables if build.extended else None
@@ -102,6 +105,9 @@ def write_article(job: Job) -> None:
     build.article = analysis.build_article(
         build.loaded, build.tables, build.policy, extended_tables, source_tables
     )
+    if build.earlier_periods and build.policy:
+        series = [ScoredStudy(period.study, period.tables) for period in [*build.earlier_periods, build]]
+        build.article.monitor = monitor(series, build.policy)
     analysis.write_article(build.article, job.layout.results)
 
 
@@ -196,7 +202,12 @@ PUBLISHED = Step(
 
 
 def enforce(job: Job) -> None:
-    """Fail where a study does not meet its `require` thresholds."""
+    """Fail where a study does not meet its `require` thresholds, or where its alarm has sounded."""
+    from judgetrial.report.summary import verdict_lines
+
+    if (monitor := job.build.article.monitor) and monitor.alarm:
+        report = job.layout.shown(Job(DRAW, job.build).output("html"))
+        raise UserError("\n".join([*verdict_lines(job.build.article), f"See {report}."]))
     unmet = []
     for requirement in job.build.article.requirements:
         if not requirement.met:
@@ -209,12 +220,23 @@ def enforce(job: Job) -> None:
     refuse(f"{job.layout.name} does not meet its `require` thresholds:", unmet)
 
 
+def enforce_needs(job: Job) -> list[Job | Path]:
+    """Declare the article and, so that an alarm leaves its evidence and report behind, all that comes before."""
+    build = job.build
+    needs = needs_article(job)
+    if build.study.follows:
+        needs.append(Job(DRAW, build))
+        if build.live:
+            needs += [Job(CLOSE_RUN, build), Job(BROWSE, build)]
+    return needs
+
+
 ENFORCE = Step(
     name="enforce",
-    needs=needs_article,
+    needs=enforce_needs,
     action=enforce,
     outputs={"done": "logs/{study}/required"},
-    last_layer="analysis",
+    last_layer="report",
 )
 
 

@@ -14,6 +14,7 @@ from judgetrial.common.errors import UserError, brief, refuse, suggest
 from judgetrial.common.layout import Layout, study_names
 from judgetrial.common.yaml_text import Document, read_yaml
 from judgetrial.settings.cases import Source
+from judgetrial.study.following import inherited_by_period, period_problems, without_gold
 from judgetrial.study.frozen_stages import keep_frozen_stages
 from judgetrial.study.inheritance import Schema, merge, move_paths
 from judgetrial.study.labelling import labelling_problems
@@ -51,6 +52,7 @@ def load_study(layout: Layout) -> LoadedStudy:
         take_state_from_prompts(study)
         problems = list(inconsistencies(study, frozen=layout.lock.exists() or layout.is_copy))
         problems += labelling_problems(study, layout)
+        problems += period_problems(study)
     except ValidationError as error:
         problems = _explain(error, settings)
     refuse(f"{layout.shown(layout.study_file)} has mistakes:", [_locate(p, documents) for p in problems])
@@ -59,6 +61,11 @@ def load_study(layout: Layout) -> LoadedStudy:
     return LoadedStudy(
         layout, study, (*(layout.root / document.name for document in documents), *prompt_files)
     )
+
+
+def read_settings(layout: Layout) -> dict[str, Any]:
+    """Read a study's own file as it was typed, without checking it or adding what it inherits."""
+    return _read_mapping(layout.study_file, layout, [])
 
 
 def sources_of(value: Any) -> Iterator[Source]:
@@ -86,7 +93,7 @@ def local_files(loaded: LoadedStudy) -> list[Path]:
 
 
 def _read_with_parents(layout: Layout, documents: list[Document], chain: tuple[str, ...]) -> dict[str, Any]:
-    """Read a study's settings, laid over those of the study that it extends.
+    """Read a study's settings, laid over those of the study that it extends or follows.
 
     `documents` gains each file that is read. `chain` names the studies that led here, to catch a circle.
     """
@@ -96,12 +103,15 @@ def _read_with_parents(layout: Layout, documents: list[Document], chain: tuple[s
             f"No study has the file {layout.shown(layout.study_file)}. {suggest(layout.name, known)}"
         )
     settings = _read_mapping(layout.study_file, layout, documents)
-    parent = settings.get("extends")
+    if settings.get("extends") and settings.get("follows"):
+        raise UserError(f"{layout.shown(layout.study_file)}: give `extends` or `follows`, and not both.")
+    relation = "follows" if settings.get("follows") else "extends"
+    parent = settings.get(relation)
     if not isinstance(parent, str):
         return settings
     if parent in (*chain, layout.name):
         raise UserError(
-            f"{layout.shown(layout.study_file)}: `extends: {parent}` goes in a circle. Remove it."
+            f"{layout.shown(layout.study_file)}: `{relation}: {parent}` goes in a circle. Remove it."
         )
     inherited = _read_with_parents(layout.of(parent), documents, (*chain, layout.name))
     for stage in (inherited.get("stages") or {}).values():
@@ -109,7 +119,13 @@ def _read_with_parents(layout: Layout, documents: list[Document], chain: tuple[s
         if isinstance(stage, dict) and isinstance(stage.get("review"), str):
             stage["review"] = posixpath.basename(stage["review"])
     inherited = {key: value for key, value in inherited.items() if key not in OWN_KEYS}
-    return dict(merge(move_paths(inherited, f"../{parent}", SCHEMA, RUBRICS), settings, SCHEMA))
+    inherited = move_paths(inherited, f"../{parent}", SCHEMA, RUBRICS)
+    if relation == "follows":
+        inherited = inherited_by_period(inherited, settings, layout)
+    elif "follows" in settings:
+        # `follows: null` takes a period's settings out of its series.
+        inherited = {key: value for key, value in inherited.items() if key not in ("audit", "alarm")}
+    return dict(merge(inherited, settings, SCHEMA))
 
 
 def _read_mapping(path: Path, layout: Layout, documents: list[Document]) -> dict[str, Any]:
@@ -127,6 +143,8 @@ def _add_rubric(task: dict[str, Any], layout: Layout, documents: list[Document])
         questions = read_yaml(RUBRICS[task["rubric"]], task["rubric"]).value
     else:
         questions = _read_mapping(layout.local(task["rubric"]), layout, documents)
+    if task.get("follows"):
+        questions = without_gold(questions)
     task["questions"] = merge(questions, task.get("questions") or {}, SCHEMA.below("questions"))
 
 

@@ -18,6 +18,7 @@ from judgetrial.common import limits
 from judgetrial.common.errors import suggest
 from judgetrial.policies.base import Share
 from judgetrial.providers import AnyJudge
+from judgetrial.settings.alarm import AlarmSettings
 from judgetrial.settings.base import Name, Settings
 from judgetrial.settings.cases import Cases, LabelReview, LaterLabels, Names
 from judgetrial.settings.judges import Price
@@ -142,6 +143,11 @@ class Study(Settings):
     """Starts from another study's settings. A key set to null is removed."""
     reuse: bool = False
     """A request takes the answer that any study of the project got to it from the same host."""
+    follows: Name | None = None
+    """Makes this the next period of another study: its questions, judges and frozen policy, on new cases."""
+    audit: Annotated[float, Field(gt=0, le=1)] = 0.05
+    """With `follows`, the share of the cheap judge's decisions that the strong one checks."""
+    alarm: AlarmSettings = AlarmSettings()
     control: Control | None = None
     restore: Restore | None = None
 
@@ -344,7 +350,9 @@ class Study(Settings):
             "baselines": sorted(self.baseline_judges),
             **({"dev_only": sorted(set(self.dev_only))} if self.dev_only else {}),
             "stages": {str(n): _plain(s, {"rerun"}) for n, s in self.stages.items() if s.rerun},
-            **_plain(self, {"conditions", "variants", "repeats", "cascade", "seed"}),
+            **_plain(
+                self, {"conditions", "variants", "repeats", "cascade", "seed", "follows", "audit", "alarm"}
+            ),
         }
 
 

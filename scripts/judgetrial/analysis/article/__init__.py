@@ -10,12 +10,14 @@ from msgspec.structs import replace
 from judgetrial.analysis.article.cascade import CascadeInfo, TradeOff
 from judgetrial.analysis.article.changes import Comparison, FlipContrast, Flips
 from judgetrial.analysis.article.development import WordingComparison
+from judgetrial.analysis.article.monitor import Monitor
 from judgetrial.analysis.article.pairs import Raters, UndeclaredSwap
 from judgetrial.analysis.article.quality import (
     Cell,
     Confusion,
     Contrast,
     Detection,
+    GroupDetection,
     MetricRow,
     RequirementResult,
     Summary,
@@ -80,6 +82,9 @@ class Article(Struct):
     rates: list[QuestionRates] = []
     reading: list[Reading] = []
     """What each judge was shown of the runs that were past its bound."""
+    group_detection: list[GroupDetection] = []
+    monitor: Monitor | None = None
+    """The series and its alarm, in a study that `follows` another."""
 
     def main_cells(self) -> list[Cell]:
         """Each judge's result on each question: on the evaluation cases, where there are development cases."""

@@ -141,6 +141,14 @@ class Detection(Struct):
     missed_flags: int | None = None
 
 
+class GroupDetection(Struct):
+    """Detection among the cases with one value of a grouping column, without the development cases."""
+
+    group: str
+    """As `column=value`."""
+    result: Detection
+
+
 class RequirementResult(Struct):
     """One `require` threshold, beside what was measured."""
 

@@ -21,6 +21,7 @@ from judgetrial.report.figures.layout import (
     Stack,
     to_figure,
 )
+from judgetrial.report.figures.series import series
 from judgetrial.report.figures.style import GREY
 from judgetrial.report.figures.trade_off import trade_off
 from judgetrial.report.sections.verdict import grounds, lead
@@ -29,6 +30,7 @@ from judgetrial.report.view import View, sentence
 # Each function returns None for a study that its figure does not apply to. A figure's title and caption
 # are the entries `figure.NAME` and `caption.NAME` in wording/.
 FIGURES: dict[str, Callable[[View], Content | None]] = {
+    "series": series,
     "detection": detection,
     "cascade": cascade,
     "accuracy": accuracy,
@@ -41,7 +43,7 @@ FIGURES: dict[str, Callable[[View], Content | None]] = {
     "answers": answers,
 }
 # In the order in which the overview takes them, while it has room.
-OVERVIEW_FIGURES = ("detection", "cascade", "accuracy", "cost", "differences", "trade-off", "flips")
+OVERVIEW_FIGURES = ("series", "detection", "cascade", "accuracy", "cost", "differences", "trade-off", "flips")
 MAX_OVERVIEW_FIGURES = 4
 
 # In points. The overview is at most as tall as a page with the proportions of A4.

@@ -154,6 +154,15 @@ def detection_table(view: View, results: Sequence[Detection], *, name_split: boo
     return view.table((_detection_row(view, result, name_split) for result in results), text_columns=2)
 
 
+def group_detection_table(view: View) -> Table:
+    """Tabulate detected defects, false alarms and missed defects in each group."""
+    by_group = sorted(view.article.group_detection, key=lambda each: each.group)
+    rows: list[Row] = [
+        {"group": each.group, **_detection_row(view, each.result, name_split=False)} for each in by_group
+    ]
+    return view.table(rows, text_columns=3)
+
+
 def _detection_row(view: View, result: Detection, name_split: bool) -> Row:
     cases = [view.topic(result.task)]
     if name_split:

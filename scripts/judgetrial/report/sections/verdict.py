@@ -4,6 +4,7 @@ from collections import Counter
 from typing import NamedTuple
 
 from judgetrial.analysis.article.verdict import OptionResult, Verdict
+from judgetrial.report.sections import monitor
 from judgetrial.report.sections.grounds import grounds_of, option_name, option_of
 from judgetrial.report.tables import Column, Entry, Row, Stat, Table
 from judgetrial.report.view import View
@@ -25,6 +26,8 @@ class Statement(NamedTuple):
 def statements(view: View) -> list[Statement]:
     """State each verdict or, where there are none or many, sum them up in one statement."""
     verdicts = view.article.verdicts
+    if series := view.article.monitor:
+        return [Statement(lead(view), " ".join(grounds(view)), monitor.watches_table(view, series))]
     if not verdicts or needs_table(view):
         return [Statement(lead(view), " ".join(grounds(view)))]
     return [
@@ -44,8 +47,10 @@ def caveats(view: View) -> list[str]:
 
 
 def lead(view: View) -> str:
-    """Sum up all of the study's verdicts in one line."""
+    """Sum up all of the study's verdicts in one line. A period of a series has its alarm in their place."""
     say, verdicts = view.say, view.article.verdicts
+    if view.article.monitor:
+        return monitor.lead(view, view.article.monitor)
     if not verdicts:
         return say("verdict.none")
     if len(verdicts) == 1:
@@ -60,6 +65,8 @@ def lead(view: View) -> str:
 def grounds(view: View) -> list[str]:
     """Return the sentences that explain the line that `lead` gives."""
     say, verdicts = view.say, view.article.verdicts
+    if view.article.monitor:
+        return monitor.grounds(view, view.article.monitor)
     if not verdicts:
         return [say("verdict.no_answers" if view.headline else "verdict.no_headline")]
     if len(verdicts) == 1:
