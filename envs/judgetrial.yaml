@@ -8,6 +8,7 @@ dependencies:
   - pip
   - pip:
       - aiohttp==3.14.5
+      - detect-secrets==1.5.0
       - filelock==4.7.0
       - fonttools==4.69.1
       - httpx==0.29.0

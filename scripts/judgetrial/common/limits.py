@@ -9,3 +9,5 @@ OPTIONS = 255
 LEVELS = 10
 QUESTIONS = 400
 EVALUATIONS = 5_000_000
+# The processor time that a user's pattern may take on one text. A sound one takes microseconds.
+PATTERN_SECONDS = 0.5

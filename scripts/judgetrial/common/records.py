@@ -82,6 +82,8 @@ class Audit(Record):
     excluded: dict[str, list[str]] = {}
     strata: dict[str, tuple[int, int]] = {}
     """Eligible and drawn, by stratum."""
+    masked: dict[str, int] = {}
+    """The secrets masked in the selected cases, by kind. Each counts once in every case that has it."""
 
 
 class CaseRecord(Record):

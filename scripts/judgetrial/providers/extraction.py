@@ -7,14 +7,13 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from judgetrial.common.errors import brief
+from judgetrial.common.limits import PATTERN_SECONDS
 from judgetrial.common.records import Shape
 from judgetrial.providers.json_values import dig
 from judgetrial.providers.labels import folded, label_meant
 from judgetrial.settings.prompts import Extract
 
 Rules = Mapping[str, Extract]
-# The processor time that a pattern may take on one reply. A sound one takes microseconds.
-PATTERN_SECONDS = 0.5
 # A limit on the search for JSON, so that a runaway reply is quick to read.
 MOST_BRACKETS = 500
 _NUMBER = re.compile(r"[-+]?\d+(\.\d+)?")

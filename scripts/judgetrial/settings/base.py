@@ -2,12 +2,26 @@
 
 from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, StringConstraints, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, StringConstraints, model_validator
 
 from judgetrial.common.errors import suggest
 
 # Names become file names and wildcards.
 Name = Annotated[str, StringConstraints(pattern=r"^\w[\w.-]*$", max_length=64)]
+
+
+def _compiles(pattern: str) -> str:
+    import regex
+
+    try:
+        regex.compile(pattern)
+    except regex.error as error:
+        raise ValueError(f"is no regular expression: {error}. Put it in single quotes.") from None
+    return pattern
+
+
+# A regular expression for the `regex` library, whose searches can be given a time limit.
+Pattern = Annotated[str, AfterValidator(_compiles)]
 
 
 class Settings(BaseModel):

@@ -8,6 +8,7 @@ from pydantic import BeforeValidator, Field, PositiveInt, field_validator, model
 
 from judgetrial.settings.base import Name, Settings
 from judgetrial.settings.checks import Check
+from judgetrial.settings.redaction import Redact, Redaction
 
 
 def _listed(given: Any) -> Any:
@@ -149,6 +150,8 @@ class Cases(Source):
     """A yes/no column for cases whose label is in doubt."""
     exclude: list[Exclusion] = []
     sample: Sample | None = None
+    redact: Redact | None = None
+    """What is masked. Default: keys and tokens in agent runs, and nothing in a table."""
 
     def _origins(self) -> list[object]:
         return [self.file, self.url, self.runs, self.languages]
@@ -170,6 +173,11 @@ class Cases(Source):
     def packet_fields(self) -> list[str]:
         """The fields of the state that show an agent run."""
         return [name for name, column in self.seen.items() if self.are_runs and column.lower() == "packet"]
+
+    @property
+    def redaction(self) -> Redaction:
+        """What is masked in these cases, with the default filled in."""
+        return self.redact or Redaction(secrets=self.are_runs)
 
     @property
     def seen(self) -> dict[str, str]:

@@ -2,9 +2,9 @@
 
 from typing import Literal, Self
 
-from pydantic import field_validator, model_validator
+from pydantic import model_validator
 
-from judgetrial.settings.base import Settings
+from judgetrial.settings.base import Pattern, Settings
 
 Role = Literal["system", "developer", "user", "assistant"]
 
@@ -27,23 +27,12 @@ class PromptMessage(Settings):
 class Extract(Settings):
     """Where one question's answer stands in a reply's text."""
 
-    pattern: str | None = None
+    pattern: Pattern | None = None
     """A regular expression. The answer is the group in its last match, or else that whole match."""
     path: str | None = None
     """Keys and list positions in the reply's JSON, as in `scores.0.verdict`. A `pattern` looks in that value."""
     labels: dict[str, str] = {}
     """The question's label for each word that the judge writes in its place."""
-
-    @field_validator("pattern")
-    @classmethod
-    def _compiles(cls, pattern: str) -> str:
-        import regex
-
-        try:
-            regex.compile(pattern)
-        except regex.error as error:
-            raise ValueError(f"is no regular expression: {error}. Put it in single quotes.") from None
-        return pattern
 
     @model_validator(mode="after")
     def _says_something(self) -> Self:

@@ -1,5 +1,6 @@
 """A task's table becomes cases: what a judge may see, apart from what it must not."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
@@ -15,6 +16,7 @@ from judgetrial.inputs.cases.columns import Cells, names_in
 from judgetrial.inputs.cases.gold import combined, read_gold
 from judgetrial.inputs.cases.options import OptionReader, Options, refuse_ambiguous_options
 from judgetrial.inputs.cases.rows import Rows, add_labels, read_rows
+from judgetrial.inputs.redaction.redactor import UNTAGGED_MASK, Redactor
 from judgetrial.inputs.runs.spool import SpooledText
 from judgetrial.inputs.sources import Sources
 from judgetrial.inputs.values import as_text, as_yes_no, fold
@@ -75,6 +77,7 @@ def build_task(name: str, task: Task, study: Study, sources: Sources) -> TaskCas
     reader = _CaseReader(name, task, study, cells, rows)
     taken, audit = _select(task, study, cells, ids, rows.unmatched)
     cases = [reader.read(case, i) for case, i in taken.items()]
+    audit.masked = dict(sorted(reader.masked.items()))
     cells.finish()
     if not cases:
         raise UserError(f"{rows.table.name}: no case is left. Check the file, `where` and `exclude`.")
@@ -145,6 +148,7 @@ class _CaseReader:
     def __init__(self, name: str, task: Task, study: Study, cells: Cells, rows: Rows) -> None:
         spec, conditions = task.cases, study.conditions_of(task).values()
         self.name, self.cells, self.packets = name, cells, rows.packets
+        self.redactor, self.masked = Redactor(spec.redaction), Counter[str]()
         self.state = {
             language or "": {
                 field: cells.in_language(c, language, "cases.state") for field, c in spec.seen.items()
@@ -208,6 +212,11 @@ class _CaseReader:
         options = {
             q: {language: r.read(i) for language, r in readers.items()} for q, readers in self.options.items()
         }
+        if self.packets:
+            self.masked += self.packets[i].masked
+        else:
+            (states, options), masked = self.redactor.mask_value([states, options])
+            self.masked += masked
         seen = encode([states, options])
         # A run of any length is sent in windows.
         if len(seen) > limits.CASE_BYTES and not run:
@@ -250,6 +259,8 @@ class _CaseReader:
     def _group_name(self, i: int, column: str | None) -> str:
         """Read a family or a group. `Acme` and `acme` are one, under the spelling that came first."""
         text = self.cells.text(i, column)
+        if self.packets and UNTAGGED_MASK.search(text):
+            self.cells.note(i, f"{column!r} is masked, so its values look alike. Set `cases.redact.salt`")
         return self.spelling.setdefault((column, fold(text)), text) if column else ""
 
 

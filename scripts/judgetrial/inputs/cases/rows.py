@@ -53,7 +53,14 @@ def _runs(cases: Cases, sources: Sources) -> Rows:
         name = path.name
     else:
         path, name = sources.path(cases)
-    packets = read_packets(path, name, bound=cases.bound, checks=cases.checks, cut=cases.long_runs == "cut")
+    packets = read_packets(
+        path,
+        name,
+        bound=cases.bound,
+        checks=cases.checks,
+        redaction=cases.redaction,
+        cut=cases.long_runs == "cut",
+    )
     fields = dict.fromkeys(["id", *(key for packet in packets for key in packet.fields), "packet"])
     rows: list[dict[str, Any]] = [_RunRow(fields, packet) for packet in packets]
     return Rows(Table(name, list(fields), rows, [f"run {p.id}" for p in packets]), packets=packets)

@@ -3,6 +3,7 @@
 import logging
 import os
 import unicodedata
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
@@ -11,6 +12,7 @@ from typing import Any
 from judgetrial.common.errors import UserError, brief, refuse
 from judgetrial.common.files import read_text
 from judgetrial.common.hashing import file_sha256
+from judgetrial.inputs.redaction.redactor import Redactor
 from judgetrial.inputs.runs.checks import run_check, verdict
 from judgetrial.inputs.runs.formats import FORMATS, read_runs
 from judgetrial.inputs.runs.model import Run, as_text
@@ -19,6 +21,7 @@ from judgetrial.inputs.runs.packets import MIN_BOUND, pack, whole_packet
 from judgetrial.inputs.runs.run_file import JSON_START, JSON_SUFFIXES, parse_run_file
 from judgetrial.inputs.runs.spool import Spool, SpooledText
 from judgetrial.settings.checks import RECORDED, Check
+from judgetrial.settings.redaction import Redaction
 
 log = logging.getLogger(__name__)
 
@@ -37,6 +40,8 @@ class Packet:
     """The file, its hash and the parts kept. It holds no text of the run."""
     checks: dict[str, str]
     """pass, fail or none for the recorded checks and for each declared one, on the whole run."""
+    masked: Counter[str]
+    """How many different secrets of each kind are masked in the text and the fields."""
 
     @property
     def text(self) -> str:
@@ -45,11 +50,18 @@ class Packet:
 
 
 def read_packets(
-    path: Path, name: str, *, bound: int, checks: Mapping[str, Check], cut: bool = False
+    path: Path,
+    name: str,
+    *,
+    bound: int,
+    checks: Mapping[str, Check],
+    cut: bool = False,
+    redaction: Redaction | None = None,
 ) -> list[Packet]:
     """Make a packet for every run under `path`, which messages call `name`.
 
-    A packet holds its whole run or, with `cut`, at most `bound` characters of it.
+    A packet holds its whole run or, with `cut`, at most `bound` characters of it. Its secrets are masked
+    as `redaction` says; by default, its keys and tokens.
     """
     if bound < MIN_BOUND:
         raise UserError(f"{name}: a bound of {bound} characters is too small. Give at least {MIN_BOUND}.")
@@ -59,32 +71,38 @@ def read_packets(
         raise UserError(f"{name}: no such file or folder. Check its name.")
     packets: dict[str, Packet] = {}
     spool = Spool()
+    redactor = Redactor(redaction or Redaction())
     problems: list[str] = []
     for file, shown, stem in _files(path, name, problems):
         runs = _read(file, shown, problems, chosen=file == path)
         sha256 = file_sha256(file) if runs else ""
-        for position, (case, run) in enumerate(
-            zip(_ids(stem, runs, alone=file == path), runs, strict=True), 1
+        redacted = [redactor.mask_run(run) for run in runs]
+        ids = _ids(stem, [masked_run for masked_run, _ in redacted], alone=file == path)
+        for position, (case, run, (masked_run, masked)) in enumerate(
+            zip(ids, runs, redacted, strict=True), 1
         ):
             if case in packets:
                 problems.append(
                     f"{shown}: the id {brief(case)} is also that of {packets[case].source['file']}"
                 )
+            # Checks read the run as it was: they give only a verdict, and may need what a mask hides.
             results = final_results(run)
-            text, kept = whole_packet(run)
+            text, kept = whole_packet(masked_run)
             packet = whole = spool.add(text)
             if cut and len(text) > bound:
-                text, kept = pack(run, bound, results)
+                text, kept = pack(masked_run, bound, results)
                 packet = spool.add(text)
             packets[case] = Packet(
                 id=case,
                 shown=packet,
                 whole=whole,
-                fields=run.fields,
+                fields=masked_run.fields,
                 source={"file": shown, "sha256": sha256, "run": position, **kept},
                 checks={RECORDED: verdict(results.values())}
                 | {key: run_check(check, run) for key, check in checks.items()},
+                masked=masked,
             )
+    problems, _ = redactor.mask_value(problems)
     refuse(f"{name}: some runs cannot be read.", problems, "Mend or rename these files, or move them away.")
     if not packets:
         known = ", ".join(format.name for format in FORMATS)

@@ -66,6 +66,9 @@ def describe_task(view: View, task: TaskInfo) -> str:
     parts += [f"{say.term(split)} {count:,}" for split, count in task.splits.items()]
     if task.ambiguous:
         parts.append(say("method.ambiguous", n=task.ambiguous))
+    if task.audit and task.audit.masked:
+        kinds = ", ".join(f"{kind} {count:,}" for kind, count in task.audit.masked.items())
+        parts.append(say("method.masked", n=sum(task.audit.masked.values()), kinds=kinds))
     if task.authored:
         parts.append(say("method.authored"))
     if any(task.conditions):

@@ -1,0 +1,1 @@
+"""Keys, tokens and personal data in cases, replaced by masks before anything is sent or shown."""
