@@ -11,6 +11,7 @@ from pydantic import ValidationError
 
 from judgetrial.api.project import copy_bundled, copy_if_absent, start_project
 from judgetrial.cli.draft import draft_runs, draft_table
+from judgetrial.cli.draft_choice import choose_draft
 from judgetrial.common.errors import UserError
 from judgetrial.common.layout import STUDIES, Layout
 from judgetrial.inputs.sources import READER_SETTINGS
@@ -51,17 +52,16 @@ def _add_study(root: Path, arguments: Namespace) -> Layout:
     except ValidationError as error:
         raise UserError("; ".join(f"--{e['loc'][0]}: {e['msg']}" for e in error.errors())) from None
     try:
-        text = (
-            draft_runs(cases, source)
-            if cases.is_dir() or source.format == "runs"
-            else draft_table(cases, source)
-        )
+        choice = choose_draft(cases, source)
+        text = draft_runs(cases, source) if choice.are_runs else draft_table(cases, source)
     except UserError as error:
         raise UserError(
             f"{error}\nTo `init`, give such a setting as an option: --encoding cp949, --sheet NAME."
         ) from None
     copy_cases(cases, layout)
     layout.study_file.write_text(text, encoding="utf-8", newline="\n")
+    if choice.other_way:
+        print(f"The study is drafted. {choice.other_way}")
     return layout
 
 

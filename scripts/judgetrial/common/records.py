@@ -84,6 +84,8 @@ class Audit(Record):
     """Eligible and drawn, by stratum."""
     masked: dict[str, int] = {}
     """The secrets masked in the selected cases, by kind. Each counts once in every case that has it."""
+    passed_over: list[str] = []
+    """Files in a folder of runs from which no run could be read."""
 
 
 class CaseRecord(Record):

@@ -197,7 +197,8 @@ def _audit(audit: Audit) -> Audit:
     """How many rows were excluded and drawn, without the reasons, the ids or the names of the strata."""
     excluded = {f"reason-{n}": [WITHHELD] * len(ids) for n, ids in enumerate(audit.excluded.values(), 1)}
     strata = {f"stratum-{n}": counts for n, counts in enumerate(audit.strata.values(), 1)}
-    return _allowed(audit, "method", "masked", excluded=excluded, strata=strata)
+    passed_over = [WITHHELD] * len(audit.passed_over)
+    return _allowed(audit, "method", "masked", excluded=excluded, strata=strata, passed_over=passed_over)
 
 
 def _review(review: dict[str, Any]) -> dict[str, Any]:

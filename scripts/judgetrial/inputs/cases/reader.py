@@ -76,6 +76,7 @@ def build_task(name: str, task: Task, study: Study, sources: Sources) -> TaskCas
         add_labels(rows.table, ids, spec.labels, sources, wanted)
     reader = _CaseReader(name, task, study, cells, rows)
     taken, audit = _select(task, study, cells, ids, rows.unmatched)
+    audit.passed_over = rows.passed_over
     cases = [reader.read(case, i) for case, i in taken.items()]
     audit.masked = dict(sorted(reader.masked.items()))
     cells.finish()

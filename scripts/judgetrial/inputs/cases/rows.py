@@ -21,6 +21,8 @@ class Rows:
     unmatched: list[str] = field(default_factory=list)
     """Keys that some language lacks."""
     packets: list[Packet] = field(default_factory=list)
+    passed_over: list[str] = field(default_factory=list)
+    """Files in a folder of runs that hold none."""
 
 
 class _RunRow(dict[str, Any]):
@@ -53,6 +55,7 @@ def _runs(cases: Cases, sources: Sources) -> Rows:
         name = path.name
     else:
         path, name = sources.path(cases)
+    passed_over: list[str] = []
     packets = read_packets(
         path,
         name,
@@ -60,10 +63,15 @@ def _runs(cases: Cases, sources: Sources) -> Rows:
         checks=cases.checks,
         redaction=cases.redaction,
         cut=cases.long_runs == "cut",
+        passed_over=passed_over,
     )
     fields = dict.fromkeys(["id", *(key for packet in packets for key in packet.fields), "packet"])
     rows: list[dict[str, Any]] = [_RunRow(fields, packet) for packet in packets]
-    return Rows(Table(name, list(fields), rows, [f"run {p.id}" for p in packets]), packets=packets)
+    return Rows(
+        Table(name, list(fields), rows, [f"run {p.id}" for p in packets]),
+        packets=packets,
+        passed_over=passed_over,
+    )
 
 
 def _joined(cases: Cases, sources: Sources, wanted: Collection[str]) -> Rows:

@@ -1,9 +1,10 @@
 """The event streams of `codex exec --json`."""
 
 import re
+from dataclasses import replace
 from typing import Any
 
-from judgetrial.inputs.runs.messages import content_text
+from judgetrial.inputs.runs.messages import content_text, is_message, read_messages
 from judgetrial.inputs.runs.model import Corrupt, Run, Step, as_text, call_step
 from judgetrial.inputs.runs.run_file import RunFile, RunFormat
 
@@ -22,12 +23,20 @@ def read(file: RunFile) -> list[Run]:
     """Read one run for each thread. A resumed thread goes on where it stopped."""
     threads: dict[str, list[Event]] = {}
     thread = ""
+    prompts: list[Event] = []
     for line, event in file.records:
+        if is_message(event):
+            # The stream lacks its prompt, so the user may write it on a line before the turn.
+            prompts.append((line, event))
+            continue
         if not isinstance(event, dict) or "type" not in event:
             raise Corrupt(f"line {line} is not a Codex event, though other lines are")
         if event["type"] == "thread.started":
             thread = as_text(event.get("thread_id"))
-        threads.setdefault(thread, []).append((line, event))
+        threads.setdefault(thread, []).extend([*prompts, (line, event)])
+        prompts.clear()
+    # A prompt after the last event belongs to the last thread.
+    threads[thread] += prompts
     return [Run(_steps(events), {"thread_id": thread}) for thread, events in threads.items()]
 
 
@@ -37,6 +46,9 @@ def _steps(events: list[Event]) -> list[Step]:
     started: dict[str, int] = {}
     ended = False
     for line, event in events:
+        if is_message(event):
+            steps += [replace(step, at=line) for step in read_messages([event])]
+            continue
         kind = as_text(event["type"])
         if kind.startswith("turn."):
             ended = kind != "turn.started"

@@ -1,6 +1,7 @@
 """The one shape that every reader gives a run."""
 
 import json
+import math
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -47,6 +48,15 @@ def as_text(value: object) -> str:
     if value is None:
         return ""
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def scalar_fields(record: dict[str, Any]) -> dict[str, Any]:
+    """Take a record's plain values, which become a run's columns and are never shown to a judge."""
+    return {
+        key: None if isinstance(value, float) and not math.isfinite(value) else value
+        for key, value in record.items()
+        if not isinstance(value, list | dict)
+    }
 
 
 def call_step(tool: str, arguments: object, at: int) -> Step:

@@ -10,7 +10,6 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from judgetrial.common.errors import UserError, brief, refuse
-from judgetrial.common.files import read_text
 from judgetrial.common.hashing import file_sha256
 from judgetrial.inputs.redaction.redactor import Redactor
 from judgetrial.inputs.runs.checks import run_check, verdict
@@ -18,7 +17,7 @@ from judgetrial.inputs.runs.formats import FORMATS, read_runs
 from judgetrial.inputs.runs.model import Run, as_text
 from judgetrial.inputs.runs.own_checks import final_results
 from judgetrial.inputs.runs.packets import MIN_BOUND, pack, whole_packet
-from judgetrial.inputs.runs.run_file import JSON_START, JSON_SUFFIXES, parse_run_file
+from judgetrial.inputs.runs.run_file import INSPECT_SUFFIX, JSON_START, JSON_SUFFIXES, open_run_file
 from judgetrial.inputs.runs.spool import Spool, SpooledText
 from judgetrial.settings.checks import RECORDED, Check
 from judgetrial.settings.redaction import Redaction
@@ -57,11 +56,12 @@ def read_packets(
     checks: Mapping[str, Check],
     cut: bool = False,
     redaction: Redaction | None = None,
+    passed_over: list[str] | None = None,
 ) -> list[Packet]:
     """Make a packet for every run under `path`, which messages call `name`.
 
     A packet holds its whole run or, with `cut`, at most `bound` characters of it. Its secrets are masked
-    as `redaction` says; by default, its keys and tokens.
+    as `redaction` says; by default, its keys and tokens. Files with no runs are named in `passed_over`.
     """
     if bound < MIN_BOUND:
         raise UserError(f"{name}: a bound of {bound} characters is too small. Give at least {MIN_BOUND}.")
@@ -74,7 +74,12 @@ def read_packets(
     redactor = Redactor(redaction or Redaction())
     problems: list[str] = []
     for file, shown, stem in _files(path, name, problems):
+        known = len(problems)
         runs = _read(file, shown, problems, chosen=file == path)
+        if not runs and file != path and len(problems) == known:
+            log.warning("%s holds no runs, and is passed over.", shown)
+            if passed_over is not None:
+                passed_over.append(shown)
         sha256 = file_sha256(file) if runs else ""
         redacted = [redactor.mask_run(run) for run in runs]
         ids = _ids(stem, [masked_run for masked_run, _ in redacted], alone=file == path)
@@ -138,27 +143,24 @@ def _files(path: Path, name: str, problems: list[str]) -> Iterator[tuple[Path, s
 
 def _read(file: Path, shown: str, problems: list[str], *, chosen: bool) -> list[Run]:
     """Read one file's runs, adding its faults to `problems`. `chosen` says that the study names this very file."""
-    known = len(problems)
     runs = []
     try:
         if shown.lower().endswith((".gz", ".bz2", ".xz", ".zst")) and ".json" in shown.lower():
             problems.append(f"{shown}: compressed; unpack it first")
-        elif chosen or _may_hold_runs(file):
-            run_file = parse_run_file(read_text(file, shown), shown)
+        elif chosen or may_hold_runs(file):
+            run_file = open_run_file(file, shown)
             runs = read_runs(run_file)
             problems += run_file.problems
     except UserError as error:
         problems.append(str(error))
     except OSError as error:
         problems.append(f"{shown}: {error.strerror}")
-    if not runs and not chosen and len(problems) == known:
-        log.warning("%s holds no runs, and is passed over.", shown)
     return runs
 
 
-def _may_hold_runs(file: Path) -> bool:
+def may_hold_runs(file: Path) -> bool:
     """Whether a file in a folder is worth reading: it has a known suffix, or it starts as JSON."""
-    if file.suffix.lower() in (*JSON_SUFFIXES, ".md", ".markdown"):
+    if file.suffix.lower() in (*JSON_SUFFIXES, INSPECT_SUFFIX, ".md", ".markdown"):
         return True
     if not file.is_file():
         return False

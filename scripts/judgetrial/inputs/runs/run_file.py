@@ -4,13 +4,17 @@ import json
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, Literal
 
+from judgetrial.common.files import read_text
 from judgetrial.inputs.json_text import SURROGATE_ESCAPE, first_fault, read_values
+from judgetrial.inputs.logs.eval_archive import unpack
 from judgetrial.inputs.runs.model import Run
 
 JSON_LINES_SUFFIXES = (".jsonl", ".ndjson")
-JSON_SUFFIXES = (".json", *JSON_LINES_SUFFIXES)
+INSPECT_SUFFIX = ".eval"
+JSON_SUFFIXES = (".json", ".traj", *JSON_LINES_SUFFIXES)
 # Narrow enough to pass over a README that opens with a link, or a log that opens with [INFO].
 JSON_START = re.compile(r'\s*(?:\[\s*)*\{\s*"')
 
@@ -49,6 +53,12 @@ class RunFormat:
     """Tells from its content whether a file is meant to be in this format."""
     read: Callable[[RunFile], Iterable[Run]]
     """Gives the file's runs, one or many. It reports a bad run to the file, and raises `Corrupt` for a bad file."""
+
+
+def open_run_file(path: Path, name: str) -> RunFile:
+    """Read a file for the formats. Inspect's archive is given to them as the JSON log that it stands for."""
+    is_archive = name.lower().endswith(INSPECT_SUFFIX)
+    return parse_run_file(json.dumps(unpack(path, name)) if is_archive else read_text(path, name), name)
 
 
 def parse_run_file(text: str, name: str) -> RunFile:

@@ -180,6 +180,9 @@ def limits(view: View) -> list[str]:
     """List every caveat and warning of the study, and what no study can show."""
     article = view.article
     lines = [*article.caveats, *view.task_notes(view.tasks), *view.cautions(*article.warnings)]
+    audits = [task.audit for task in article.tasks if task.audit]
+    if files := [name for audit in audits for name in audit.passed_over]:
+        lines.append(view.say("limits.passed_over", n=len(files), names=view.say.some(files, 10)))
     has_labels = any(question.labelled for task in article.tasks for question in task.questions.values())
     if labellers := view.labellers():
         lines += labellers

@@ -1,6 +1,5 @@
 """Find the runs in a file of messages, and the prompt, task and reply that a record keeps beside them."""
 
-import math
 import re
 from collections.abc import Iterator
 from typing import Any
@@ -8,7 +7,7 @@ from typing import Any
 from judgetrial.common.errors import brief
 from judgetrial.inputs.runs.messages.content import Json, as_list, as_object
 from judgetrial.inputs.runs.messages.conversation import is_message, is_message_list, read_messages
-from judgetrial.inputs.runs.model import Corrupt, Run, Step
+from judgetrial.inputs.runs.model import Corrupt, Run, Step, scalar_fields
 from judgetrial.inputs.runs.run_file import RunFile, RunFormat
 
 # A record with one of these keys is meant as a run, so whatever is wrong with it is reported.
@@ -80,12 +79,7 @@ def read_run(record: object) -> Run:
         if messages[len(messages) - len(reply) :] != reply:
             messages = messages + reply
     steps = read_messages(messages, _system_prompt(body))
-    fields = {
-        key: None if isinstance(value, float) and not math.isfinite(value) else value
-        for key, value in body.items()
-        if not isinstance(value, list | dict)
-    }
-    return Run(_with_task(steps, body.get("question")), fields)
+    return Run(_with_task(steps, body.get("question")), scalar_fields(body))
 
 
 def _unpaired(record: Json) -> Json:
