@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import defaultdict
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,6 +10,8 @@ from judgetrial.cli.main import main
 from support.project import Project
 
 HEAD = re.compile(r"(?m)^\[(\d+)\] (\w+)(?: of \d+)?(?: from (.*?))?( \(failed\))?: ")
+CUT = r" ?\[\.\.\. (\d+) characters omitted \.\.\.\] ?"
+PART = re.compile(rf"(?:{CUT})?(.*?)(?:{CUT})?", re.S)
 
 
 class Shown(NamedTuple):
@@ -28,15 +31,31 @@ def shown_steps(runs, root):
     assert main(["init", str(root), "--cases", str(runs), "--name", "s"]) == 0
     project = Project(root)
     project.step("manifest")
-    steps = set()
+    parts = defaultdict(set)
     for file in Path(project.layout().requests).rglob("*.json"):
         for text in _strings(json.loads(file.read_bytes())):
             pieces = HEAD.split(text)[1:]
             for number, kind, speaker, failed, body in zip(*[iter(pieces)] * 5, strict=True):
                 # Marks between steps start at the margin, and a step's own lines do not.
-                body = re.split(r"\n(?! )", body)[0].replace("\n ", "\n")
-                steps.add((int(number), Shown(kind, speaker or "", bool(failed), body)))
-    return [step for _, step in sorted(steps)]
+                body = re.split(r"\n(?! )", body)[0]
+                parts[int(number), kind, speaker or "", bool(failed)].add(body)
+    return [
+        Shown(kind, speaker, failed, text.replace("\n ", "\n"))
+        for (_, kind, speaker, failed), bodies in sorted(parts.items())
+        for text in _joined(bodies)
+    ]
+
+
+def _joined(bodies):
+    """Put a step that windows split together again. Steps that were not split stay as they are."""
+    parts = sorted((int(part[1] or 0), bool(part[3]), part[2]) for part in map(PART.fullmatch, bodies))
+    if not parts[-1][0]:
+        # Other windows carry a shortened copy of a long task.
+        return sorted([body for body in bodies if not re.search(CUT, body)] or bodies)
+    text = ""
+    for start, _, body in parts:
+        text = text[:start] + body
+    return [text]
 
 
 def once(steps, kind, *texts):

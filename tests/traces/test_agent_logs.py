@@ -11,7 +11,6 @@ from judgetrial.cli.main import main
 from judgetrial.common.errors import UserError
 from judgetrial.inputs.logs.eval_archive import unpack
 from support import shared
-from support.project import Project
 from support.runs import nowhere, once, shown_steps
 
 LOGS = Path(__file__).parent / "logs"
@@ -281,13 +280,22 @@ def test_a_broken_log_is_named(packets, name, content):
         packets({name: content, "b.json": CHAT})
 
 
-def test_files_without_runs_are_listed_in_the_manifest_and_the_report(tmp_path):
-    (runs := tmp_path / "runs").mkdir()
-    shutil.copy(LOGS / "codex-rollout.jsonl", runs)
+def test_files_without_runs_are_listed_in_the_manifest_and_the_report(project):
+    old = {"provider": "recorded", "file": "old.csv"}
+    question = {"type": "noul", "instructions": "Is it done?"}
+    project.write({"cases": {"runs": "runs"}, "questions": {"done": question}, "judges": {"old": old}})
+    project.write_rows("old.csv", [{"id": "codex-rollout", "done": "no"}])
+    layout = project.layout()
+    (layout.folder / "runs").mkdir()
+    shutil.copy(LOGS / "codex-rollout.jsonl", layout.folder / "runs")
+    project.step("manifest")
+    assert b"passed_over" not in layout.manifest.read_bytes()
     names = [f"runs/lost-{number}.bin" for number in range(5)]
     for name in names:
-        (tmp_path / name).write_bytes(b"\x89\xff")
-    shown_steps(runs, tmp_path / "p")
-    project = Project(tmp_path / "p")
-    [audit] = json.loads(project.layout().manifest.read_bytes())["audit"].values()
+        (layout.folder / name).write_bytes(b"\x89\xff")
+    project.build()
+    project.step("draw")
+    [audit] = json.loads(layout.manifest.read_bytes())["audit"].values()
     assert audit["passed_over"] == names
+    report = (layout.manifest.parent / "report.md").read_text(encoding="utf-8")
+    assert "No run could be read from 5 files" in report and all(name in report for name in names)
