@@ -142,6 +142,50 @@ def test_the_audit_cannot_change_after_the_first_call(first_week):
         first_week.build("week-02")
 
 
+def test_a_drafted_shadow_study_is_followed_once_a_strong_judge_is_added(project, server, capsys):
+    server.answer = scripted
+    runs = write_runs(project.root / "first", 1, 10)
+    assert main(["init", str(project.root), "--cases", str(runs), "--name", "week-01"]) == 0
+    project.live("week-01")
+    assert add_week(project, "week-02", write_runs(project.root / "second", 2, 10), "--audit", "1") == 0
+    assert "add a strong judge" in capsys.readouterr().out
+    with project.layout("week-02").study_file.open("a") as study:
+        study.write(f"judges: {json.dumps({'luna': LUNA})}\ncascade: {{then: luna}}\n")
+    project.live("week-02")
+    assert add_week(project, "week-03", write_runs(project.root / "third", 3, 10)) == 0
+    periods = project.live("week-03")["monitor"]["periods"]
+    assert [period["defect_rate"] and period["defect_rate"]["value"] for period in periods] == [
+        None,
+        0.1,
+        0.1,
+    ]
+
+
+def test_a_certified_policy_is_watched_at_its_stated_risks(project, server):
+    server.answer = scripted
+    rows = [
+        {"text": f"{i} {'LOUD' if i % 2 else 'fine'}", "bad": "yes" if i % 2 else "no", "split": "dev"}
+        for i in range(60)
+    ]
+    rows.append({"text": "fine", "bad": "no", "split": "eval"})
+    study = settings(
+        cases={"file": "cases.csv", "state": ["text"], "split": "split"},
+        judges={"jev": JEV, "luna": LUNA},
+        cascade=CASCADE | {"policy": {"max_false_clear": 0.2, "max_false_alarm": 0.3}},
+    )
+    project.write(study, rows)
+    project.live()
+    new = [{"text": "0 fine"}, {"text": "new and fine"}]
+    project.write({"follows": "s", "cases": {"file": "cases.csv"}, "audit": 1}, new, name="next")
+    monitor = project.live("next")["monitor"]
+    assert [(w["risk"], w["bound"], w["source"]) for w in monitor["watches"]] == [
+        ("error", 0.3, "implied"),
+        ("false_clear", 0.2, "policy"),
+        ("false_alarm", 0.3, "policy"),
+    ]
+    assert (monitor["periods"][-1]["routes"], monitor["periods"][-1]["repeated"]) == ({"clear": 1}, 1)
+
+
 def test_rare_missed_defects_sound_the_alarm_through_run(tmp_path):
     """Recorded judges and a table: 4% of cases err, within the bound, but every defect is missed."""
 

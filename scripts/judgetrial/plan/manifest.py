@@ -174,7 +174,7 @@ class _Planner:
             self.changed_judges = freeze_check.refuse_changed_design(layout, self.lock, study, planning=True)
         self.tasks = {name: build_task(name, task, study, sources) for name, task in study.all_tasks.items()}
         if study.follows:
-            leave_out_repeats(loaded, self.tasks)
+            leave_out_repeats(loaded, self.tasks, self.lock)
         self._draft = self._checked_draft(sources)
         if self.correction and not correcting:
             freeze_check.refuse_unlogged_labels(layout, self.correction)

@@ -1,7 +1,7 @@
 """Keeps out of a period the cases that its series has judged already."""
 
 from judgetrial.common.errors import UserError
-from judgetrial.common.records import CaseRecord
+from judgetrial.common.records import CaseRecord, Manifest
 from judgetrial.evidence.lock import read_manifest
 from judgetrial.inputs.cases.reader import TaskCases
 from judgetrial.study.load import LoadedStudy
@@ -11,17 +11,19 @@ from judgetrial.study.schema import MAIN
 REPEATED = "repeats an earlier case of the series"
 
 
-def leave_out_repeats(loaded: LoadedStudy, tasks: dict[str, TaskCases]) -> None:
+def leave_out_repeats(loaded: LoadedStudy, tasks: dict[str, TaskCases], lock: Manifest | None) -> None:
     """Take out each case that an earlier period has, or that came before in this one, and list it in the audit.
 
-    It is then neither paid for nor counted again.
+    It is then neither paid for nor counted again. What the period's own `lock` decided about a case stands.
     """
     task, layout = tasks[MAIN], loaded.layout
     seen = {mark for case in _earlier_cases(loaded) for mark in _marks(loaded, case)}
+    kept = lock.case if lock else {}
+    left_out = set(lock.audit[MAIN].excluded.get(REPEATED, ())) if lock else set()
     new, repeated = [], []
     for case in task.cases:
         marks = _marks(loaded, case.record)
-        if seen.isdisjoint(marks):
+        if case.record.id in kept or (seen.isdisjoint(marks) and case.record.id not in left_out):
             new.append(case)
         else:
             repeated.append(case.record.id)
