@@ -18,16 +18,16 @@ class RecordedAnswer(Settings):
 
     prediction: str | None = None
     probability: str | None = None
-    """For a noul, P(yes). Otherwise the probability of the prediction."""
+    """For a yes_no question, P(yes). Otherwise the probability of the prediction."""
     probabilities: dict[str, str] = {}
     """Label to column."""
     gold_probability: str | None = None
     confidence: str | None = None
     """The vendor's own figure, which is kept apart from probabilities."""
     score: str | None = None
-    """Any number that orders the answers. For a noul, higher means yes; otherwise, higher means surer."""
+    """Any number that orders the answers. For a yes_no question, higher means yes; otherwise, higher means surer."""
     yes_above: float | None = None
-    """For a noul without a `prediction`: the answer is yes where `score` is above this value."""
+    """For a yes_no question without a `prediction`: the answer is yes where `score` is above this value."""
     scores: dict[str, str] = {}
     """Label to column, for a judge that gives each option a number. The highest wins."""
     swapped: "str | RecordedAnswer | None" = None
@@ -42,7 +42,7 @@ class RecordedAnswer(Settings):
             raise ValueError("`scores` makes the answer from two or more options' columns, so give it alone.")
         if not (stated or self.scores) and self.yes_above is None:
             raise ValueError(
-                "give `prediction`, `probabilities`, `scores` or, for a noul, `probability` or "
+                "give `prediction`, `probabilities`, `scores` or, for a yes_no question, `probability` or "
                 "`score` with `yes_above`."
             )
         return self

@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, field_validator, model_validator
 
 from judgetrial.common import limits
-from judgetrial.common.errors import suggest
+from judgetrial.common.errors import brief, suggest
 from judgetrial.settings.base import Settings
 
 # One wording, or one per language.
@@ -22,9 +22,10 @@ class OptionColumns(Settings):
 
 
 class Question(Settings):
-    """What a judge is asked about each case. A `noul` is a yes or no question."""
+    """What a judge is asked about each case."""
 
     type: Literal["noul", "choice", "score"]
+    """`yes_no`, `choice` or `score`. `noul` is another name for `yes_no`."""
     instructions: Text
     gold: str | Annotated[list[str], Field(min_length=1)] | None = None
     """The column that holds the right answer, or one column for each person who labelled."""
@@ -35,13 +36,23 @@ class Question(Settings):
     levels: dict[str, Text] | list[str] | None = None
     """For a score, lowest first: descriptions (labelled from 0, unless they are numbers) or `label: description`."""
     criteria: dict[Literal["yes", "no"], Text] | None = None
-    """For a noul: what counts as yes, and as no."""
+    """For a yes_no question: what counts as yes, and as no."""
     hypothesis: Text | None = None
     """For a local NLI model: the sentence to test, with {} for an option's text."""
     pair: dict[str, str] | bool | None = None
     """For a choice between two state fields: `label: field` for each. `false` says that it is no such choice."""
     both_orders: bool = True
     """For a pair: whether to ask it a second time, swapped, where no variant does."""
+
+    @field_validator(
+        "type", mode="before", json_schema_input_type=Literal["yes_no", "choice", "score", "noul"]
+    )
+    @classmethod
+    def _read_type(cls, given: object) -> object:
+        """Store `yes_no` as `noul`, its name in requests and evidence, so that both spellings hash alike."""
+        if given not in ("yes_no", "choice", "score", "noul"):
+            raise ValueError(f"{brief(given)} is no type of question. Write yes_no, choice or score.")
+        return "noul" if given == "yes_no" else given
 
     @field_validator("options", mode="before")
     @classmethod
@@ -55,7 +66,7 @@ class Question(Settings):
         own = {"noul": "criteria", "choice": "options", "score": "levels"}[self.type]
         for key in ("criteria", "options", "levels"):
             if key != own and getattr(self, key) is not None:
-                raise ValueError(f"a {self.type} takes `{own}`, not `{key}`.")
+                raise ValueError(f"a {self.type_name} takes `{own}`, not `{key}`.")
         given = getattr(self, own)
         if self.type != "noul" and not isinstance(given, OptionColumns):
             most = limits.OPTIONS if self.type == "choice" else limits.LEVELS
@@ -77,6 +88,11 @@ class Question(Settings):
                     f"`pair` names {label!r}, which is no option. {suggest(label, self.fixed_options)}"
                 )
         return self
+
+    @property
+    def type_name(self) -> str:
+        """What messages call this kind of question."""
+        return "yes_no question" if self.type == "noul" else self.type
 
     @property
     def gold_columns(self) -> list[str]:

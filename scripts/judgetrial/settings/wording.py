@@ -13,7 +13,7 @@ class Wording(Settings):
 
     instructions: Text | None = None
     criteria: dict[Literal["yes", "no"], Text] | None = None
-    """For a noul: what counts as yes, and as no."""
+    """For a yes_no question: what counts as yes, and as no."""
     options: dict[str, Text] | None = None
     """For a choice: `label: description`, for any of its labels."""
     levels: dict[str, Text] | list[str] | None = None
@@ -33,7 +33,7 @@ class Wording(Settings):
         own = {"noul": "criteria", "choice": "options", "score": "levels"}[question.type]
         for key in ("criteria", "options", "levels"):
             if key != own and getattr(self, key) is not None:
-                yield key, f"a {question.type} takes `{own}`, not `{key}`."
+                yield key, f"a {question.type_name} takes `{own}`, not `{key}`."
                 return
         labels = question.fixed_options
         if self.options and isinstance(question.options, OptionColumns):

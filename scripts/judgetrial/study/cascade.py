@@ -19,7 +19,7 @@ class Cascade(Settings):
     first: Name
     then: Name | None = None
     questions: Names = []
-    """Any number of nouls, each asking for a defect, or one choice or score. Default: all."""
+    """Any number of yes_no questions, each asking for a defect, or one choice or score. Default: all."""
     policy: AnyPolicy
     checks: Names | None = None
     """The deterministic checks whose failure decides a case. Default: all."""

@@ -244,7 +244,7 @@ def _cascade(study: Study, questions: Collection[str]) -> Iterator[Problem]:
         if set(types) != {"noul"} and (len(types) > 1 or cascade.policy.needs_defect_questions):
             yield (
                 ("cascade", "questions"),
-                "list nouls alone, or one choice or score under `accept` or `max_error`.",
+                "list yes_no questions alone, or one choice or score under `accept` or `max_error`.",
             )
         if cascade.policy.needs_dev_answers and not (task.cases.split or study.certifies_from_draw):
             yield ("cascade", "policy"), _how_to_certify(study)
