@@ -128,6 +128,20 @@ def test_a_log_of_the_real_inspect_reads_the_same_as_archive_and_as_json(packets
     assert (runs[0].fields["score_includes"], runs[0].checks["recorded"]) == ("I", "fail")
 
 
+@pytest.mark.parametrize("style", ["text", "tools", "responses"])
+def test_a_run_of_the_real_mini_swe_agent(tmp_path, style):
+    steps = shown_steps(LOGS / f"mini-swe-{style}.traj.json", tmp_path)
+    assert [step.kind for step in steps] == ["system", "user", *["agent", "call", "result"] * 2]
+    once(steps, "call", "sh run_tests.sh")
+    assert once(steps, "result", "1 test broke").failed
+
+
+def test_a_session_in_which_nothing_happened_is_passed_over(packets):
+    codex = {"type": "session_meta", "payload": {"id": "s", "base_instructions": {"text": "Be careful."}}}
+    gemini = {"sessionId": "s", "projectHash": "p", "messages": [{"type": "info", "content": "Signed in."}]}
+    assert [run.id for run in packets({"a.jsonl": codex, "b.json": gemini, "c.json": CHAT})] == ["c"]
+
+
 def test_inspect_shows_a_subagents_calls_and_not_a_scorers(packets):
     def tool(name, span):
         return {"event": "tool", "id": name, "function": name, "result": "attachment://k", "span_id": span}

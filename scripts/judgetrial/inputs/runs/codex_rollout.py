@@ -62,7 +62,7 @@ def read(file: RunFile) -> list[Run]:
             _add_item(log, entry)
     if is_in_turn:
         log.add_text("error", "The rollout stops before its turn ends.")
-    return [Run(log.finish(), {"thread_id": as_text(session.get("id"))})]
+    return [Run(log.finish(), {"thread_id": as_text(session.get("id"))})] if log.has_begun else []
 
 
 def _session(file: RunFile) -> Json:

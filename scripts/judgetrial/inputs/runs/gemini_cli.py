@@ -32,7 +32,7 @@ def read(file: RunFile) -> list[Run]:
         for position, message in enumerate(messages.values(), 1):
             log.at = position
             _add_message(log, message, answered)
-        if messages:
+        if log.has_begun:
             runs.append(Run(log.finish(), {"session_id": session}))
     return runs
 

@@ -74,9 +74,9 @@ def read_packets(
     redactor = Redactor(redaction or Redaction())
     problems: list[str] = []
     for file, shown, stem in _files(path, name, problems):
-        known = len(problems)
+        earlier_problems = len(problems)
         runs = _read(file, shown, problems, chosen=file == path)
-        if not runs and file != path and len(problems) == known:
+        if not runs and file != path and len(problems) == earlier_problems:
             log.warning("%s holds no runs, and is passed over.", shown)
             if passed_over is not None:
                 passed_over.append(shown)

@@ -29,6 +29,11 @@ class SessionLog(StepBuilder):
         self.add_result(call_id, output)
         self.steps[-1].failed = as_text(code) != "0"
 
+    @property
+    def has_begun(self) -> bool:
+        """Whether anything happened: a session that was opened and closed holds only the program's own text."""
+        return any(step.kind != "system" for step in self.steps)
+
     def finish(self) -> list[Step]:
         """Give the run's steps, or raise `Corrupt` if there are none."""
         if not self.steps:
