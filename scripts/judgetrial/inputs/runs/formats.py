@@ -15,6 +15,7 @@ from judgetrial.inputs.runs import (
 )
 from judgetrial.inputs.runs.model import Corrupt, Run
 from judgetrial.inputs.runs.run_file import RunFile
+from judgetrial.inputs.runs.spans import langfuse, langsmith, otlp
 
 # The first that matches reads the file. Message lists are the least particular, so they stay last.
 FORMATS = [
@@ -28,6 +29,9 @@ FORMATS = [
     mini_swe_agent.FORMAT,
     devai.FORMAT,
     transcripts.FORMAT,
+    otlp.FORMAT,
+    langfuse.FORMAT,
+    langsmith.FORMAT,
     messages.FORMAT,
 ]
 
