@@ -17,6 +17,7 @@ _KIND_KEYS = (
 _KINDS: dict[str, SpanKind] = {
     "llm": "model",
     "chat": "model",
+    "chat_model": "model",
     "completion": "model",
     "text_completion": "model",
     "generate_content": "model",
@@ -98,7 +99,9 @@ def _event_messages(events: list[Event]) -> tuple[list[Attributes], list[Attribu
         body = body if isinstance(body, dict) else {"content": body}
         if name == "gen_ai.choice":
             message = decoded(body.get("message", body))
-            received.append(_event_message("assistant", message if isinstance(message, dict) else {"content": message}))
+            received.append(
+                _event_message("assistant", message if isinstance(message, dict) else {"content": message})
+            )
         elif name.startswith("gen_ai.") and name.endswith(".message"):
             sent.append(_event_message(name.split(".")[1], body))
     return sent, received

@@ -155,14 +155,14 @@ class History:
             elif index is None:
                 index = same_text
         if index is None:
-            index = self.add(replace(step, text=self._without_inner_results(step.text)))
+            index = self.add(replace(step, text=self.without_inner_results(step.text)))
         elif index in self._unechoed:
             _merge_result(self.steps[index], step)
         if index not in self._indexes[_key(step)]:
             self._indexes[_key(step)].append(index)
         return index
 
-    def _without_inner_results(self, text: str) -> str:
+    def without_inner_results(self, text: str) -> str:
         """Mark the places where a result, such as a script's, prints those of tools that ran inside it."""
         for index in list(self._unechoed):
             inner = self.steps[index]

@@ -33,7 +33,12 @@ def _rows(value: Any) -> Iterator[dict[str, Any]]:
 
 
 def _is_observation(row: dict[str, Any]) -> bool:
-    return row.keys() >= {"type", "traceId", "startTime"} or row.keys() >= {"type", "trace_id", "start_time", "level"}
+    return row.keys() >= {"type", "traceId", "startTime"} or row.keys() >= {
+        "type",
+        "trace_id",
+        "start_time",
+        "level",
+    }
 
 
 def _is_trace(row: dict[str, Any]) -> bool:

@@ -59,7 +59,11 @@ def _leaves(value: Any, holders: tuple[str, ...]) -> Iterator[dict[str, Any]]:
 def _is_span(record: dict[str, Any]) -> bool:
     context = record.get("context")
     has_id = first(record, *_ID_KEYS) or (isinstance(context, dict) and "span_id" in context)
-    return bool(has_id) and "name" in record and any(k.startswith(("attributes", "startTimeUnix")) for k in record)
+    return (
+        bool(has_id)
+        and "name" in record
+        and any(k.startswith(("attributes", "startTimeUnix")) for k in record)
+    )
 
 
 def _span(raw: dict[str, Any], logs: list[dict[str, Any]], at: int) -> Span:

@@ -1,9 +1,11 @@
 """Find the messages in what a span recorded as its input or output."""
 
 import ast
+from dataclasses import replace
 from typing import Any, Literal
 
-from judgetrial.inputs.runs.messages import read_messages
+from judgetrial.inputs.runs.messages import blocks, langchain, read_messages
+from judgetrial.inputs.runs.messages.content import as_list, as_object
 from judgetrial.inputs.runs.model import Corrupt, Step, as_text
 from judgetrial.inputs.runs.spans.model import Span, decoded, first
 
@@ -12,7 +14,7 @@ Role = Literal["system", "user", "assistant"]
 # Where requests, replies and frameworks keep their messages.
 _HOLDERS = ("messages", "contents", "choices", "generations", "candidates", "message", "input", "output")
 _SYSTEM_KEYS = ("system", "instructions", "system_instruction", "systemInstruction")
-_LANGCHAIN_ROLES = {"human": "user", "ai": "assistant", "system": "system", "tool": "tool"}
+_SETTINGS = {*_SYSTEM_KEYS, "model", "stream", "tools", "temperature"}
 _SMOLAGENTS_CALLS = "Calling tools:\n"
 
 
@@ -21,18 +23,17 @@ def prompt_steps(span: Span) -> list[Step]:
     steps = payload_steps(span.input, "user")
     if any(step.kind == "system" for step in steps):
         return steps
-    system = span.system
-    if isinstance(span.input, dict):
-        system = system or first(span.input, *_SYSTEM_KEYS)
-        if isinstance(config := span.input.get("config"), dict):
-            system = system or first(config, *_SYSTEM_KEYS)
-    if isinstance(span.output, dict) and span.output.get("object") == "response":
-        system = system or span.output.get("instructions")
+    request, response = as_object(span.input), as_object(span.output)
+    system = span.system or first(as_object(request.get("config")) | request, *_SYSTEM_KEYS)
+    if response.get("object") == "response":
+        system = system or response.get("instructions")
     if isinstance(system, dict):
         system = system.get("parts", system)
-    if isinstance(system, list):
-        system = "\n".join(as_text(first(p, "text", "content") if isinstance(p, dict) else p) for p in system)
-    return payload_steps(as_text(system), "system") + steps
+    system = "\n".join(as_text(first(as_object(part), "text", "content") or part) for part in as_list(system))
+    if not system:
+        return steps
+    moved = [step if step.call is None else replace(step, call=step.call + 1) for step in steps]
+    return [Step("system", system, span.at), *moved]
 
 
 def payload_steps(value: Any, role: Role) -> list[Step]:
@@ -41,9 +42,10 @@ def payload_steps(value: Any, role: Role) -> list[Step]:
         return steps
     if value in (None, "", [], {}):
         return []
-    if isinstance(value, dict) and isinstance(text := first(value, "prompt", "input", "output"), str):
-        settings = {*_SYSTEM_KEYS, "model", "stream", "tools", "temperature"}
-        value = text if len(value.keys() - settings) == 1 else value
+    if isinstance(value, dict) and len(value.keys() - _SETTINGS) == 1:
+        value = first(value, "prompt", "prompts", "input", "output") or value
+    if isinstance(value, list) and all(isinstance(text, str) for text in value):
+        value = "\n".join(value)
     return [Step("agent" if role == "assistant" else role, as_text(value), 0)]
 
 
@@ -69,30 +71,23 @@ def _messages(value: Any, role: Role) -> list[dict[str, Any]]:
         ]
     if not isinstance(value, dict):
         return []
-    value = _from_langchain(value)
+    value = langchain.as_message(value) or value
     if "role" in value:
         return _from_parts(value)
-    if as_text(value.get("type")).endswith(("_call", "_call_output", "reasoning")):
+    if value.get("type") == "tool-call":
+        return _from_parts({"role": "assistant", "parts": [value]})
+    if blocks.is_step(value):
         return [value]
+    if "toolCalls" in value:
+        calls = [as_object(call) | {"type": "tool-call"} for call in as_list(value["toolCalls"])]
+        return _from_parts(
+            {"role": "assistant", "parts": [{"type": "text", "text": value.get("text")}, *calls]}
+        )
     if "tool_calls" in value:
         return [{"role": "assistant", **value}]
     if isinstance(content := value.get("content"), dict) and "parts" in content:
         return [{"role": role, **content}]
     return next(filter(None, (_messages(value.get(key), role) for key in _HOLDERS)), [])
-
-
-def _from_langchain(value: dict[str, Any]) -> dict[str, Any]:
-    """Unwrap an object as LangChain serialises it, and give its message a role."""
-    if "lc" in value and isinstance(value.get("kwargs"), dict) and isinstance(value.get("id"), list):
-        name = as_text(value["id"][-1]).removesuffix("Chunk").removesuffix("Message").lower()
-        value = value["kwargs"] | {"type": name}
-    role = _LANGCHAIN_ROLES.get(as_text(value.get("type")).removesuffix("MessageChunk").lower())
-    if role and isinstance(value.get("data"), dict):
-        value = value["data"]
-    if not role or "content" not in value:
-        return value
-    kept = {key: value[key] for key in ("content", "tool_calls", "tool_call_id", "status") if key in value}
-    return {"role": role, **kept}
 
 
 def _from_parts(message: dict[str, Any]) -> list[dict[str, Any]]:
@@ -130,7 +125,9 @@ def _with_smolagents_calls(messages: list[dict[str, Any]]) -> list[dict[str, Any
     calls: list[dict[str, Any]] = []
     for message in messages:
         role, text = message.get("role"), _only_text(message)
-        if role == "tool-response" or (calls and role == "user" and text.startswith(("Observation:", "Call id:"))):
+        if role == "tool-response" or (
+            calls and role == "user" and text.startswith(("Observation:", "Call id:"))
+        ):
             call_id = calls[0].get("id") if calls else None
             result = {"role": "tool", "tool_call_id": call_id, "content": text or message.get("content")}
             restored.append(result | {"is_error": "\nError:\n" in text and text.startswith("Call id:")})

@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from judgetrial.common.errors import brief
-from judgetrial.inputs.runs.messages import read_messages
+from judgetrial.inputs.runs.messages.builder import shows_failure
+from judgetrial.inputs.runs.messages.content import as_object, content_text
 from judgetrial.inputs.runs.model import Corrupt, Run, Step, as_text, call_step
 from judgetrial.inputs.runs.run_file import RunFile
 from judgetrial.inputs.runs.spans.history import SHORTEST_REPEAT, History, squeezed
@@ -45,13 +46,15 @@ class _TraceReader:
 
     def __init__(self, roots: list[Span]) -> None:
         self.roots = roots
+        self.outermost = _outermost(roots)
         self.history = History()
         self.exchanges = {
-            span: (prompt_steps(span), payload_steps(span.output, "assistant")) for span in _model_calls(roots)
+            span: (prompt_steps(span), payload_steps(span.output, "assistant"))
+            for span in _model_calls(roots)
         }
         texts = {step.text for prompt, reply in self.exchanges.values() for step in prompt + reply}
-        self.exchanged = "\n".join(map(squeezed, texts))
-        """All that the models were sent or said, to tell what other spans add to it."""
+        self.shown = "\n".join(map(squeezed, texts))
+        """The text of every model call, and of the tools so far, to tell what other spans add to it."""
         self.running: dict[Span, int] = {}
         """The index of the call of each tool that has started and not ended."""
         self.agents = [""]
@@ -67,9 +70,7 @@ class _TraceReader:
         steps = self.history.steps
         if all(step.text == UNRECORDED for step in steps):
             raise Corrupt("no span holds a message; turn on the capture of content in your tracer")
-        if len({step.speaker for step in steps} - {""}) == 1 and all(
-            step.speaker for step in steps if step.kind == "call"
-        ):
+        if len({step.speaker for step in steps if step.kind in ("agent", "call")}) == 1:
             for step in steps:
                 step.speaker = ""
         return steps
@@ -84,15 +85,18 @@ class _TraceReader:
                 self.history.add(Step("agent", UNRECORDED, span.at))
         elif span.kind == "tool" or (span.kind != "model" and self.history.awaits(span.name)):
             self._start_tool(span, _arguments(span.input))
-        elif span in self.roots or span.kind == "agent":
-            self._add_task(span)
-        elif not span.children and not self._is_repeat(span.output or span.input):
-            self._start_tool(span, self._without_repeats(span.input))
-            span.output = self._without_repeats(span.output)
+        elif self._has_task(span) and not self._is_repeat(span.input):
+            self.history.add_prompt(prompt_steps(span))
+
+    def _has_task(self, span: Span) -> bool:
+        """Whether a span's input is a task and its output the answer, as for an agent or a whole trace."""
+        return span not in self.exchanges and (span in self.outermost or span.kind == "agent")
 
     def _start_tool(self, span: Span, arguments: Any) -> None:
         # Two tracers may each record one tool, the one inside the other.
-        outer = next((tool for tool in self.running if span in tool.children and tool.name == span.name), None)
+        outer = next(
+            (tool for tool in self.running if span in tool.children and tool.name == span.name), None
+        )
         if outer:
             self.running[span] = self.running.pop(outer)
             span.output = outer.output if span.output is None else span.output
@@ -102,9 +106,14 @@ class _TraceReader:
 
     def _leave(self, span: Span) -> None:
         if span in self.running:
-            self.history.end_tool(_result(span, self.running.pop(span)))
+            self._end_tool(span, span.output, self.running.pop(span))
+        elif span.kind == "other" and not self._has_task(span) and self._adds_content(span):
+            call = self.history.add(
+                call_step(span.name, self._without_repeats(_arguments(span.input)), span.at)
+            )
+            self._end_tool(span, self._without_repeats(span.output), call)
         else:
-            if span not in self.exchanges and (span in self.roots or span.kind == "agent"):
+            if self._has_task(span):
                 self._add_outcome(span)
             # An exception marks every span that it passes through.
             if span.error is not None and not any(_same_error(span, child) for child in span.children):
@@ -113,38 +122,61 @@ class _TraceReader:
             self.agents.pop()
             self.history.speaker = self.agents[-1]
 
-    def _add_task(self, span: Span) -> None:
-        """Add what an agent or the whole trace was given, unless a model call shows it."""
-        if not self._is_repeat(span.input):
-            steps = prompt_steps(span)
-            self.history.add_prompt([step for step in steps if step.kind != "system" or not self.exchanges])
+    def _end_tool(self, span: Span, output: Any, call: int) -> None:
+        result = _result(span, output, call)
+        if span.children:
+            result.text = self.history.without_inner_results(result.text)
+        self.history.end_tool(result)
+        self.shown += "\n".join(map(squeezed, ["", *_texts(span.input), *_texts(span.output)]))
+
+    def _adds_content(self, span: Span) -> bool:
+        """Whether a span of no known kind holds anything that no other step shows."""
+        if any(child.has_content for child in span.children):
+            return not self._is_repeat(span.output)
+        values = [span.input, span.output]
+        # Short values, such as an id and "ok", are in any prompt by chance.
+        return span.has_content and (
+            self._without_repeats(values) == values or not all(map(self._is_repeat, values))
+        )
 
     def _add_outcome(self, span: Span) -> None:
         """Add what an agent or the whole trace gave back, unless its last steps show it."""
-        if steps := message_steps(span.output, "assistant"):
+        output = span.output
+        if steps := message_steps(output, "assistant"):
             self.history.add_prompt(steps)
-            return
+            if "messages" not in as_object(output):
+                return
+            # A graph gives back its whole state, and the answer may be beside the messages.
+            output = {key: value for key, value in output.items() if key != "messages"}
         earlier = self.history.steps
         last_reply = Run(earlier).last("agent") or 0
         ending = "\n".join(squeezed(step.text) for step in earlier[last_reply:])
-        if not all(squeezed(text) in ending for text in _scalars(span.output)):
-            for step in payload_steps(span.output, "assistant"):
+        if not all(squeezed(text) in ending for text in _scalars(output)):
+            for step in payload_steps(output, "assistant"):
                 self.history.add(step)
 
     def _is_repeat(self, value: Any) -> bool:
-        """Whether the model calls show all the text in a value."""
-        steps = message_steps(value, "user")
-        texts = [step.text for step in steps] or _scalars(value)
-        return all(squeezed(text) in self.exchanged for text in texts)
+        """Whether other steps show all the text in a value."""
+        return all(squeezed(text) in self.shown for text in _texts(value))
 
     def _without_repeats(self, value: Any) -> Any:
-        """Put a mark in place of the messages and long texts in a value that the model calls show."""
+        """Put a mark in place of the messages and long texts in a value that other steps show."""
         if isinstance(value, dict):
             return {key: self._without_repeats(inner) for key, inner in value.items()}
         is_long = isinstance(value, str) and len(value) >= SHORTEST_REPEAT
         if (is_long or message_steps(value, "user")) and self._is_repeat(value):
             return REPEATED
         return list(map(self._without_repeats, value)) if isinstance(value, list) else value
+
+
+def _outermost(roots: list[Span]) -> set[Span]:
+    """Find the spans that stand for a whole trace: its roots, and whatever only wraps their content again."""
+    outermost = {root for root in roots if root.children or len(roots) == 1}
+    level = roots
+    while len(level) == 1 and level[0].children and level[0].kind != "tool":
+        outermost.add(level[0])
+        level = level[0].children
+    return outermost
 
 
 def _model_calls(roots: list[Span]) -> list[Span]:
@@ -155,13 +187,15 @@ def _model_calls(roots: list[Span]) -> list[Span]:
         if entering:
             continue
         inner = [call for child in span.children for call in beneath.pop(child)]
-        if span.kind == "model" and (not inner or (span.has_content and not any(c.has_content for c in inner))):
+        if span.kind == "model" and (
+            not inner or (span.has_content and not any(c.has_content for c in inner))
+        ):
             inner = [span]
-        if span.kind in ("tool", "agent") or span in roots:
+        if span.kind in ("tool", "agent"):
             calls += inner
             inner = []
         beneath[span] = inner
-    return calls
+    return calls + [call for root in roots for call in beneath[root]]
 
 
 def _arguments(value: Any) -> Any:
@@ -173,26 +207,31 @@ def _arguments(value: Any) -> Any:
     return value if value["kwargs"] else value["args"]
 
 
-def _result(span: Span, call: int) -> Step:
+def _result(span: Span, output: Any, call: int) -> Step:
     """Make the step for what a tool's span gave back, or for its error."""
-    output = span.output
-    if isinstance(output, dict) and output.keys() == {"output"}:
+    if as_object(output).keys() == {"output"}:
         output = output["output"]
     steps = message_steps(output, "user")
-    if len(steps) != 1 or steps[0].kind != "result":
-        is_error = isinstance(output, dict) and output.get("isError") is True
-        if isinstance(output, dict) and output.keys() == {"content", "isError"}:
-            output = output["content"]
-        steps = read_messages([{"role": "tool", "content": output, "is_error": is_error}])
-    text = steps[0].text
+    if [step.kind for step in steps] == ["result"]:
+        text, failed = steps[0].text, steps[0].failed
+    else:
+        # An MCP server wraps its content, and flags a failure.
+        is_wrapped = as_object(output).keys() == {"content", "isError"}
+        text = content_text(output["content"]) if is_wrapped else as_text(output)
+        failed = as_object(output).get("isError") is True or shows_failure(text)
     if span.error and span.error not in text:
         text = f"{text}\n{span.error}".lstrip()
-    return Step("result", text, span.at, call=call, failed=steps[0].failed or span.error is not None)
+    return Step("result", text, span.at, call=call, failed=failed or span.error is not None)
 
 
 def _same_error(span: Span, child: Span) -> bool:
     """Whether a span's error says no more than its child's."""
     return child.error is not None and as_text(span.error).partition("\n")[0] in child.error
+
+
+def _texts(value: Any) -> list[str]:
+    """List the texts of the messages in a value, or else all its texts and numbers."""
+    return [step.text for step in message_steps(value, "user")] or _scalars(value)
 
 
 def _scalars(value: Any) -> list[str]:
