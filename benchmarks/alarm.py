@@ -41,11 +41,11 @@ def median_delay(streams, alpha, before, after, shift_at):
 
 
 def main(streams):
-    """Print the figures for one alarm with all of alpha, and for one of two that share it."""
+    """Print the figures for one alarm with all of alpha, and for one of two or three that share it."""
     met = True
-    for alpha in (ALPHA, ALPHA / 2):
+    for alpha in (ALPHA, ALPHA / 2, ALPHA / 3):
         share = false_alarms(streams, alpha)
-        print(f"alpha {alpha}: false in {share:.2%} of {streams} streams of {WATCHED}")
+        print(f"alpha {alpha:.3g}: false in {share:.2%} of {streams} streams of {WATCHED}")
         met &= share <= alpha
         for before, after, shift_at in SHIFTS:
             delay = median_delay(streams, alpha, before, after, shift_at)

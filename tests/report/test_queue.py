@@ -149,6 +149,38 @@ def test_a_long_run_is_shown_by_the_window_that_raised_it(project, server):
     assert "table number 5," not in page
 
 
+def test_a_period_of_choices_queues_the_overruled_and_then_the_least_sure(project):
+    def judge(answer):
+        return {"provider": "recorded", "file": "cases.csv", "id": "id", "answers": {"team": answer}}
+
+    def rows(week):
+        answers = {"sure": (0.99, "a"), "wrong": (0.95, "b"), "unsure": (0.6, "a")}
+        return [
+            {"id": case, "text": f"{case} in {week}", "cheap": "a", "p": p, "strong": strong}
+            for case, (p, strong) in answers.items()
+        ]
+
+    study = settings(
+        questions={"team": {"type": "choice", "instructions": "Which team?", "options": ["a", "b"]}},
+        judges={"cheap": judge({"prediction": "cheap", "probability": "p"}), "strong": judge("strong")},
+        cascade={"first": "cheap", "then": "strong", "policy": {"accept": 0.9}},
+    )
+    project.write(study, rows("first"), "first")
+    assert not project.live("first")["has_review_queue"]
+    project.write({"follows": "first", "cases": {"file": "cases.csv"}, "audit": 1}, rows("second"))
+    before = project.live()
+    assert before["has_review_queue"]
+    project.write_rows("reviewed.csv", [{"id": "sure", "reviewer: team": "b"}])
+    assert project.build()["monitor"] == before["monitor"]
+    project.step("queue")
+    project.step("queue_review")
+    assert [(row["case"], row["answer"], row["reviewer"]) for row in project.table("queue/queue.csv")] == [
+        ("wrong", "b", ""),
+        ("unsure", "a", ""),
+        ("sure", "a", "b"),
+    ]
+
+
 @pytest.mark.slow
 def test_labels_saved_in_the_browser_reach_the_queue_that_the_report_links(project):
     build(project)

@@ -270,7 +270,9 @@ class Study(Settings):
 
     @property
     def has_review_queue(self) -> bool:
-        """Whether the study lists its cases for review, as a cascade over defect questions does."""
+        """Whether the study lists its cases for review, as a period and a cascade over defect questions do."""
+        if self.follows:
+            return True
         tasks = self.all_tasks.values()
         return any(self.cascade_questions(task) and self.defect_questions(task) for task in tasks)
 
