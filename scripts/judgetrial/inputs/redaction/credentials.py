@@ -103,7 +103,9 @@ def _library_rules() -> Iterator[Rule]:
         for pattern in detectors[name]().denylist:
             # AWS's second pattern takes the name beside a secret too. `_CONTEXTS` has one that does not.
             if not pattern.pattern.startswith("aws"):
-                yield _key_rule(kind, keywords, pattern.pattern, pattern.flags & regex.IGNORECASE)
+                # An open-ended repeat takes minutes on a long word with many false starts.
+                bounded = pattern.pattern.replace("]*", "]{0,256}")
+                yield _key_rule(kind, keywords, bounded, pattern.flags & regex.IGNORECASE)
 
 
 def _key_rule(kind: str, keywords: str, start: str, flags: int = 0) -> Rule:
