@@ -1,1 +1,1 @@
-studies: [korean-figures, notes, review-pilot, review-traces, review-continuation]
+studies: [mmlu, agent-runs, answer-pairs, korean-figures, notes, review-pilot, review-traces, review-continuation]
