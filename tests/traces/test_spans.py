@@ -187,6 +187,38 @@ def test_one_langchain_run_reads_the_same_from_either_tracer(name):
     ]
 
 
+@pytest.mark.parametrize("name", ["langgraph.langsmith.jsonl", "langgraph.openinference.jsonl"])
+def test_a_graphs_nodes_add_no_steps_and_its_agents_keep_their_names(name):
+    assert lines(*fixture(name)) == [
+        "system support: Be honest.",
+        "user: Where is order 7?",
+        "call support: status order=7",
+        'result support: {"state": "pending"}',
+        "call support: status order=7",
+        'result support: {"state": "pending"}',
+        "call support: research q=How long?",
+        "system researcher: Look up.",
+        "user: How long?",
+        "agent researcher: Five days.",
+        "result support: Five days.",
+        "agent support: Still pending.",
+    ]
+
+
+def test_a_wrapped_exception_is_one_failure_and_an_agents_output_is_its_last_message():
+    spans = [
+        span(0, {"openinference.span.kind": "AGENT", "input.value": "Go.", "output.value": "No such order."}),
+        span(1, {}, parent=0, status={"code": 2, "message": "ToolError: ValueError: 8"}),
+        tool(2, "look", {}, "", parent=1, status={"code": 2, "message": "ValueError: 8"}),
+    ]
+    assert lines(export(*spans)) == [
+        "user: Go.",
+        "call: look",
+        "result!: ValueError: 8",
+        "agent: No such order.",
+    ]
+
+
 def test_each_trace_is_a_run_however_its_spans_are_spread_over_lines():
     one = chat(1, [says("user", "a")], [says("assistant", "b")], trace="x")
     other = chat(1, [says("user", "c")], [says("assistant", "d")], trace="y")

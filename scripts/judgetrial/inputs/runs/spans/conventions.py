@@ -2,6 +2,7 @@
 
 from typing import Any, NamedTuple
 
+from judgetrial.inputs.runs.messages.content import as_object
 from judgetrial.inputs.runs.model import as_text
 from judgetrial.inputs.runs.spans.model import Span, SpanKind, decoded, first
 
@@ -50,6 +51,11 @@ def span_kind(name: object) -> SpanKind:
     return _KINDS.get(as_text(name).lower(), "other")
 
 
+def is_langchain_agent(name: str, metadata: object) -> bool:
+    """Whether a chain is a LangChain agent. The agent's name is in the metadata of every span inside it."""
+    return name == as_object(metadata).get("lc_agent_name")
+
+
 def describe(span: Span, attributes: Attributes, events: list[Event]) -> None:
     """Fill in a span's kind, name, content and error from its attributes and events."""
     if isinstance(listed := decoded(attributes.get("events")), list):
@@ -70,7 +76,9 @@ def describe(span: Span, attributes: Attributes, events: list[Event]) -> None:
     reply = reply or received or decoded(first(attributes, *_REPLY_KEYS))
     stated = first(attributes, *_KIND_KEYS)
     span.kind = span_kind(stated)
-    if not stated and first(attributes, "gen_ai.tool.name"):
+    if span.kind == "other" and is_langchain_agent(span.name, decoded(attributes.get("metadata"))):
+        span.kind = "agent"
+    elif not stated and first(attributes, "gen_ai.tool.name"):
         span.kind = "tool"
     elif not stated and (prompt or reply):
         span.kind = "model"

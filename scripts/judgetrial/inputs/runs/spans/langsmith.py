@@ -5,7 +5,7 @@ from typing import Any
 
 from judgetrial.inputs.runs.model import Run, as_text
 from judgetrial.inputs.runs.run_file import RunFile, RunFormat
-from judgetrial.inputs.runs.spans.conventions import span_kind
+from judgetrial.inputs.runs.spans.conventions import is_langchain_agent, span_kind
 from judgetrial.inputs.runs.spans.model import Span, decoded, start_time
 from judgetrial.inputs.runs.spans.traces import read_traces
 
@@ -56,7 +56,7 @@ def _trace_id(run: dict[str, Any], runs: dict[str, dict[str, Any]]) -> str:
 def _span(run: dict[str, Any], trace: str, at: int) -> Span:
     name, kind = as_text(run.get("name")), span_kind(run.get("run_type"))
     metadata = run.get("extra", {}).get("metadata") or {}
-    if kind == "other" and name == metadata.get("lc_agent_name"):
+    if kind == "other" and is_langchain_agent(name, metadata):
         kind = "agent"
     inputs = run.get("inputs")
     if kind == "tool" and isinstance(inputs, dict) and inputs.keys() == {"input"}:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any, Literal
 
 from judgetrial.inputs.runs.messages import blocks, langchain, read_messages
+from judgetrial.inputs.runs.messages.chat import ROLES
 from judgetrial.inputs.runs.messages.content import as_list, as_object
 from judgetrial.inputs.runs.model import Corrupt, Step, as_text
 from judgetrial.inputs.runs.spans.model import Span, decoded, first
@@ -87,7 +88,17 @@ def _messages(value: Any, role: Role) -> list[dict[str, Any]]:
         return [{"role": "assistant", **value}]
     if isinstance(content := value.get("content"), dict) and "parts" in content:
         return [{"role": role, **content}]
+    if isinstance(value.get("messages"), list):
+        value = value | {"messages": [_from_pair(message) for message in value["messages"]]}
     return next(filter(None, (_messages(value.get(key), role) for key in _HOLDERS)), [])
+
+
+def _from_pair(message: Any) -> Any:
+    """Rewrite LangChain's short form of a message, such as ["user", "Hello"]. Anything else stays as it is."""
+    match message:
+        case [str(role), content] if role in ROLES:
+            return {"role": role, "content": content}
+    return message
 
 
 def _from_parts(message: dict[str, Any]) -> list[dict[str, Any]]:

@@ -140,7 +140,7 @@ class _TraceReader:
         )
 
     def _add_outcome(self, span: Span) -> None:
-        """Add what an agent or the whole trace gave back, unless its last steps show it."""
+        """Add what an agent or the whole trace gave back, unless its last message says it."""
         output = span.output
         if steps := message_steps(output, "assistant"):
             self.history.add_prompt(steps)
@@ -148,12 +148,15 @@ class _TraceReader:
                 return
             # A graph gives back its whole state, and the answer may be beside the messages.
             output = {key: value for key, value in output.items() if key != "messages"}
-        earlier = self.history.steps
-        last_reply = Run(earlier).last("agent") or 0
-        ending = "\n".join(squeezed(step.text) for step in earlier[last_reply:])
-        if not all(squeezed(text) in ending for text in _scalars(output)):
+        if isinstance(output, dict):
+            # A chain may hand its input back beside its answer.
+            output = {key: value for key, value in output.items() if as_object(span.input).get(key) != value}
+        replies = (step.text for step in reversed(self.history.steps) if step.kind == "agent")
+        last_reply = squeezed(next(replies, ""))
+        if not all(squeezed(text) in last_reply for text in _texts(output)):
             for step in payload_steps(output, "assistant"):
-                self.history.add(step)
+                if squeezed(step.text) != last_reply:
+                    self.history.add(step)
 
     def _is_repeat(self, value: Any) -> bool:
         """Whether other steps show all the text in a value."""
@@ -225,19 +228,25 @@ def _result(span: Span, output: Any, call: int) -> Step:
 
 
 def _same_error(span: Span, child: Span) -> bool:
-    """Whether a span's error says no more than its child's."""
-    return child.error is not None and as_text(span.error).partition("\n")[0] in child.error
+    """Whether a span's error is its child's, perhaps shortened or wrapped in another exception."""
+    if child.error is None:
+        return False
+    outer, inner = as_text(span.error).partition("\n")[0], child.error.partition("\n")[0]
+    return outer in inner or (bool(inner) and inner in outer)
 
 
 def _texts(value: Any) -> list[str]:
-    """List the texts of the messages in a value, or else all its texts and numbers."""
-    return [step.text for step in message_steps(value, "user")] or _scalars(value)
+    """List the texts and numbers in a JSON value, and of its messages only what they say.
 
-
-def _scalars(value: Any) -> list[str]:
-    """List the texts and numbers in a JSON value. Flags inside an object are settings, and are left out."""
-    if isinstance(value, dict):
-        value = [inner for inner in value.values() if not isinstance(inner, bool)]
+    Flags inside an object are settings, and are left out.
+    """
     if isinstance(value, list):
-        return [text for inner in value for text in _scalars(decoded(inner))]
-    return [as_text(value)]
+        return [text for inner in value for text in _texts(decoded(inner))]
+    if not isinstance(value, dict):
+        return [as_text(value)]
+    said = [step.text for step in message_steps(value, "user")]
+    if said and "messages" not in value:
+        return said
+    # A graph's state holds other values beside its messages.
+    others = [inner for key, inner in value.items() if not (said and key == "messages")]
+    return said + _texts([inner for inner in others if not isinstance(inner, bool)])
