@@ -80,6 +80,7 @@ def test_three_weeks_give_one_series_and_the_drift_fails_ci(first_week, server):
 
     layout, monitor = project.layout("week-03"), project.article("week-03")["monitor"]
     assert layout.seal.exists()
+    assert (layout.results / "report.html").exists() and (layout.results / "queue" / "index.html").exists()
     assert monitor["alarm"] is True
     assert [(p["study"], p["cases"], p["repeated"]) for p in monitor["periods"]] == [
         ("week-01", 20, 0),

@@ -76,8 +76,7 @@ def _check_publishable(build: Build) -> None:
         raise UserError(f"{name} holds results that are published already. Share its folder as it is.")
     if build.study.follows:
         raise UserError(
-            f"{name} is a period of a series, which cannot be published as a copy. Share its report.html and "
-            "article.json, which hold no case text."
+            f"{name} is a period of a series, which cannot be published as a copy. Share its report.html."
         )
     if not build.has_answers:
         raise UserError(f"{name} has no answers to publish yet. Run: {build.layout.live_command}")

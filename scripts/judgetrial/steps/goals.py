@@ -2,10 +2,11 @@
 
 from judgetrial.steps.build import Build
 from judgetrial.steps.calling import CLOSE_RUN, OPEN_RUN, POLICY, RESPOND
+from judgetrial.steps.enforcing import ENFORCE
 from judgetrial.steps.labelling import SHEET, sheet_jobs
 from judgetrial.steps.planning import MANIFEST, REFUSE, REVIEW_PACKETS, SHOW_PLAN
 from judgetrial.steps.queue import QUEUE, QUEUE_REVIEW
-from judgetrial.steps.reporting import ARTICLE, ASK, BROWSE, DRAW, ENFORCE, PUBLISHED, SCORE
+from judgetrial.steps.reporting import ARTICLE, ASK, BROWSE, DRAW, PUBLISHED, SCORE
 from judgetrial.steps.step import Job
 
 STEPS = {

@@ -3,7 +3,7 @@
 from contextlib import suppress
 from pathlib import Path
 
-from judgetrial.common.errors import UserError, refuse, say
+from judgetrial.common.errors import UserError, say
 from judgetrial.steps.build import Build
 from judgetrial.steps.calling import CLOSE_RUN, POLICY, needs_answers
 from judgetrial.steps.planning import MANIFEST
@@ -198,45 +198,6 @@ PUBLISHED = Step(
     action=check_published,
     outputs={"done": "logs/{study}/published"},
     last_layer="analysis",
-)
-
-
-def enforce(job: Job) -> None:
-    """Fail where a study does not meet its `require` thresholds, or where its alarm has sounded."""
-    from judgetrial.report.summary import verdict_lines
-
-    if (monitor := job.build.article.monitor) and monitor.alarm:
-        report = job.layout.shown(Job(DRAW, job.build).output("html"))
-        raise UserError("\n".join([*verdict_lines(job.build.article), f"See {report}."]))
-    unmet = []
-    for requirement in job.build.article.requirements:
-        if not requirement.met:
-            subject = " ".join(filter(None, (requirement.judge, requirement.question, requirement.label)))
-            value = requirement.value
-            measured = "it could not be measured" if value is None else f"{value:.4g} was measured"
-            if requirement.of_interval:
-                measured += " at the end of its 95% interval"
-            unmet.append(f"{subject}: {requirement.measure} is {requirement.limit:g}, but {measured}")
-    refuse(f"{job.layout.name} does not meet its `require` thresholds:", unmet)
-
-
-def enforce_needs(job: Job) -> list[Job | Path]:
-    """Declare the article and, so that an alarm leaves its evidence and report behind, all that comes before."""
-    build = job.build
-    needs = needs_article(job)
-    if build.study.follows:
-        needs.append(Job(DRAW, build))
-        if build.live:
-            needs += [Job(CLOSE_RUN, build), Job(BROWSE, build)]
-    return needs
-
-
-ENFORCE = Step(
-    name="enforce",
-    needs=enforce_needs,
-    action=enforce,
-    outputs={"done": "logs/{study}/required"},
-    last_layer="report",
 )
 
 

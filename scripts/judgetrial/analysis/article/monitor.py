@@ -41,6 +41,11 @@ class Period(Struct):
     cost_usd: float | None
     """What this study paid for."""
 
+    @property
+    def escalated(self) -> float | None:
+        """The share of cases that the policy left to the strong judge."""
+        return self.routes.get("escalate", 0) / self.cases if self.cases else None
+
 
 class Watch(Struct):
     """One bound that the alarm watches over the whole series, against the strong judge's answers."""

@@ -23,11 +23,9 @@ def series(view: View) -> Content | None:
     groups = []
     if any(period.defect_rate for period in periods):
         groups.append(RowGroup(say("column.defect_rate"), [_defect_row(period) for period in periods]))
-    escalated = {p.study: p.routes.get("escalate", 0) / p.cases for p in periods if p.cases}
+    escalated = [Row(p.study, strong, p.escalated, percent(p.escalated)) for p in periods]
     groups += [
-        RowGroup(
-            say("column.escalated"), [Row(name, strong, s, percent(s)) for name, s in escalated.items()]
-        ),
+        RowGroup(say("column.escalated"), escalated),
         RowGroup(say("column.confirmed"), [rate_row(p.study, cheap, p.agreement) for p in periods]),
     ]
     for watch in monitor.watches:

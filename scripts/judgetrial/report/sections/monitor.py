@@ -1,8 +1,8 @@
 """The alarm of a study that follows another, and the series of its periods."""
 
-from judgetrial.analysis.article.monitor import Monitor, Period, Watch
+from judgetrial.analysis.article.monitor import Estimate, Monitor, Period, Watch
 from judgetrial.report.sections.cascade import ROUTES
-from judgetrial.report.tables import Row, Stat, Table, percent_range, rate_entry
+from judgetrial.report.tables import Entry, Row, Stat, Table, percent_range, rate_entry
 from judgetrial.report.view import View
 from judgetrial.report.words import NOTHING, percent, stated
 
@@ -54,7 +54,7 @@ def series_table(view: View, monitor: Monitor) -> Table:
 
 
 def _period_row(view: View, period: Period) -> Row:
-    say, defects = view.say, period.defect_rate
+    say = view.say
     case_notes = []
     if period.repeated:
         case_notes.append(say("monitor.repeated", n=period.repeated))
@@ -63,17 +63,22 @@ def _period_row(view: View, period: Period) -> Row:
     routes = [
         f"{say.get(f'route.{route}', route)}: {period.routes[route]:,}"
         for route in dict.fromkeys([*ROUTES, *period.routes])
-        if route in period.routes
+        if route in period.routes and route != "escalate"
     ]
-    escalated = period.routes.get("escalate", 0) / period.cases if period.cases else None
     return {
         "period": Stat(period.study, [] if period.watched else [say("monitor.not_watched")]),
         "cases": Stat(f"{period.cases:,}", case_notes),
-        "escalated": Stat(percent(escalated), routes),
-        "defect_rate": Stat(percent(defects.value), [percent_range(defects.interval)])
-        if defects
-        else NOTHING,
+        "escalated": Stat(percent(period.escalated), routes),
+        "defect_rate": _estimate_entry(period.defect_rate),
         "confirmed": rate_entry(period.agreement),
         "false_clears": rate_entry(period.risks.get("false_clear")),
         "cost": say.usd(period.cost_usd),
     }
+
+
+def _estimate_entry(estimate: Estimate | None) -> Entry:
+    """Show an estimate with its interval beneath, unless every case was checked."""
+    if estimate is None:
+        return NOTHING
+    low, high = estimate.interval
+    return Stat(percent(estimate.value), [percent_range(estimate.interval)] if low < high else [])
