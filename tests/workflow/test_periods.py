@@ -187,6 +187,27 @@ def test_a_certified_policy_is_watched_at_its_stated_risks(project, server):
     assert (monitor["periods"][-1]["routes"], monitor["periods"][-1]["repeated"]) == ({"clear": 1}, 1)
 
 
+def test_a_choice_is_watched_for_errors_alone_and_a_new_series_can_start_from_a_period(project, server):
+    study = settings(
+        language="ko",
+        questions={"pick": {"type": "choice", "instructions": "Which?", "options": ["a", "b"]}},
+        judges={"jev": JEV, "luna": LUNA},
+        cascade=CASCADE | {"policy": {"accept": 0.5}},
+    )
+    project.write(study, cases(2))
+    project.live()
+    period = {"follows": "s", "cases": {"file": "cases.csv"}, "audit": 1, "alarm": {"max_error": 0.2}}
+    project.write(period, cases(6), name="next")
+    result = judgetrial.run(project.layout("next").folder, live=True)
+    monitor = result.article["monitor"]
+    assert [(w["risk"], w["bound"], w["alpha"]) for w in monitor["watches"]] == [("error", 0.2, 0.05)]
+    assert (monitor["periods"][-1]["cases"], monitor["periods"][-1]["defect_rate"]) == (4, None)
+    assert "경보 없음" in result.report().read_text(encoding="utf-8")
+
+    project.write({"extends": "next", "follows": None, "cascade": {"policy": {"accept": 0.9}}}, name="anew")
+    assert project.live("anew")["monitor"] is None
+
+
 def test_rare_missed_defects_sound_the_alarm_through_run(tmp_path):
     """Recorded judges and a table: 4% of cases err, within the bound, but every defect is missed."""
 
