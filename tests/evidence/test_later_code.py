@@ -78,3 +78,27 @@ def test_an_unfinished_study_goes_on_once_the_earlier_default_is_written_out(pro
     [change] = project.live()["provenance"]["changes"]
     assert (change["kind"], len(server.calls)) == ("restated", 4)
     assert [row["status"] for row in project.table()] == ["ok"] * 4
+
+
+@pytest.mark.parametrize("first_release", [False, True])
+def test_a_sealed_study_outlives_a_reader_for_a_file_that_it_passed_over(
+    project, server, monkeypatch, caplog, first_release
+):
+    questions = {"bad": {"type": "noul", "instructions": "Is it bad?"}}
+    folder = project.write(settings(cases={"runs": "runs"}, questions=questions)) / "runs"
+    folder.mkdir()
+    run = [{"role": "user", "content": "Do it."}, {"role": "assistant", "content": "Done."}]
+    for name in ("a.json", "later.json"):
+        (folder / name).write_text(json.dumps({"messages": run}))
+    with monkeypatch.context() as earlier:
+        earlier.setattr(read, "may_hold_runs", lambda file: file.name == "a.json")
+        if first_release:
+            (folder / "later.json").rename(folder / ".later")
+            earlier.setattr("judgetrial.plan.manifest.fingerprints", lambda study: {})
+        project.live()
+    if first_release:
+        (folder / ".later").rename(folder / "later.json")
+    scores = project.table()
+    project.live()
+    assert (project.table(), len(server.calls)) == (scores, 1)
+    assert "later.json is no part of this sealed study" in caplog.text

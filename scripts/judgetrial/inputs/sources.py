@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from judgetrial.common.layout import Layout
-from judgetrial.common.records import SourceRecord
+from judgetrial.common.records import Manifest, SourceRecord
 from judgetrial.inputs.pins import locate
 from judgetrial.inputs.tables.read import Table, read_table
 from judgetrial.settings.cases import Source
@@ -22,6 +22,8 @@ class Sources:
     records: dict[str, SourceRecord] = field(default_factory=dict)
     read_only: bool = False
     """Download and write nothing: a mirror's copy is read where it lies."""
+    sealed: Manifest | None = None
+    """The lock of a sealed study, which tells what was read when it ran."""
 
     def path(self, source: Source) -> tuple[Path, str]:
         """Find a source on disk. Returns its path, and its name without a folder."""

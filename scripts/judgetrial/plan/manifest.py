@@ -172,6 +172,7 @@ class _Planner:
                 change.apply(self.lock)
             freeze_check.refuse_clearing_cut_runs(layout, self.lock, study)
             self.changed_judges = freeze_check.refuse_changed_design(layout, self.lock, study, planning=True)
+        sources.sealed = self.lock if layout.seal.exists() else None
         self.tasks = {name: build_task(name, task, study, sources) for name, task in study.all_tasks.items()}
         if study.follows:
             leave_out_repeats(loaded, self.tasks, self.lock)

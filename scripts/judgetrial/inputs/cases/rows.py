@@ -1,16 +1,20 @@
 """A task's sources as one table: a file, joined languages, or packets of runs."""
 
+import logging
 from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import Any
 
 from judgetrial.common.errors import UserError
 from judgetrial.common.hashing import digest
+from judgetrial.common.records import Manifest
 from judgetrial.inputs.cases.columns import Cells
 from judgetrial.inputs.runs.read import Packet, read_packets
 from judgetrial.inputs.sources import Sources
 from judgetrial.inputs.tables.read import Table
 from judgetrial.settings.cases import Cases, Source
+
+log = logging.getLogger(__name__)
 
 
 @dataclass
@@ -65,6 +69,8 @@ def _runs(cases: Cases, sources: Sources) -> Rows:
         cut=cases.long_runs == "cut",
         passed_over=passed_over,
     )
+    if sources.sealed:
+        packets = _without_later_files(packets, sources.sealed)
     fields = dict.fromkeys(["id", *(key for packet in packets for key in packet.fields), "packet"])
     rows: list[dict[str, Any]] = [_RunRow(fields, packet) for packet in packets]
     return Rows(
@@ -72,6 +78,19 @@ def _runs(cases: Cases, sources: Sources) -> Rows:
         packets=packets,
         passed_over=passed_over,
     )
+
+
+def _without_later_files(packets: list[Packet], lock: Manifest) -> list[Packet]:
+    """Leave out the runs in files that a sealed study passed over, since today's readers know more formats."""
+    files = {packet.source["file"] for packet in packets}
+    audits = lock.audit.values()
+    later = files & {file for audit in audits for file in audit.passed_over}
+    # A lock in format 1 does not list those files, but one that took every run names all the others.
+    if not lock.builders and all(audit.rows == audit.selected for audit in audits):
+        later = files - {case.packet["file"] for case in lock.cases if case.packet}
+    for file in sorted(later):
+        log.warning("%s is no part of this sealed study. A study that `extends` it will read the file.", file)
+    return [packet for packet in packets if packet.source["file"] not in later]
 
 
 def _joined(cases: Cases, sources: Sources, wanted: Collection[str]) -> Rows:
