@@ -17,7 +17,8 @@ from judgetrial.cli.main import main
 from judgetrial.common.errors import UserError
 from judgetrial.inputs.redaction.redactor import Redactor
 from judgetrial.settings.cases import Cases
-from support.project import JEV, cases, settings
+from judgetrial.study.load import load_study
+from support.project import JEV, LUNA, cases, settings
 
 SALT = "a salt for the tests"
 
@@ -267,3 +268,16 @@ def test_a_family_whose_masks_look_alike_is_refused(project):
     (folder / "run.json").write_text(json.dumps({"user": "a@example.org", "messages": talk("Hello")}))
     with pytest.raises(UserError, match=r"Set `cases\.redact\.salt`"):
         project.step("manifest")
+
+
+@pytest.mark.parametrize("relation", ["extends", "follows"])
+def test_a_later_study_of_new_runs_masks_what_the_first_did(project, relation):
+    first = settings(
+        cases={"runs": "one.json", "redact": {"personal": True}},
+        questions={"bad": {"type": "noul", "instructions": "Bad?"}},
+        judges={"jev": JEV, "luna": LUNA},
+        cascade={"first": "jev", "then": "luna", "policy": {"accept": 0.9}},
+    )
+    project.write(first, name="first")
+    project.write({relation: "first", "cases": {"runs": "two.json"}, "budget_usd": 1})
+    assert "card" in load_study(project.layout()).study.cases.redaction.personal
