@@ -128,7 +128,7 @@ def _chance_ceilings(stratum: Stratum, knots: Counts) -> Floats:
     ceilings[:-1] = at_start
     ceilings[1:] = np.maximum(ceilings[1:], at_stop)
     # Raising the negligible ones keeps logarithms finite and products clear of slow subnormal numbers.
-    return np.exp(ceilings.clip(min=-100))
+    return np.asarray(np.exp(ceilings.clip(min=-100)), float)
 
 
 def _results_no_higher(strata: Sequence[Stratum]) -> Counts:

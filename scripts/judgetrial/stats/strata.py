@@ -29,7 +29,7 @@ def cut_strata(scores: ArrayLike) -> NDArray[np.int64]:
 
     def spread(start: NDArray[np.int64], stop: NDArray[np.int64]) -> NDArray[np.float64]:
         cases, score = cases_below[stop] - cases_below[start], score_below[stop] - score_below[start]
-        return np.sqrt(np.maximum(score * (cases - score), 0), dtype=float)
+        return np.asarray(np.sqrt(np.maximum(score * (cases - score), 0)), float)
 
     edges = np.array([0, len(values)])
     for _ in range(min(MOST_STRATA, len(values)) - 1):
