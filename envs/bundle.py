@@ -12,7 +12,7 @@ BUNDLED = (
     "envs/*.yaml",
     "profiles",
     "schemas",
-    "resources/studies/korean-figures",
+    "resources/studies/mmlu",
 )
 
 

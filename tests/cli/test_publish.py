@@ -124,6 +124,10 @@ def test_nothing_that_quotes_a_case_reaches_the_copy_or_its_results(project, ser
         assert project.article()[part] == copy.article()[part]
     shutil.rmtree(copy.root / "results")
     copy.snakemake("--cores", "2")
+    results = copy.root / "results"
+    links = re.findall(r'<a href="(.+?)"', (results / "index.html").read_text("utf-8"))
+    assert "s/report.html" in links
+    assert [link for link in links if not (results / link).exists()] == []
     copy.snakemake("report", "--cores", "2")
     assert "rebuild byte for byte" in copy.judgetrial("verify")
     assert "published copy" in (copy.layout().results / "report.md").read_text()
@@ -293,6 +297,6 @@ def test_git_takes_settings_and_evidence_but_no_cases_or_keys(project, server, o
     staged = {project.root / name for name in project.run(["git", "ls-files"]).splitlines()}
     layout = project.layout()
     assert {layout.study_file, layout.lock, layout.seal, *layout.journals.glob("*/*")} <= staged
-    assert set(project.layout("korean-figures").folder.iterdir()) <= staged
+    assert set(project.layout("mmlu").folder.iterdir()) <= staged
     assert staged.isdisjoint(leaks(project))
     assert (project.root / ".gitignore").read_text().endswith(own_rules)

@@ -1,4 +1,4 @@
-title: Short clinical notes in English and Korean
+title: "Example of the method: short clinical notes in English and Korean"
 description: >-
   The whole chain on cases written for it, answered by two small open models on a CPU. Stage 0 has 12 trivial
   development cases. Stage 3 has 40 notes in 20 minimal pairs, on negation, time, who is affected, medication status

@@ -1,5 +1,5 @@
 extends: review-pilot
-title: "Review signal: valid behaviour that looks like failure"
+title: "Example of the method: valid behaviour that looks like failure"
 description: >-
   16 records from only 2 families, about an offline fallback, work preserved, a source deferred and a stage left for
   later. The cascade reuses the frozen policy of review-traces, unchanged.

@@ -1,4 +1,4 @@
-title: "Review signal: the pilot"
+title: "Example of the method: the review signal's pilot"
 description: >-
   Six planted defects, one for each question of the rubric, and their six clean twins, judged twice by two small open
   models on a CPU. Three variants test whether the answers survive a new format, irrelevant context, and an

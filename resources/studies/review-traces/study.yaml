@@ -1,5 +1,5 @@
 extends: review-pilot
-title: "Review signal: execution records"
+title: "Example of the method: the review signal on execution records"
 description: >-
   24 records from 12 families, 8 for development and 16 for evaluation. Each baseline runs twice; then the cascade
   makes its own fresh calls. Eight development cases can certify nothing, so the thresholds are those of the

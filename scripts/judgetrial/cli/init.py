@@ -17,7 +17,7 @@ from judgetrial.common.layout import STUDIES, Layout
 from judgetrial.inputs.sources import READER_SETTINGS
 from judgetrial.settings.cases import Source
 
-EXAMPLE = "korean-figures"
+EXAMPLE = "mmlu"
 
 
 def run(arguments: Namespace) -> None:

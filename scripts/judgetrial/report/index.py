@@ -1,26 +1,44 @@
 """The page that leads to every study, and the ledger over all of them."""
 
+from collections.abc import Container
 from pathlib import Path
+from typing import NamedTuple
 
 from judgetrial.analysis.article import Article
 from judgetrial.analysis.article.study import ProjectLedger
 from judgetrial.analysis.ledgers import project_ledger
 from judgetrial.common.files import write_json, write_whole
 from judgetrial.report.render import Renderer
-from judgetrial.report.sections import cost, verdict
+from judgetrial.report.sections import cost, rates, reading, verdict
+from judgetrial.report.sections.grounds import option_of
 from judgetrial.report.tables import Row, Table, make_table
 from judgetrial.report.view import View
 from judgetrial.report.words import Words
 
 
-def write_index(articles: list[Article], folder: Path) -> None:
-    """Write index.html and ledger.json. The page is in Korean if every study is, and otherwise in English."""
+class Listing(NamedTuple):
+    """One study on the index. The sentences are in the study's own language."""
+
+    article: Article
+    answers: list[str]
+    reason: str
+    warnings: list[str]
+    caveats: list[str]
+    pages: dict[str, str]
+    """Each page's path in the study's results, by its name in the catalogue."""
+    files: list[str]
+
+
+def write_index(articles: list[Article], folder: Path, copies: Container[str] = ()) -> None:
+    """Write index.html and ledger.json. The page is in Korean if every study is, and otherwise in English.
+
+    `copies` names the studies that are published copies, which have no page that shows a case.
+    """
     language = "ko" if {article.language for article in articles} == {"ko"} else "en"
     ledger = project_ledger(articles)
     page = Renderer("html", language, figures={}).render(
         "index",
-        views=[View(article) for article in articles],
-        verdict=verdict,
+        listings=[_listing(View(article), is_copy=article.study in copies) for article in articles],
         ledger=ledger,
         ledger_table=_ledger_table(Words(language), ledger),
         modelled_judges=[
@@ -32,6 +50,58 @@ def write_index(articles: list[Article], folder: Path) -> None:
     )
     write_json(folder / "ledger.json", ledger)
     write_whole(folder / "index.html", f"{page}\n".encode())
+
+
+def _listing(view: View, *, is_copy: bool) -> Listing:
+    """Gather a study's rates, its verdict or alarm, and the links to what was built for it."""
+    return Listing(
+        article=view.article,
+        answers=[*rates.headlines(view), verdict.lead(view)],
+        reason=_reason(view),
+        warnings=view.cautions("incomplete") + reading.cut_runs(view),
+        caveats=verdict.caveats(view),
+        pages=_pages(view.article, is_copy=is_copy),
+        files=_files(view.article),
+    )
+
+
+def _reason(view: View) -> str:
+    """Give the main ground of a study's answer and, where it advises a switch, what that saves."""
+    verdicts = view.article.verdicts
+    if len(verdicts) > 1 or view.article.monitor:
+        # No one sentence speaks for several verdicts, or for all that an alarm watches.
+        return ""
+    sentences = verdict.grounds(view)[:1]
+    if verdicts and verdicts[0].use in ("cheap", "cascade"):
+        advice = verdicts[0]
+        option = option_of(advice)
+        if advice.saving_per_1000_usd is not None:
+            sentences += [view.say("index.saves", usd=advice.saving_per_1000_usd), *view.modelled()]
+        elif option:
+            sentences.append(view.say("index.saves_calls", share=1 - option.strong_calls, v=advice))
+    return " ".join(sentences)
+
+
+def _pages(article: Article, *, is_copy: bool) -> dict[str, str]:
+    """List the pages that a full run builds for a study."""
+    pages = {"report": "report.html"}
+    if article.has_review_queue:
+        pages["queue"] = "queue/index.html"
+    if not is_copy:
+        pages["cases"] = "cases.html"
+        if any(rate.is_goal for rate in article.rates) or any(each.drawn for each in article.verdicts):
+            pages["labelling"] = "labelling/index.html"
+    return pages
+
+
+def _files(article: Article) -> list[str]:
+    """List a study's main files, without the tables that are empty for it."""
+    files = ["report.md", "scores.csv", "metrics.csv"]
+    if any(question.rates for question in article.rates):
+        files.append("rates.csv")
+    if article.cascade:
+        files.append("routing.csv")
+    return [*files, "usage.csv", "article.json"]
 
 
 def _ledger_table(say: Words, ledger: ProjectLedger) -> Table:
