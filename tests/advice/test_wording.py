@@ -103,7 +103,7 @@ def test_a_wording_reaches_its_own_judge_alone(project, judge):
     [
         ({"bda": {"instructions": "x"}}, "judges.v1.questions: no question is named 'bda'"),
         ({"bad": {"type": "choice"}}, "unknown key 'type'"),
-        ({"bad": {"options": {"a": "x"}}}, "a noul takes `criteria`, not `options`"),
+        ({"bad": {"options": {"a": "x"}}}, "a yes_no question takes `criteria`, not `options`"),
         ({"kind": {"options": {"c": "x"}}}, "kind.options: a wording cannot add the label 'c'"),
         ({"grade": {"levels": ["x"]}}, "give 2 descriptions"),
         ({"bad": {"instructions": {"en": "x"}}}, "has a wording per language"),

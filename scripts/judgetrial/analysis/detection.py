@@ -8,8 +8,8 @@ import pandas as pd
 from judgetrial.analysis.article.quality import Detection, GroupDetection
 from judgetrial.analysis.chosen_labels import chosen_splits
 from judgetrial.analysis.measures import rate
-from judgetrial.analysis.quality import MOST_GROUPS
 from judgetrial.analysis.scored_study import CellKey, ScoredStudy, Topic
+from judgetrial.common import limits
 
 Source = Literal["judge", "check", "cascade", "replay"]
 ANY_CHECK = "(any)"
@@ -37,7 +37,7 @@ def detection(scored: ScoredStudy, routed: Mapping[Source, pd.DataFrame]) -> Ite
 def group_detection(scored: ScoredStudy, routed: Mapping[Source, pd.DataFrame]) -> Iterator[GroupDetection]:
     """Measure every source of decisions about defects in each group. It needs no label for any one question."""
     for column, values in scored.tables.groups.groupby("name", sort=False):
-        if values["value"].nunique() > MOST_GROUPS:
+        if values["value"].nunique() > limits.GROUPS:
             continue
         for topic in _defect_topics(scored):
             cases = _without_chosen_labels(scored.cases, chosen_splits(scored, topic))

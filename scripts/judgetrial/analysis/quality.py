@@ -9,11 +9,10 @@ import pandas as pd
 from judgetrial.analysis.article.quality import CalibrationBin, Cell, CoveragePoint, Probabilistic
 from judgetrial.analysis.measures import counts, mean, mean_of_all, rate, sureness, tally, tidy
 from judgetrial.analysis.scored_study import CellKey, ScoredStudy
+from judgetrial.common import limits
 from judgetrial.common.records import Kind
 
 CALIBRATION_BINS, COVERAGE_STEPS = 10, 20
-# A column with more values than this names cases rather than groups; scores.csv can still be split by it.
-MOST_GROUPS = 50
 
 
 Columns = dict[str, np.ndarray]
@@ -38,7 +37,7 @@ def cells(scored: ScoredStudy) -> Iterator[Cell]:
                 breakdowns[name] = rows["case"].map(values).mask(rows["split"] == "dev")
         for name, values in breakdowns.items():
             codes, distinct = values.factorize(sort=True)
-            if len(distinct) <= MOST_GROUPS:
+            if len(distinct) <= limits.GROUPS:
                 for code, value in enumerate(distinct):
                     yield _cell(key, f"{name}={value}", _select(columns, codes == code), kind)
 

@@ -10,7 +10,7 @@ from judgetrial.inputs.pins import locate
 from judgetrial.inputs.tables.read import Table, read_table
 from judgetrial.settings.cases import Source
 
-READER_SETTINGS = {"format", "encoding", "delimiter", "quoting", "sheet", "header_row", "totals"}
+READER_SETTINGS = {"format", "encoding", "delimiter", "quoting", "sheet", "records", "header_row", "totals"}
 
 
 @dataclass

@@ -11,7 +11,7 @@ from typing import Any, cast
 import msgspec
 
 from judgetrial.common import limits
-from judgetrial.common.errors import UserError, refuse
+from judgetrial.common.errors import UserError, refuse, say
 from judgetrial.common.hashing import encode
 from judgetrial.common.layout import Layout
 from judgetrial.common.records import FORMAT, Evaluation, Manifest, Record
@@ -62,6 +62,8 @@ def write_plan(loaded: LoadedStudy, mirror: Path | None) -> None:
     with _request_files(loaded) as save_request:
         manifest = planner.make_manifest(save_request)
     _write_texts(layout, planner.tasks)
+    for note in chain.from_iterable(task.notes for task in planner.tasks.values()):
+        say(f"{layout.name}: warning: {note}")
     if planner.lock:
         for change in planner.scope_changes:
             append(layout, change)

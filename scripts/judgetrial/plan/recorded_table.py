@@ -12,7 +12,6 @@ from judgetrial.inputs.cases.options import read_label
 from judgetrial.inputs.logs import table as logs
 from judgetrial.inputs.logs.model import ERROR, total
 from judgetrial.inputs.sources import Sources
-from judgetrial.inputs.tables.read import Table
 from judgetrial.inputs.values import as_count, as_number, fold
 from judgetrial.providers import contract
 from judgetrial.providers.base import WordedQuestion
@@ -34,7 +33,7 @@ class RecordedTable:
         if isinstance(table, logs.LogTable):
             self.judge = judge = _with_log_columns(judge, table, questions)
             table = table.with_repeats
-        self.cells = cells = Cells(_flattened(table))
+        self.cells = cells = Cells(table)
         self.setting = setting = f"judges.{name}"
         id_of = cells.ids(judge.id, f"{setting}.id")
         self.column = {key: cells.optional(getattr(judge, key), setting) for key in MEASURES}
@@ -257,26 +256,6 @@ def _verdict_column(given: str | RecordedAnswer) -> str:
 def _row_key(case: str, condition: str, variant: str, repeat: int) -> str:
     """The text that identifies a row, and names it in messages. It is empty for a row without a case."""
     return case and " / ".join([case, fold(condition), fold(variant), str(repeat or "")]).rstrip(" /")
-
-
-def _flattened(table: Table) -> Table:
-    """Give a table a column `outer.inner` for each value of a nested object."""
-    nested = dict.fromkeys(
-        (outer, inner)
-        for row in table.rows
-        for outer, cell in row.items()
-        if isinstance(cell, dict)
-        for inner in cell
-    )
-    for row in table.rows if nested else ():
-        row.update(
-            {
-                f"{o}.{row_number}": row[o].get(row_number) if isinstance(row[o], dict) else None
-                for o, row_number in nested
-            }
-        )
-    table.columns += [f"{outer}.{inner}" for outer, inner in nested]
-    return table
 
 
 def _amount(cell: Any) -> float | None:

@@ -48,6 +48,8 @@ class Source(Settings):
     delimiter: str | None = None
     quoting: bool | None = None
     sheet: str | None = None
+    records: str | None = None
+    """In a JSON object with several lists: the key, or dotted path, of the one that holds the rows."""
     header_row: PositiveInt | None = None
     totals: bool | None = None
     """Whether the last row holds totals, and is left out. Default: a row that looks so is refused."""

@@ -10,6 +10,7 @@ from judgetrial.settings.base import Settings
 
 # One wording, or one per language.
 Text = str | dict[str, str]
+TYPES = ("yes_no", "choice", "score")
 
 
 class OptionColumns(Settings):
@@ -43,6 +44,10 @@ class Question(Settings):
     """For a choice between two state fields: `label: field` for each. `false` says that it is no such choice."""
     both_orders: bool = True
     """For a pair: whether to ask it a second time, swapped, where no variant does."""
+    gold_as: Literal["label", "text", "index_from_0", "index_from_1"] | None = None
+    """How gold names an option or a level. Default: by its label or its text, and never by its position."""
+    gold_list: Literal["votes", "one_hot"] | None = None
+    """What a list in a gold cell holds: several people's labels, or a 1 for the right option and 0 for the rest."""
 
     @field_validator(
         "type", mode="before", json_schema_input_type=Literal["yes_no", "choice", "score", "noul"]
@@ -50,8 +55,8 @@ class Question(Settings):
     @classmethod
     def _read_type(cls, given: object) -> object:
         """Store `yes_no` as `noul`, its name in requests and evidence, so that both spellings hash alike."""
-        if given not in ("yes_no", "choice", "score", "noul"):
-            raise ValueError(f"{brief(given)} is no type of question. Write yes_no, choice or score.")
+        if given not in (*TYPES, "noul"):
+            raise ValueError(f"{brief(given)} is not allowed. {suggest(str(given), TYPES)}")
         return "noul" if given == "yes_no" else given
 
     @field_validator("options", mode="before")
@@ -67,6 +72,8 @@ class Question(Settings):
         for key in ("criteria", "options", "levels"):
             if key != own and getattr(self, key) is not None:
                 raise ValueError(f"a {self.type_name} takes `{own}`, not `{key}`.")
+        if self.type == "noul" and (self.gold_as or self.gold_list == "one_hot"):
+            raise ValueError("`gold_as` and `gold_list: one_hot` are for a choice or a score. Remove them.")
         given = getattr(self, own)
         if self.type != "noul" and not isinstance(given, OptionColumns):
             most = limits.OPTIONS if self.type == "choice" else limits.LEVELS

@@ -4,11 +4,14 @@ In every module of steps, an action imports what it calls. Snakemake reads all t
 start-up, and each of its jobs runs only one.
 """
 
+from collections import Counter
 from pathlib import Path
 
+from judgetrial.common import limits
 from judgetrial.common.errors import UserError, say
 from judgetrial.common.files import write_json
 from judgetrial.common.layout import study_names
+from judgetrial.common.records import Manifest
 from judgetrial.steps.build import Build
 from judgetrial.steps.step import Job, Step
 
@@ -102,6 +105,18 @@ REVIEW_PACKETS = Step(
 )
 
 
+def _unused_groups(manifest: Manifest) -> list[str]:
+    """Word a line for each `groups` column that has too many values for the report to break scores down by."""
+    values = {(case.task, name, value) for case in manifest.cases for name, value in case.groups.items()}
+    counts = Counter((task, name) for task, name, _ in values)
+    return [
+        f"  `groups` column {name!r} has {count:,} values, past the limit of {limits.GROUPS}, so the report "
+        "does not break scores down by it. Use a coarser column, or `family` if it marks related cases"
+        for (_, name), count in sorted(counts.items())
+        if count > limits.GROUPS
+    ]
+
+
 def show_plan(job: Job) -> None:
     """Print the calls that are left, their likely cost and where they go, and write the same to plan.json."""
     from judgetrial.calls.destinations import check_destinations
@@ -117,6 +132,7 @@ def show_plan(job: Job) -> None:
     lines = [
         f"{layout.name}: {len(manifest.cases):,} cases, {len(manifest.evaluations):,} evaluations",
         *estimate.describe(),
+        *_unused_groups(manifest),
         *(f"  {name} sends to {destination}" for name, destination in destinations.items()),
     ]
     if study.certifies_from_draw:

@@ -8,9 +8,9 @@ import pandas as pd
 
 from judgetrial.analysis.article.rates import QuestionRates, RateDifference, TrueRate
 from judgetrial.analysis.measures import tidy
-from judgetrial.analysis.quality import MOST_GROUPS
 from judgetrial.analysis.rates.samples import LabelSample, label_sample
 from judgetrial.analysis.scored_study import ScoredStudy
+from judgetrial.common import limits
 from judgetrial.common.records import DECISION
 from judgetrial.stats.rates import (
     Sample,
@@ -92,7 +92,7 @@ def _groups_by_column(
     """For each grouping column that divides these cases, its groups in alphabetical order."""
     for column, rows in scored.tables.groups.groupby("name", sort=False):
         values = rows.set_index("case")["value"].reindex(cases.index)
-        if 1 < values.nunique() <= MOST_GROUPS:
+        if 1 < values.nunique() <= limits.GROUPS:
             yield [_Group(f"{column}={value}", own, confidence) for value, own in cases.groupby(values)]
 
 

@@ -7,6 +7,7 @@ from string import Formatter
 from typing import Any, TypeVar
 
 from judgetrial.common.errors import UserError, brief, refuse
+from judgetrial.inputs.tables.nested import splits
 from judgetrial.inputs.tables.read import Table
 from judgetrial.inputs.values import as_text
 
@@ -44,14 +45,17 @@ class Cells:
 
     def in_language(self, wanted: str, language: str | None, setting: str) -> str:
         """Find a column in one language: `wanted_LANGUAGE` if there is one, else `wanted`."""
-        return (language and self.table.find(f"{wanted}_{language}")) or self.table.column(wanted, setting)
+        return (language and self._translated(wanted, language)) or self.table.column(wanted, setting)
 
     def in_all_languages(self, wanted: str, languages: Iterable[str], setting: str) -> list[str]:
         """Find a column and all its translations. At least one must exist."""
-        columns = [
-            self.table.find(name) for name in [wanted, *(f"{wanted}_{language}" for language in languages)]
-        ]
+        columns = [self.table.find(wanted), *(self._translated(wanted, language) for language in languages)]
         return [column for column in columns if column] or [self.table.column(wanted, setting)]
+
+    def _translated(self, wanted: str, language: str) -> str | None:
+        """Find `wanted_LANGUAGE`. In joined files, the translation of `outer.inner` is `outer_LANGUAGE.inner`."""
+        names = [f"{wanted}_{language}", *(f"{outer}_{language}.{inner}" for outer, inner in splits(wanted))]
+        return next(filter(None, map(self.table.find, names)), None)
 
     def ids(self, template: str, setting: str) -> Callable[[int], str]:
         """Make the function that gives a row's id, from one column or from a template over several."""

@@ -2,8 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, field
 from itertools import chain, combinations
 from typing import Any
 
@@ -13,8 +12,9 @@ from judgetrial.common.hashing import encode, sha256
 from judgetrial.common.records import DEFECT, Audit, CaseRecord, Shape
 from judgetrial.inputs.cases import sampling
 from judgetrial.inputs.cases.columns import Cells, names_in
-from judgetrial.inputs.cases.gold import combined, read_gold
-from judgetrial.inputs.cases.options import OptionReader, Options, refuse_ambiguous_options
+from judgetrial.inputs.cases.gold import combined
+from judgetrial.inputs.cases.gold_column import CaseOptions, GoldColumn
+from judgetrial.inputs.cases.options import OptionReader, Options, check_listed_options
 from judgetrial.inputs.cases.rows import Rows, add_labels, read_rows
 from judgetrial.inputs.redaction.redactor import UNTAGGED_MASK, Redactor
 from judgetrial.inputs.runs.spool import SpooledText
@@ -63,6 +63,8 @@ class TaskCases:
     cases: list[Case]
     shapes: dict[str, Shape]
     audit: Audit
+    notes: list[str] = field(default_factory=list)
+    """What the user should check, although the cases could be read."""
 
 
 def build_task(name: str, task: Task, study: Study, sources: Sources) -> TaskCases:
@@ -79,13 +81,14 @@ def build_task(name: str, task: Task, study: Study, sources: Sources) -> TaskCas
     audit.passed_over = rows.passed_over
     cases = [reader.read(case, i) for case, i in taken.items()]
     audit.masked = dict(sorted(reader.masked.items()))
+    reader.check_gold_columns()
     cells.finish()
     if not cases:
         raise UserError(f"{rows.table.name}: no case is left. Check the file, `where` and `exclude`.")
     shapes = {q: Shape(s.type, s.labels or cases[0].record.labels[q]) for q, s in reader.shapes.items()}
     for case in cases:
         case.record.labels = {q: own for q, own in case.record.labels.items() if own != shapes[q].labels}
-    return TaskCases(cases, shapes, audit)
+    return TaskCases(cases, shapes, audit, reader.notes)
 
 
 def _wanted(task: Task, study: Study) -> set[str]:
@@ -162,14 +165,20 @@ class _CaseReader:
         }
         self.options: dict[str, dict[str, OptionReader]] = {}
         self.gold: dict[str, list[str]] = {}
+        self.notes: list[str] = []
+        in_state = {column for columns in self.state.values() for column in columns.values()}
         for q, question in task.questions.items():
-            refuse_ambiguous_options(q, question, cells)
+            self.notes += check_listed_options(q, question, cells, in_state)
             if isinstance(setting := question.options, OptionColumns):
                 languages = dict.fromkeys(getattr(condition, setting.language) for condition in conditions)
                 self.options[q] = {
                     language or "": OptionReader(cells, setting, language) for language in languages
                 }
             self.gold[q] = _gold_columns(q, task, cells)
+        self.gold_readers = {
+            q: [GoldColumn(cells, column, task.questions[q]) for column in columns]
+            for q, columns in self.gold.items()
+        }
         self.defects = study.defect_questions(task)
         self.groups = {group: cells.table.column(group, "cases.groups") for group in spec.groups}
         self.column = {
@@ -191,8 +200,9 @@ class _CaseReader:
             *chain.from_iterable(self.gold.values()),
             *filter(None, (self.column["defect"], self.column["split"])),
         ]
+        secret = [c for name in hidden for c in self.cells.in_all_languages(name, languages, "gold")]
         for column in self._seen_columns():
-            if any(column in self.cells.in_all_languages(name, languages, "gold") for name in hidden):
+            if any(self.cells.table.overlap(column, other) for other in secret):
                 raise UserError(
                     f"{self.cells.table.name}: the column {column!r} holds gold labels or splits, so a judge "
                     "must not see it. Take it out of `state` and `options`."
@@ -241,21 +251,36 @@ class _CaseReader:
         """Add the gold labels of row `i` to its record, with the labels of its own options."""
         for q, shape in self.shapes.items():
             about: dict[str, Any] = self.fixed[q]
+            order = list(about)
             if q in options:
+                order = next(iter(self.options[q].values())).order(i)
                 about, *others = options[q].values()
                 if any(list(other) != list(about) for other in others):
                     self.cells.note(i, f"the options of {q!r} have other labels in another language")
                 shape = Shape(shape.type, record.labels.setdefault(q, tuple(about)))
-            parse = partial(read_gold, shape=shape, descriptions=about)
-            votes = {column: label for column in self.gold[q] if (label := self.cells.get(i, column, parse))}
+            votes: dict[str, str] = {}
+            for column in self.gold_readers[q]:
+                votes |= column.votes(i, CaseOptions(shape, about, order))
             if gold := combined(votes.values(), shape):
                 record.gold[q] = gold
-            if votes and len(self.gold[q]) > 1:
+            if votes and (len(self.gold[q]) > 1 or list(votes) != self.gold[q]):
                 record.votes[q] = votes
         if defect := self.cells.get(i, self.column["defect"], as_yes_no):
             record.gold[DEFECT] = defect
             if defect == "no" and any(record.gold.get(q) == "yes" for q in self.defects):
                 self.cells.note(i, "is labelled as having no defect, yet a defect question is labelled yes")
+
+    def check_gold_columns(self) -> None:
+        """Note what only a whole column of gold shows, once every case is read."""
+        for q, readers in self.gold_readers.items():
+            for reader in readers:
+                reader.note_two_readings()
+                if reader.may_count_from_one:
+                    self.notes.append(
+                        f"questions.{q}: {reader.column!r} never holds 0, so it may be counted from one. Levels "
+                        f"are counted from 0, and 1 is read as {brief(self.fixed[q]['1'])}. Give the question "
+                        "`gold_as: index_from_1` if 1 is the lowest level, or else `gold_as: label`."
+                    )
 
     def _group_name(self, i: int, column: str | None) -> str:
         """Read a family or a group. `Acme` and `acme` are one, under the spelling that came first."""

@@ -117,6 +117,7 @@ def _joined(cases: Cases, sources: Sources, wanted: Collection[str]) -> Rows:
             row |= {f"{name}_{language}": value for name, value in other.rows[keyed[language][key]].items()}
         rows.append(row)
     joined = Table(table.name, list(rows[0]), rows, [table.places[keyed[first][key]] for key in matched])
+    joined.class_names = table.class_names
     return Rows(joined, sorted(keys.keys() - set(matched)))
 
 
@@ -131,9 +132,12 @@ def add_labels(
         if case not in ids:
             cells.note(i, f"no case has the id {case!r}")
     added = [column for column in cells.table.columns if column != key]
-    cells.problems += [f"the column {c!r} is also in {table.name}; rename it" for c in added if table.find(c)]
+    cells.problems += [
+        f"the column {c!r} is also in {table.name}; rename it" for c in added if table.find_column(c)
+    ]
     cells.finish()
     table.columns += added
+    table.class_names |= cells.table.class_names
     table.places = list(table.places)
     for row in table.rows:
         row.update(dict.fromkeys(added, ""))

@@ -1,5 +1,6 @@
 """Parquet, with every value made fit for JSON."""
 
+import json
 import math
 from datetime import date, time
 from pathlib import Path
@@ -41,7 +42,23 @@ def read_parquet(path: Path, name: str) -> Table:
             problems.append(f"{place}: {fault}")
     columns, rows = align_keys(records, places, problems)
     refuse(f"{name} cannot be read as a table:", problems)
-    return Table(name, columns or [key.strip() for key in names], rows, places)
+    return Table(
+        name, columns or [key.strip() for key in names], rows, places, class_names=_class_names(schema)
+    )
+
+
+def _class_names(schema: Any) -> dict[str, list[str]]:
+    """Read the names that Hugging Face records for each column of class numbers."""
+    try:
+        features = json.loads(schema.metadata[b"huggingface"])["info"]["features"]
+        return {
+            column.strip(): [str(name) for name in feature["names"]]
+            for column, feature in features.items()
+            if isinstance(feature, dict) and feature.get("_type") == "ClassLabel"
+        }
+    except (LookupError, TypeError, ValueError, AttributeError):
+        # Most files have no such record.
+        return {}
 
 
 def _load(file: Any, name: str) -> tuple[Any, list[dict[str, Any]]]:

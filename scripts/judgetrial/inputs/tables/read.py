@@ -1,15 +1,21 @@
 """The one reader of users' tables: cases, recorded answers, reviews and later labels."""
 
-from collections.abc import Collection
+import gzip
+import zlib
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from pathlib import Path, PurePath
+from tempfile import TemporaryDirectory
 from zipfile import is_zipfile
 
+from judgetrial.common import limits
 from judgetrial.common.errors import UserError, suggest
 from judgetrial.common.files import check_size, read_text
 from judgetrial.inputs.logs.formats import LOG_FORMATS, log_values, read_log
 from judgetrial.inputs.tables.delimited import read_delimited
+from judgetrial.inputs.tables.label_studio import add_label_columns
 from judgetrial.inputs.tables.records import read_json
-from judgetrial.inputs.tables.table import ReadOptions, Table
+from judgetrial.inputs.tables.table import ReadOptions, Table, too_large
 from judgetrial.inputs.values import fold
 
 __all__ = ["Table", "read_table"]
@@ -39,6 +45,7 @@ def read_table(
     delimiter: str | None = None,
     quoting: bool | None = None,
     sheet: str | None = None,
+    records: str | None = None,
     header_row: int | None = None,
     totals: bool | None = None,
 ) -> Table:
@@ -47,18 +54,26 @@ def read_table(
     An evaluation tool's log is told from its content, unless `format` says that the file is a plain table.
     """
     check_size(path, name)
-    tool = format if format in LOG_FORMATS else None
-    may_be_log = format is None or tool is not None
-    format = _format(name, None if tool else format, default="json" if tool else None)
     options = ReadOptions(
         name=name,
         wanted=frozenset(map(fold, wanted)) - {""},
         delimiter=delimiter,
         quoting=quoting,
         sheet=sheet,
+        records=records,
         header_row=header_row,
         totals=totals,
     )
+    with _unpacked(path, name) as plain:
+        return _read(plain, options, format, encoding)
+
+
+def _read(path: Path, options: ReadOptions, format: str | None, encoding: str | None) -> Table:
+    """Hand an unpacked file to the reader of its format."""
+    name = options.name
+    tool = format if format in LOG_FORMATS else None
+    may_be_log = format is None or tool is not None
+    format = _format(name, None if tool else format, default="json" if tool else None)
     if format == "excel":
         from judgetrial.inputs.tables.workbooks import read_workbook
 
@@ -77,10 +92,40 @@ def read_table(
     if format in ("json", "jsonl"):
         json_lines = format == "jsonl"
         log = read_log(log_values(text, json_lines=json_lines), options, tool) if may_be_log else None
-        return log or read_json(text, options, json_lines=json_lines)
+        if log:
+            return log
+        table = read_json(text, options, json_lines=json_lines)
+        add_label_columns(table)
+        return table
     table = read_delimited(text, options, "\t" if format == "tsv" else ",")
     log = read_log(table.rows, options, tool) if may_be_log else None
     return log or table
+
+
+@contextmanager
+def _unpacked(path: Path, name: str) -> Iterator[Path]:
+    """Give a temporary, unpacked copy of a file whose name ends in .gz, and any other file as it is."""
+    if not _file_name(name).endswith(".gz"):
+        yield path
+        return
+    with TemporaryDirectory() as folder:
+        plain = Path(folder, PurePath(_file_name(name)).stem)
+        try:
+            with gzip.open(path) as packed, plain.open("wb") as copy:
+                while chunk := packed.read(1 << 20):
+                    if packed.tell() > limits.FILE_BYTES:
+                        raise too_large(name)
+                    copy.write(chunk)
+        except (gzip.BadGzipFile, EOFError, zlib.error):
+            raise UserError(
+                f"{name}: not a whole gzip file. Pack it again or, if it is not packed, drop .gz from its name."
+            ) from None
+        yield plain
+
+
+def _file_name(name: str) -> str:
+    """Give a file's or an address's name in lower case, without a query."""
+    return (name.partition("?")[0] if "://" in name else name).lower()
 
 
 def _format(name: str, stated: str | None, default: str | None) -> str:
@@ -89,7 +134,7 @@ def _format(name: str, stated: str | None, default: str | None) -> str:
         if stated not in FORMATS:
             raise UserError(f"{name}: unknown `format: {stated}`. {suggest(stated, FORMATS | LOG_FORMATS)}")
         return stated
-    suffix = PurePath(name.partition("?")[0] if "://" in name else name).suffix.lower()
+    suffix = PurePath(_file_name(name).removesuffix(".gz")).suffix
     for format, suffixes in FORMATS.items():
         if suffix in suffixes:
             return format

@@ -4,12 +4,14 @@ import json
 import math
 import re
 from collections import Counter
+from contextlib import suppress
 from typing import Any
 
 from judgetrial.common import limits
 from judgetrial.common.errors import UserError, brief, refuse
 from judgetrial.common.hashing import encode
 from judgetrial.inputs.json_text import SURROGATE_ESCAPE, Fault, first_fault, read_values
+from judgetrial.inputs.tables.nested import value_at
 from judgetrial.inputs.tables.table import ReadOptions, Table
 from judgetrial.inputs.values import fold
 
@@ -112,6 +114,11 @@ def _finite(digits: str) -> float | Fault:
 def _inner_list(document: object, options: ReadOptions) -> list[Any]:
     """Find the list of records in an object such as {"cases": [...]}. The wanted columns choose among several."""
     name = options.name
+    if options.records:
+        with suppress(LookupError):
+            if isinstance(stated := value_at(document, options.records), list):
+                return stated
+        raise UserError(f"{name}: holds no list at `records: {options.records}`. Check the key.")
     lists = {
         key: value
         for key, value in (document.items() if isinstance(document, dict) else ())
@@ -120,10 +127,14 @@ def _inner_list(document: object, options: ReadOptions) -> list[Any]:
     if not lists:
         raise UserError(
             f"{name}: expected a list of objects, or an object that holds one such list. "
-            "For one object a line, set `format: jsonl`."
+            "For a list further in, set `records: outer.inner`. For one object a line, set `format: jsonl`."
         )
     hits = {key: len(options.wanted.intersection(map(fold, value[0]))) for key, value in lists.items()}
     best = [key for key in lists if hits[key] == max(hits.values())]
     if len(best) > 1:
-        raise UserError(f"{name}: holds several lists ({', '.join(map(brief, best[:12]))}). Keep only one.")
+        longest = max(best, key=lambda key: len(lists[key]))
+        raise UserError(
+            f"{name}: holds several lists ({', '.join(map(brief, best[:12]))}). "
+            f"Name the one that holds the rows, as in `records: {longest}`."
+        )
     return lists[best[0]]
