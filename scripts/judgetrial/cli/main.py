@@ -27,7 +27,7 @@ def parser() -> argparse.ArgumentParser:
         "--cases", metavar="FILE", type=Path, help="draft a study from this table, or folder of agent runs"
     )
     init.add_argument("--name", help="the study's name (default: the file's)")
-    for setting in ("format", "encoding", "delimiter", "quoting", "sheet", "header-row", "totals"):
+    for setting in ("format", "encoding", "delimiter", "quoting", "sheet", "records", "header-row", "totals"):
         init.add_argument(f"--{setting}", help="as in a study file, where the table needs it")
 
     period = commands.add_parser(
