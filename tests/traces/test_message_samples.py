@@ -125,7 +125,8 @@ def test_magentic_one_has_one_user_and_named_agents(sample, name):
     assert [step.text for step in read_run(run).steps] == [message["content"] for message in history]
     sent = "".join(word for step in steps for word in step.text.split())
     lines = [line for message in history for line in message["content"].splitlines()]
-    assert [line for line in lines if "".join(line.split()) not in sent] == []
+    # A web page's token is masked, and nothing else is missing.
+    assert all("TrialToken" in line for line in lines if "".join(line.split()) not in sent)
 
 
 @pytest.mark.parametrize("file", sorted(MADE.glob("*.json")), ids=lambda file: file.stem)

@@ -8,6 +8,8 @@ from judgetrial.report.words import NOTHING, percent, points
 
 # The first screen has room for this many rates.
 MOST_HEADLINES = 3
+# The report shows a question's commonest labels, and rates.csv has them all.
+MOST_LABELS = 12
 
 
 def headlines(view: View) -> list[str]:
@@ -38,13 +40,17 @@ def _name(view: View, question: QuestionRates) -> str:
     return view.topic(question.task, question.question)
 
 
-def _is_shown(view: View, question: QuestionRates, label: str) -> bool:
-    """Tell whether a label's rate is worth showing. The rate of `no` only mirrors that of `yes`."""
-    return label == "yes" or view.tasks[question.task].questions[question.question].type != "noul"
+def _shown_labels(view: View, question: QuestionRates) -> set[str]:
+    """The labels whose rates are worth showing. The rate of `no` only mirrors that of `yes`."""
+    if view.tasks[question.task].questions[question.question].type == "noul":
+        return {"yes"}
+    overall = [rate for rate in question.rates if not rate.group]
+    return {rate.label for rate in sorted(overall, key=lambda rate: -(rate.estimate or 0))[:MOST_LABELS]}
 
 
 def _shown_rates(view: View, question: QuestionRates) -> list[TrueRate]:
-    return [rate for rate in question.rates if _is_shown(view, question, rate.label)]
+    labels = _shown_labels(view, question)
+    return [rate for rate in question.rates if rate.label in labels]
 
 
 def is_estimated(view: View) -> bool:
@@ -94,6 +100,8 @@ def scope_note(view: View) -> str:
     sentences = [view.say("rates.scope")]
     if any(rate.future_low is not None for question in view.article.rates for rate in question.rates):
         sentences.append(view.say("rates.future"))
+    if any(len({rate.label for rate in question.rates}) > MOST_LABELS for question in view.article.rates):
+        sentences.append(view.say("rates.commonest", n=MOST_LABELS))
     return " ".join([*sentences, view.say("rates.intervals")])
 
 
@@ -105,8 +113,9 @@ def differences_table(view: View) -> Table:
     """Tabulate the difference in each label's rate between every two groups of a column."""
     rows: list[Row] = []
     for question in view.article.rates:
+        labels = _shown_labels(view, question)
         for each in question.differences:
-            if not _is_shown(view, question, each.label):
+            if each.label not in labels:
                 continue
             true: Entry = points(each.estimate)
             if each.low < each.high:
