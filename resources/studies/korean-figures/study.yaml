@@ -35,7 +35,7 @@ tasks:
     title: PAWS-X (paraphrase)
     cases: {file: per-item.csv, where: {task: pawsx, condition: ko_ko}, id: case_id}
     questions:
-      paraphrase: {type: noul, instructions: "Do the two sentences mean the same?", gold: gold}
+      paraphrase: {type: yes_no, instructions: "Do the two sentences mean the same?", gold: gold}
   kormed:
     title: KorMedMCQA (medical exam)
     conditions: [ko_en, ko_ko]

@@ -34,7 +34,7 @@ tasks:
       sample: {n: 100, balance: label}
     questions:
       answer:
-        type: noul
+        type: yes_no
         instructions:
           en: Is one sentence a paraphrase of the other? Answer yes only if both state the same facts.
           ko: 두 문장은 서로 바꿔 쓸 수 있는 말입니까? 두 문장이 같은 사실을 전할 때만 그렇다고 답하세요.

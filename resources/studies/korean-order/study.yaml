@@ -44,7 +44,7 @@ tasks:
         - {reason: missing text, columns: [sentence1, sentence2], empty: true, values: NS}
     questions:
       answer:
-        type: noul
+        type: yes_no
         instructions: (upstream's wording, which the request files hold)
         gold: label
 

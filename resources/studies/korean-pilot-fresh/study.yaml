@@ -53,7 +53,7 @@ tasks:
     caveat: Model-authored trivial cases.
     cases: {file: ../notes/development-noul.csv, state: [text, question]}
     questions:
-      answer: {type: noul, instructions: *from-text, gold: gold}
+      answer: {type: yes_no, instructions: *from-text, gold: gold}
   belebele:
     title: Belebele (reading)
     stage: 1
@@ -94,7 +94,7 @@ tasks:
       sample: {n: 100, balance: label}
     questions:
       answer:
-        type: noul
+        type: yes_no
         instructions:
           en: Is one sentence a paraphrase of the other? Answer yes only if both state the same facts.
           ko: 두 문장은 서로 바꿔 쓸 수 있는 말입니까? 두 문장이 같은 사실을 전할 때만 그렇다고 답하세요.

@@ -92,7 +92,7 @@ tasks:
       exclude:
         - {reason: missing text, columns: [sentence1, sentence2], empty: true, values: NS}
     questions:
-      answer: {type: noul, instructions: *wording, gold: label}
+      answer: {type: yes_no, instructions: *wording, gold: label}
   kormed:
     title: KorMedMCQA (medical exam)
     stage: 2

@@ -39,7 +39,7 @@ tasks:
     cases: {file: development-noul.csv, state: [text, question]}
     questions:
       answer:
-        type: noul
+        type: yes_no
         instructions:
           en: Answer the question using only the text.
           ko: 주어진 글만 보고 질문에 답하세요.
