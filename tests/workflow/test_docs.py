@@ -69,6 +69,36 @@ def test_a_folder_of_runs_becomes_a_shadow_report(project, server):
     assert article["later_labels"][0]["cases"] == 2
 
 
+@pytest.mark.slow
+def test_recorded_scores_and_drawn_labels_give_a_true_rate(project):
+    rows = [f"r{i},Reply number {i}.,{0.9 if i < 50 else 0.1}" for i in range(500)]
+    (project.root / "replies.csv").write_text("\n".join(["id,reply,p_rude", *rows]), encoding="utf-8")
+    study, build, handed_in = blocks(DOCS / "labelling.md")[:3]
+    follow(project, [("sh", "", "judgetrial init trial --cases replies.csv\ncd trial"), study, build])
+
+    trial = Project(project.root / "trial")
+    drawn = [row["id"] for row in trial.table("labelling/sheet.csv", "replies")]
+    labels = [f"{case},{'yes' if int(case[1:]) < 100 else 'no'}" for case in drawn]
+    edited = study[2].partition("labelling:")[0] + handed_in[2]
+    filled = ("csv", "resources/studies/replies/labels.csv", "\n".join(["id,rude", *labels]))
+    follow(trial, [filled, ("yaml", study[1], edited), build])
+    [rate] = [row for row in trial.table("rates.csv", "replies") if row["label"] == "yes"]
+    assert len(drawn) == 200
+    assert float(rate["judge_share"]) == 0.1 < float(rate["low"]) <= 0.2 <= float(rate["high"])
+
+
+@pytest.mark.slow
+def test_a_second_week_follows_the_first(project, server):
+    runs = (CHECKOUT / "resources/studies/review-pilot/runs.jsonl").read_text(encoding="utf-8").splitlines()
+    init, study, first_week, second_week = blocks(DOCS / "monitoring.md")[:4]
+    monday = ("jsonl", "week-01/monday.jsonl", "\n".join(runs[:4]))
+    grown = ("jsonl", "incoming/both.jsonl", "\n".join(runs))
+    follow(project, [monday, init, study, first_week, grown, second_week])
+    watch = Project(project.root / "watch")
+    assert watch.article("week-02")["monitor"]["alarm"] is False
+    assert len(watch.table("routing.csv", "week-02")) == len(runs) - 4
+
+
 def test_the_references_example_is_a_valid_study(project):
     project.write(next(text for *_, text in blocks(DOCS / "studies.md", "yaml") if "tasks:" in text))
     assert list(load_study(project.layout()).study.stage_judges) == ["2", "4"]
