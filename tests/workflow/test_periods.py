@@ -214,7 +214,6 @@ def test_rare_missed_defects_sound_the_alarm_through_run(tmp_path):
     def week(number, cheap_on_defects):
         rows = [
             {
-                "id": f"r{i}",
                 "text": f"row {i} of week {number}",
                 "cheap": 0.01 if i % 25 else cheap_on_defects,
                 "strong": "no" if i % 25 else "yes",

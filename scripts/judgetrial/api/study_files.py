@@ -65,9 +65,12 @@ def _point_to_frame(study: dict[str, Any], frame: pd.DataFrame, columns: dict[st
     for source in [*case_sources, *judge_sources]:
         source["file"] = CASES_FILE
     for source in case_sources:
-        # A study that extends or follows another keeps that one's choice.
-        if source.get("id") == ID or not (source.get("id") or study.get("extends") or study.get("follows")):
-            source["id"] = default_id(frame, columns)
+        if source.get("id") and source["id"] != ID:
+            continue
+        column = default_id(frame, columns)
+        # A study that extends or follows another keeps that one's choice, which may be this same column.
+        if source.get("id") or not (study.get("extends") or study.get("follows")):
+            source["id"] = column
     if len(case_sources) == 1 and (case_id := case_sources[0].get("id")):
         for source in judge_sources:
             source.setdefault("id", case_id)
