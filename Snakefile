@@ -11,7 +11,7 @@ include: "rules/report.smk"
 
 
 onsuccess:
-    point_to_reports(STUDY_NAMES)
+    point_to_reports(reported_studies())
 
 
 onerror:

@@ -81,6 +81,12 @@ report_targets = targets_of(partial(goals.report_jobs, enforce=ENFORCE))
 plan_targets = targets_of(goals.plan_jobs)
 
 
+def reported_studies():
+    """The chosen studies whose report this run asked for. Any other report may be out of date."""
+    drawn = {job.wildcards.study for job in workflow.dag.jobs if job.rule.name == "draw"}
+    return [name for name in STUDY_NAMES if name in drawn]
+
+
 def chosen_articles(wildcards):
     return without_traceback(PROJECT.articles)()
 

@@ -15,6 +15,7 @@ from judgetrial.report.sections import (
     evidence,
     method,
     metrics,
+    mistakes,
     monitor,
     pairs,
     quality,
@@ -23,6 +24,7 @@ from judgetrial.report.sections import (
     requirements,
     stages,
     verdict,
+    warnings,
 )
 from judgetrial.report.view import View
 
@@ -30,7 +32,9 @@ from judgetrial.report.view import View
 SECTIONS = (
     "verdict",
     "monitor",
+    "mistakes",
     "requirements",
+    "about",
     "rates",
     "detection",
     "results",
@@ -48,6 +52,8 @@ SECTIONS = (
     "limits",
     "provenance",
 )
+# The others are folded away.
+OPEN_SECTIONS = ("verdict", "monitor", "mistakes", "requirements")
 # The modules whose tables and sentences the templates ask for.
 _CONTENT = {
     "cascade": cascade,
@@ -57,6 +63,7 @@ _CONTENT = {
     "evidence": evidence,
     "method": method,
     "metrics": metrics,
+    "mistakes": mistakes,
     "monitor": monitor,
     "pairs": pairs,
     "quality": quality,
@@ -65,21 +72,34 @@ _CONTENT = {
     "requirements": requirements,
     "stages": stages,
     "verdict": verdict,
+    "warnings": warnings,
 }
 
 
 class StudyPages:
-    """The pages about one study, in one format. `figures` holds the SVGs that were drawn, by name."""
+    """The pages about one study, in one format.
+
+    `figures` holds the SVGs that were drawn, by name. `has_cases` is false for a published copy, which has no
+    case browser to link to.
+    """
 
     def __init__(
-        self, article: Article, page_format: Format, figures: Mapping[str, bytes] | None = None
+        self,
+        article: Article,
+        page_format: Format,
+        figures: Mapping[str, bytes] | None = None,
+        *,
+        has_cases: bool = True,
     ) -> None:
+        self._has_cases = has_cases
         self._view = View(article)
         self._renderer = Renderer(page_format, article.language, figures or {})
 
     def report(self) -> str:
         """Return the whole report."""
-        return f"{self._render('report', sections=self.sections())}\n"
+        # A study without a verdict has only its results to show.
+        unfolded = OPEN_SECTIONS if self._view.article.verdicts else (*OPEN_SECTIONS, "results")
+        return f"{self._render('report', sections=self.sections(), unfolded=unfolded)}\n"
 
     def sections(self) -> dict[str, Markup]:
         """Return the body of each section that has something to say about this study, by name."""
@@ -96,5 +116,10 @@ class StudyPages:
 
     def _render(self, template: str, **values: object) -> Markup:
         return self._renderer.render(
-            template, view=self._view, article=self._view.article, **_CONTENT, **values
+            template,
+            view=self._view,
+            article=self._view.article,
+            has_cases=self._has_cases,
+            **_CONTENT,
+            **values,
         )

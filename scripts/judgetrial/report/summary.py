@@ -2,7 +2,7 @@
 
 from judgetrial.analysis.article import Article
 from judgetrial.report.pages import StudyPages
-from judgetrial.report.sections import rates, reading, requirements, verdict
+from judgetrial.report.sections import rates, verdict, warnings
 from judgetrial.report.view import View
 
 
@@ -11,12 +11,19 @@ def verdict_lines(article: Article) -> list[str]:
     view = View(article)
     lines = rates.headlines(view)
     for statement in verdict.statements(view):
-        lines += [statement.advice, statement.grounds]
-    lines += view.cautions("incomplete")
-    lines += reading.cut_runs(view)
-    if article.requirements:
-        lines.append(requirements.requirements_outcome(view))
-    return [*lines, *verdict.caveats(view)]
+        lines += [statement.advice, statement.detail, *(fact.line for fact in statement.facts)]
+    lines += [*warnings.undermining(view), *warnings.qualifying(view)]
+    return [line for line in lines if line]
+
+
+def brief_lines(article: Article) -> list[str]:
+    """Return the answer without its grounds, for a list of several studies. No warning is left out."""
+    view = View(article)
+    lines = rates.headlines(view)
+    for statement in verdict.statements(view):
+        briefs = " ".join(f"{fact.heading}: {fact.brief}." for fact in statement.facts if fact.brief)
+        lines += [statement.advice, briefs]
+    return [line for line in [*lines, *warnings.undermining(view)] if line]
 
 
 def summary_html(article: Article) -> str:

@@ -18,13 +18,21 @@ class Stat:
     details: Sequence[str] = ()
 
 
+@dataclass
+class Link:
+    """Text that leads to another page. The address is already percent-encoded."""
+
+    text: str
+    address: str
+
+
 class Named(NamedTuple):
     """A column whose heading is shown as it is given, such as a judge's name."""
 
     heading: str
 
 
-Entry = str | Stat
+Entry = str | Stat | Link
 # A column that is a string takes its heading from `[column]` in the catalogue.
 Column = str | Named
 Row = Mapping[Column, Entry]
@@ -44,12 +52,13 @@ class Table:
 def make_table(say: Words, rows: Iterable[Row], *, text_columns: int = 1) -> Table:
     """Build a table from rows that all have the same columns.
 
-    Columns that are empty throughout are dropped, and so are the rows past `MAX_ROWS`.
+    Columns that are empty or unknown throughout are dropped, and so are the rows past `MAX_ROWS`.
     """
     all_rows = list(rows)
     shown = all_rows[:MAX_ROWS]
     columns = list(shown[0]) if shown else []
-    filled = [column for column in columns if any(row[column] not in ("", NOTHING) for row in shown)]
+    blanks = ("", NOTHING, say("common.unknown"))
+    filled = [column for column in columns if any(row[column] not in blanks for row in shown)]
     return Table(
         headings=[c.heading if isinstance(c, Named) else say(f"column.{c}") for c in filled],
         rows=[[row[column] for column in filled] for row in shown],

@@ -135,7 +135,7 @@ def draw(job: Job) -> None:
     """Draw the figures, and write the report of the study and of each stage."""
     from judgetrial.report.build import write_report
 
-    write_report(job.build.article, job.layout.results)
+    write_report(job.build.article, job.layout.results, has_cases=not job.layout.is_copy)
 
 
 DRAW = Step(

@@ -97,8 +97,12 @@ def _error_files(name: str) -> list[Path]:
 
 
 def point_to_reports(names: Iterable[str]) -> None:
-    """Print where the report of each of these studies is."""
-    for name in names:
-        page = Layout(name).results / "report.html"
-        if page.exists():
-            print(f"Report: {page.as_posix()}", file=sys.stderr)
+    """Print the answer of each of these studies, in brief if there are several, and where its report is."""
+    from judgetrial.analysis.article import read_article
+    from judgetrial.report.summary import brief_lines, verdict_lines
+
+    pages = [Layout(name).results / "report.html" for name in names]
+    answer = verdict_lines if len(pages) == 1 else brief_lines
+    for page in pages:
+        article = read_article(page.with_name("article.json"))
+        print("", article.title, *answer(article), f"Report: {page.as_posix()}", sep="\n", file=sys.stderr)

@@ -21,6 +21,7 @@ from judgetrial.report.figures.layout import (
     Stack,
     to_figure,
 )
+from judgetrial.report.figures.options import options
 from judgetrial.report.figures.series import series
 from judgetrial.report.figures.style import GREY
 from judgetrial.report.figures.trade_off import trade_off
@@ -30,6 +31,7 @@ from judgetrial.report.view import View, sentence
 # Each function returns None for a study that its figure does not apply to. A figure's title and caption
 # are the entries `figure.NAME` and `caption.NAME` in wording/.
 FIGURES: dict[str, Callable[[View], Content | None]] = {
+    "options": options,
     "series": series,
     "detection": detection,
     "cascade": cascade,

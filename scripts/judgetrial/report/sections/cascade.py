@@ -14,7 +14,7 @@ from judgetrial.policy import Policy
 from judgetrial.report.sections.cost import latency_entry
 from judgetrial.report.tables import Column, Entry, Named, Row, Stat, Table, rate_entry
 from judgetrial.report.view import View
-from judgetrial.report.words import NOTHING, at_most, percent, stated, threshold
+from judgetrial.report.words import NOTHING, at_most, dollars, percent, stated, threshold
 
 # The order in which routes are listed. Any other route follows these.
 ROUTES = ("check", "clear", "flag", "accept", "audit", "escalate")
@@ -47,18 +47,24 @@ def _second_judge(view: View, cascade: CascadeInfo) -> str:
     return cascade.then or view.say("cascade.no_second")
 
 
-def policy_rules(view: View, cascade: CascadeInfo, policy: Policy) -> list[str]:
-    """List the policy's thresholds in the order in which they apply, and its certificate if it has one."""
-    say, then = view.say, _second_judge(view, cascade)
+def routing_rules(view: View, cascade: CascadeInfo, policy: Policy) -> list[str]:
+    """List the policy's thresholds in the order in which they apply. Empty for a policy without any."""
+    if not policy.thresholds:
+        return []
     rules = []
-    if policy.thresholds:
-        if any("check" in summary.routes for summary in view.routings().values()):
-            rules.append(say("cascade.rule_check"))
-        rules += [_rule(view, policy, route, value) for route, value in policy.thresholds.items()]
-        rules.append(say("cascade.rule_escalate", then=then))
+    if any("check" in summary.routes for summary in view.routings().values()):
+        rules.append(view.say("cascade.rule_check"))
+    rules += [_rule(view, policy, route, value) for route, value in policy.thresholds.items()]
+    return [*rules, view.say("cascade.rule_escalate", then=_second_judge(view, cascade))]
+
+
+def policy_rules(view: View, cascade: CascadeInfo, policy: Policy) -> list[str]:
+    """List the policy's thresholds, and its certificate if it has one."""
+    say, then = view.say, _second_judge(view, cascade)
+    rules = routing_rules(view, cascade, policy)
     if certificate := cascade.certificate:
         key = "cascade.certificate" if certificate.complete else "cascade.no_certificate"
-        rules += [say(key, c=certificate, then=then), say("cascade.audited", c=certificate)]
+        rules += [say(key, c=certificate, then=then), say("cascade.audited", c=certificate, then=then)]
     if search := cascade.recall_certificate:
         if search.complete:
             rules += [say("cascade.recall", c=search, then=then), *search_findings(view, search, then)]
@@ -172,13 +178,18 @@ def _outcomes(
     outcomes[say("cascade.agreement", then=then)] = rate_entry(summary.agreement)
     outcomes[say("cascade.latency")] = latency_entry(view, summary.latency)
     outcomes[say("cascade.strong_latency", then=then)] = latency_entry(view, summary.strong_latency)
-    if then:
-        saving = say("common.unknown") if summary.saving is None else percent(summary.saving)
-        outcomes[say("cascade.cost")] = say.usd(summary.cost_usd)
-        outcomes[say("cascade.strong_cost", then=then)] = say.usd(summary.strong_cost_usd)
-        outcomes[say("cascade.saving")] = saving
-        outcomes[say("column.saving_per_1000")] = say.usd(summary.saving_per_1000_usd)
+    # Without a price for the strong judge, the saving is the row of fewer strong calls.
+    if then and any(each.strong_cost_usd for each in all_summaries):
+        outcomes[say("cascade.cost")] = _known_cost(summary.cost_usd)
+        outcomes[say("cascade.strong_cost", then=then)] = _known_cost(summary.strong_cost_usd)
+        outcomes[say("cascade.saving")] = percent(summary.saving)
+        outcomes[say("column.saving_per_1000")] = _known_cost(summary.saving_per_1000_usd)
     return outcomes
+
+
+def _known_cost(usd: float | None) -> str:
+    """Write a sum of money, or a dash where it is unknown, so that a row of unknown sums is dropped."""
+    return NOTHING if usd is None else dollars(usd)
 
 
 def routing_notes(view: View) -> list[str]:
@@ -186,7 +197,7 @@ def routing_notes(view: View) -> list[str]:
     say, cascade, routings = view.say, view.article.cascade, view.routings()
     assert cascade
     notes = [say("cascade.replay_key" if say("cascade.replayed") in routings else "cascade.live_key")]
-    if cascade.then:
+    if cascade.then and any(each.strong_cost_usd for each in routings.values()):
         notes.append(say("cascade.cost_key", then=cascade.then))
     if any(each.strong_cost_is_estimated and each.strong_cost_usd is not None for each in routings.values()):
         notes.append(say("cascade.estimated", then=cascade.then))

@@ -1,15 +1,33 @@
 """The sentences that explain one verdict: how the option did, what it may lose, and what it saves."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from judgetrial.analysis.article.verdict import Loss, OptionResult, Verdict
 from judgetrial.report.sections.cascade import search_findings
-from judgetrial.report.sections.evidence import unchecked, withdrawal
 from judgetrial.report.view import View
 from judgetrial.study.schema import CASCADE
 
-# What an option would save matters only if it might be used, or if its cost rules it out.
-REASONS_WITH_SAVING = ("within_margin", "too_few_cases", "sparse_audit", "costs_more")
+# What an option would save matters only if it might be used, or if its cost or its loss rules it out.
+REASONS_WITH_SAVING = ("within_margin", "too_few_cases", "sparse_audit", "costs_more", "worse", "label_loses")
+# The confidence of every bound on a loss.
+CONFIDENCE = 0.95
+# The labels on which a wrong answer is a false alarm.
+NEGATIVE_LABELS = ("no", "clean")
+
+
+class Fact(NamedTuple):
+    """One part of the answer, such as what it saves: a heading, a few words to skim, and the sentences."""
+
+    heading: str
+    brief: str
+    sentences: list[str]
+
+    @property
+    def line(self) -> str:
+        """The whole fact as one line of plain text."""
+        brief = [f"{self.brief}."] if self.brief else []
+        return " ".join([f"{self.heading}:", *brief, *self.sentences])
 
 
 def option_name(view: View, verdict: Verdict) -> str:
@@ -24,30 +42,38 @@ def option_of(verdict: Verdict) -> OptionResult | None:
     return next((option for option in verdict.options if option.name == name), None)
 
 
-def grounds_of(view: View, verdict: Verdict) -> Iterator[str]:
-    """Explain one verdict, the most important sentence first."""
-    option = option_of(verdict)
+def reference_of(verdict: Verdict) -> OptionResult | None:
+    """Return the results of the judge that would be replaced, if any option was weighed against it."""
+    return next((option for option in verdict.options if option.name == verdict.strong), None)
+
+
+def grounds_of(view: View, verdict: Verdict) -> list[str]:
+    """Explain one verdict in plain sentences, without the headings of its facts."""
+    return [sentence for fact in facts_of(view, verdict) for sentence in fact.sentences]
+
+
+def facts_of(view: View, verdict: Verdict) -> list[Fact]:
+    """Explain one verdict under up to three headings: what it saves, what it loses, and how sure that is."""
+    say, option = view.say, option_of(verdict)
     if verdict.reason == "one_judge" and option:
-        yield from _of_one_judge(view, verdict, option)
-        return
+        return [Fact(say("fact.sure"), "", list(_of_one_judge(view, verdict, option)))]
     words = _Sentences(view, verdict)
-    if option and option.margin and verdict.reason == "within_margin":
-        yield from words.within_its_recall(option)
-        return
-    if option and option.loss:
-        yield from words.comparison(option, option.loss)
-    if option and verdict.reason == "no_labels":
-        yield words.say("verdict.differs")
-    yield words.say(f"reason.{verdict.reason}")
-    if verdict.reason == "too_few_cases":
-        key = "drawn.more_labels" if verdict.drawn else "verdict.more_cases"
-        yield words.say(key if verdict.more_cases else "verdict.no_estimate", n=verdict.more_cases)
-    if option and verdict.reason in REASONS_WITH_SAVING:
-        yield words.saving(option)
-        yield from view.modelled()
-    yield from words.policy()
-    yield from words.small_print(option)
-    yield from words.drawn_labels(option)
+    if not (option and option.loss):
+        return [Fact(say("fact.why"), "", list(words.certainty(option)))]
+
+    if option.margin and verdict.reason == "within_margin":
+        losses, certainty = words.recall_losses(option), words.recall_certainty()
+    else:
+        losses, certainty = words.comparison(option, option.loss), words.certainty(option)
+    is_recommended = verdict.reason == "within_margin"
+    facts = []
+    if verdict.reason in REASONS_WITH_SAVING:
+        heading = words.say("fact.saves" if is_recommended else "fact.would_save")
+        facts.append(Fact(heading, words.saving_in_brief(option), [words.saving(option), *view.modelled()]))
+    heading = words.say("fact.loses" if is_recommended else "fact.would_lose")
+    facts.append(Fact(heading, words.loss_in_brief(option, option.loss), list(losses)))
+    facts.append(Fact(say("fact.sure"), words.certainty_in_brief(option), list(certainty)))
+    return facts
 
 
 def _of_one_judge(view: View, verdict: Verdict, judge: OptionResult) -> Iterator[str]:
@@ -82,7 +108,8 @@ class _Sentences:
     def comparison(self, option: OptionResult, loss: Loss) -> Iterator[str]:
         """Set the option beside the reference: overall, and on each label that counts by itself."""
         verdict = self.verdict
-        reference = next(each for each in verdict.options if each.name == verdict.strong)
+        reference = reference_of(verdict)
+        assert reference
         has_unused_labels = verdict.drawn and verdict.basis == "agreement"
         key = "drawn.agreement" if has_unused_labels else f"compared.{verdict.basis}"
         yield self.say(key, o=option, r=reference)
@@ -95,6 +122,24 @@ class _Sentences:
         # Any label that loses is listed first, and is said last, next to the reason.
         for label_loss in reversed(option.label_losses[:2]):
             yield self._on_label(option, reference, label_loss)
+
+    def certainty(self, option: OptionResult | None) -> Iterator[str]:
+        """Say how large the loss can be, what follows from that, and what was not checked."""
+        verdict = self.verdict
+        if option and option.loss:
+            yield from self._bounds(option, option.loss)
+        if option and verdict.reason == "no_labels":
+            yield self.say("verdict.differs")
+        yield self.say(f"reason.{verdict.reason}")
+        if verdict.reason == "too_few_cases":
+            key = "drawn.more_labels" if verdict.drawn else "verdict.more_cases"
+            yield self.say(key if verdict.more_cases else "verdict.no_estimate", n=verdict.more_cases)
+        yield from self.policy()
+        yield from self.small_print(option)
+        yield from self.drawn_labels(option)
+
+    def _bounds(self, option: OptionResult, loss: Loss) -> Iterator[str]:
+        verdict = self.verdict
         if verdict.reason == "within_margin" or (verdict.reason == "too_few_cases" and loss.bound < 1):
             yield self.say(f"at_most.{verdict.basis}", loss=loss, bound=max(loss.bound, 0))
             for label_loss in option.label_losses:
@@ -102,18 +147,54 @@ class _Sentences:
                 if label_loss.cases:
                     yield self.say("at_most.label", label=label, bound=max(label_loss.bound, 0))
 
-    def within_its_recall(self, option: OptionResult) -> Iterator[str]:
-        """Explain why a cascade is recommended that was held to its own recall, and what it may miss."""
+    def recall_losses(self, option: OptionResult) -> Iterator[str]:
+        """Say what a cascade that was held to its own recall may miss, and what it flags."""
         cascade = self.view.article.cascade
         assert cascade and cascade.recall_certificate
         certificate = cascade.recall_certificate
         yield self.say("verdict.misses", c=certificate, bound=option.label_losses[0].bound)
         yield from search_findings(self.view, certificate, cascade.then)
+
+    def recall_certainty(self) -> Iterator[str]:
+        """Say what a certificate of recall does not show."""
+        cascade = self.view.article.cascade
         yield self.say("verdict.this_pile")
-        yield self.saving(option)
-        yield from self.view.modelled()
-        if not cascade.fresh_calls:
+        if cascade and not cascade.fresh_calls:
             yield self.say("verdict.hypothetical")
+
+    def saving_in_brief(self, option: OptionResult) -> str:
+        """Give the saving in a few words: as a share of the cost or, without prices, of the strong calls."""
+        saving, reference = self.verdict.saving_per_1000_usd, reference_of(self.verdict)
+        if saving is None:
+            return self.say("brief.calls", share=1 - option.strong_calls)
+        if saving > 0 and reference and reference.cost_per_1000_usd:
+            return self.say("brief.cost", share=saving / reference.cost_per_1000_usd)
+        return self.say("brief.no_saving")
+
+    def loss_in_brief(self, option: OptionResult, loss: Loss) -> str:
+        """Give the loss in a few words: on the label that rules the option out, or else on all cases."""
+        verdict = self.verdict
+        if option.margin and verdict.reason == "within_margin":
+            return self.say("brief.defects", bound=option.label_losses[0].bound)
+        if verdict.reason == "label_loses":
+            worst = option.label_losses[0]
+            return self.say("brief.label", gap=worst.value, label=self.view.say.term(worst.label or ""))
+        if verdict.basis in ("agreement", "audit"):
+            return self.say("brief.differ", share=loss.value)
+        if loss.value <= 0:
+            return self.say("brief.no_loss")
+        return self.say("brief.ratings" if verdict.basis == "ratings" else "brief.accuracy", gap=loss.value)
+
+    def certainty_in_brief(self, option: OptionResult) -> str:
+        """Say in a few words whether the result is settled."""
+        cascade, reason = self.view.article.cascade, self.verdict.reason
+        if reason == "within_margin" and option.margin and cascade and cascade.recall_certificate:
+            return self.say("brief.confident", confidence=cascade.recall_certificate.confidence)
+        if reason == "within_margin":
+            return self.say("brief.confident", confidence=CONFIDENCE)
+        if reason in ("worse", "label_loses", "bound_exceeded"):
+            return self.say("brief.real_loss")
+        return "" if reason in ("costs_more", "no_saving") else self.say("brief.unsettled")
 
     def _on_label(self, option: OptionResult, reference: OptionResult, loss: Loss) -> str:
         assert loss.label
@@ -127,9 +208,11 @@ class _Sentences:
             return self.say("on_label.estimate", label=label, loss=loss, kept=1 - loss.value)
         if self.verdict.basis == "agreement" or loss.label not in reference.recalls:
             return self.say("on_label.own", label=label, o=option.recalls[loss.label])
-        return self.say(
-            "on_label.both", label=label, o=option.recalls[loss.label], r=reference.recalls[loss.label]
-        )
+        own, theirs = option.recalls[loss.label], reference.recalls[loss.label]
+        if loss.label in NEGATIVE_LABELS:
+            wrong = {"own": own.of - own.count, "theirs": theirs.of - theirs.count}
+            return self.say("on_label.false_alarms", label=label, cases=own.of, **wrong)
+        return self.say("on_label.both", label=label, o=own, r=theirs)
 
     def saving(self, option: OptionResult) -> str:
         """Say how much less, or more, the option costs than the reference: in money, or else in its calls."""
@@ -147,14 +230,12 @@ class _Sentences:
             "too_few_to_certify",
             "only_certified",
         )
-        if not (cascade and cascade.policy) or verdict.use == "cheap" or not (weighed or cascade.withdrawn):
-            return
-        if cascade.withdrawn:
-            yield from withdrawal(self.view)
+        if not (cascade and cascade.policy and weighed) or verdict.use == "cheap" or cascade.withdrawn:
             return
         say = self.view.say
         if cascade.certificate:
             yield say("cascade.certificate", c=cascade.certificate, then=cascade.then)
+            yield say("cascade.audited", c=cascade.certificate, then=cascade.then)
         if cascade.recall_certificate:
             yield say("cascade.recall", c=cascade.recall_certificate, then=cascade.then)
         for name, bound in cascade.policy.bounds.items():
@@ -174,8 +255,6 @@ class _Sentences:
             elif verdict.use == "cascade" or verdict.reason == "only_certified":
                 key = f"verdict.bound_{name}" if say.has(f"verdict.bound_{name}") else "verdict.bound"
                 yield say(key, confidence=cascade.policy.confidence, **values)
-        if verdict.use == "cascade":
-            yield from unchecked(self.view)
 
     def _cascade_broke_its_bound(self) -> bool:
         return any(option.standing == "bound_exceeded" for option in self.verdict.options)

@@ -1,11 +1,21 @@
 """The verdict in plain sentences, and the table of the options that it weighed."""
 
 from collections import Counter
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from judgetrial.analysis.article.verdict import OptionResult, Verdict
 from judgetrial.report.sections import monitor
-from judgetrial.report.sections.grounds import grounds_of, option_name, option_of
+from judgetrial.report.sections.cascade import routing_rules
+from judgetrial.report.sections.grounds import (
+    NEGATIVE_LABELS,
+    Fact,
+    facts_of,
+    grounds_of,
+    option_name,
+    option_of,
+    reference_of,
+)
 from judgetrial.report.tables import Column, Entry, Row, Stat, Table
 from judgetrial.report.view import View
 from judgetrial.report.words import NOTHING, decimal, percent, points
@@ -13,27 +23,57 @@ from judgetrial.study.schema import CASCADE
 
 # More verdicts than this are summed up in one statement, and listed in a table.
 MAX_STATEMENTS = 2
+# With these, more data may yet show a cheaper option to be safe.
+REASONS_TO_WAIT = ("too_few_cases", "sparse_audit", "bound_exceeded", "too_few_to_certify", "no_labels")
 
 
 class Statement(NamedTuple):
-    """What to do, in a line, and the paragraph that says why."""
+    """What to do, in a line; what that means in practice; and the facts that it rests on."""
 
     advice: str
-    grounds: str
-    options: Table | None = None
+    detail: str
+    facts: Sequence[Fact] = ()
+    table: Table | None = None
 
 
 def statements(view: View) -> list[Statement]:
     """State each verdict or, where there are none or many, sum them up in one statement."""
     verdicts = view.article.verdicts
     if series := view.article.monitor:
-        return [Statement(lead(view), " ".join(grounds(view)), monitor.watches_table(view, series))]
-    if not verdicts or needs_table(view):
+        return [Statement(lead(view), " ".join(grounds(view)), table=monitor.watches_table(view, series))]
+    if not verdicts:
         return [Statement(lead(view), " ".join(grounds(view)))]
+    if needs_table(view):
+        return [Statement(lead(view), " ".join(grounds(view)), table=verdicts_table(view))]
     return [
-        Statement(_advice(view, each), " ".join(grounds_of(view, each)), options_table(view, each))
+        Statement(
+            _advice(view, each),
+            " ".join(_in_practice(view, each)),
+            facts_of(view, each),
+            options_table(view, each),
+        )
         for each in verdicts
     ]
+
+
+def _in_practice(view: View, verdict: Verdict) -> list[str]:
+    """Say how a recommended cascade routes or, where nothing is recommended, what to stay with."""
+    say, cascade = view.say, view.article.cascade
+    if verdict.use == "cascade" and cascade and cascade.policy:
+        if cascade.origin == "pile":
+            return [say("practice.pile")]
+        return routing_rules(view, cascade, cascade.policy)
+    if verdict.reason == "no_better_than_guessing":
+        return [say("practice.neither")]
+    sentences = []
+    if verdict.reason in REASONS_TO_WAIT and verdict.strong:
+        sentences.append(say("practice.wait", v=verdict))
+    elif verdict.reason in ("worse", "label_loses"):
+        sentences.append(say("practice.none_as_good"))
+    reference = reference_of(verdict)
+    if sentences and verdict.basis == "accuracy" and reference and reference.quality is not None:
+        sentences.append(say("practice.own_errors", v=verdict, share=1 - reference.quality))
+    return sentences
 
 
 def needs_table(view: View) -> bool:
@@ -55,6 +95,21 @@ def lead(view: View) -> str:
         return say("verdict.none")
     if len(verdicts) == 1:
         return _advice(view, verdicts[0])
+    if _none_replaces_the_reference(verdicts):
+        return say("verdict.keep_everywhere", v=verdicts[0], n=len(verdicts))
+    return _tally(view)
+
+
+def _none_replaces_the_reference(verdicts: Sequence[Verdict]) -> bool:
+    """Tell whether every verdict weighed options against the same judge, and recommends none of them."""
+    same_reference = len({each.strong for each in verdicts}) == 1
+    reasons = (*REASONS_TO_WAIT, "worse", "label_loses")
+    return same_reference and all(each.strong and each.reason in reasons for each in verdicts)
+
+
+def _tally(view: View) -> str:
+    """Count the verdicts by what they advise."""
+    say, verdicts = view.say, view.article.verdicts
     uses = Counter(say(f"share.{each.use}", v=each) for each in verdicts)
     if len(uses) == 1:
         return say("verdict.all", n=len(verdicts), use=next(iter(uses)))
@@ -70,8 +125,8 @@ def grounds(view: View) -> list[str]:
     if not verdicts:
         return [say("verdict.no_answers" if view.headline else "verdict.no_headline")]
     if len(verdicts) == 1:
-        return list(grounds_of(view, verdicts[0]))
-    sentences = []
+        return grounds_of(view, verdicts[0])
+    sentences = [_tally(view)] if _none_replaces_the_reference(verdicts) else []
     if weighed := next((each for each in verdicts if _used_the_studys_margin(each)), None):
         sentences.append(say("verdict.many", margin=weighed.margin * 100))
     if on_cascade := next((each for each in verdicts if _concerns_the_cascade(each)), None):
@@ -96,6 +151,8 @@ def _advice(view: View, verdict: Verdict) -> str:
         key = f"use.{verdict.use}"
     elif verdict.reason == "one_judge" and option:
         key = f"alone.{verdict.basis}"
+    elif verdict.reason == "label_loses" and verdict.loss_among in NEGATIVE_LABELS:
+        key = "verdict.false_alarms"
     else:
         key = f"undecided.{verdict.reason}"
     label = view.say.term(verdict.loss_among or "")
@@ -109,21 +166,13 @@ def options_table(view: View, verdict: Verdict) -> Table | None:
     """Tabulate every option on the same cases, the best first. None where no two were weighed."""
     if len(verdict.options) < 2:
         return None
-    return view.table((_option_row(view, verdict, option) for option in verdict.options), text_columns=2)
+    return view.table((_option_row(view, verdict, option) for option in verdict.options))
 
 
 def _option_row(view: View, verdict: Verdict, option: OptionResult) -> Row:
     say = view.say
-    if option.standing is None:
-        standing: Entry = say("because.reference")
-    elif verdict.reason == "within_margin" and option is option_of(verdict):
-        standing = Stat(say("because.recommended"))
-    else:
-        standing = say(f"because.{option.standing}")
-    row: dict[Column, Entry] = {
-        "option": say("verdict.cascade_option") if option.name == CASCADE else option.name,
-        "standing": standing,
-    }
+    name = Stat(option_title(view, option), [_standing(view, verdict, option)])
+    row: dict[Column, Entry] = {"option": name}
     if verdict.basis == "ratings":
         row |= {"spearman": decimal(option.quality), "weighted_kappa": decimal(option.weighted_kappa)}
     else:
@@ -131,18 +180,43 @@ def _option_row(view: View, verdict: Verdict, option: OptionResult) -> Row:
         row["accuracy" if is_accuracy else "same_answer"] = percent(option.quality)
     defects = option.recalls.get("defect") or option.recalls.get("yes")
     row["defects_found"] = f"{defects.count:,}/{defects.of:,}" if defects else NOTHING
-    row["loss_points"] = points(option.loss.value) if option.loss else NOTHING
     row["loss_at_most"] = points(option.loss.bound) if option.loss else NOTHING
     if any(0 < each.strong_calls < 1 for each in verdict.options):
         row["strong_calls"] = percent(option.strong_calls)
-    cost = option.cost_per_1000_usd
-    row["cost_per_1000"] = NOTHING if cost is None else say.usd(cost)
+    if any(each.cost_per_1000_usd for each in verdict.options):
+        row["cost_per_1000"] = say.usd(option.cost_per_1000_usd)
     return row
+
+
+def option_title(view: View, option: OptionResult) -> str:
+    """Name an option in a table or a figure."""
+    return view.say("verdict.cascade_option") if option.name == CASCADE else option.name
+
+
+def _standing(view: View, verdict: Verdict, option: OptionResult) -> str:
+    """Say in a few words how an option fares against the reference."""
+    say = view.say
+    if option.standing is None:
+        return say("because.reference")
+    if verdict.reason == "within_margin" and option is option_of(verdict):
+        return say("because.recommended")
+    if option.standing == "label_loses":
+        return say("verdict.worse_on", label=say.term(option.label_losses[0].label or ""))
+    return say(f"because.{option.standing}")
 
 
 def verdicts_table(view: View) -> Table:
     """Tabulate each verdict with its reason, loss and saving."""
     return view.table((_verdict_row(view, verdict) for verdict in view.article.verdicts), text_columns=2)
+
+
+def _both_accuracies(view: View, verdict: Verdict) -> Entry:
+    """Show the accuracy of a verdict's option, with the reference's on the same cases beneath."""
+    option, reference = option_of(verdict), reference_of(verdict)
+    if not (option and reference and verdict.basis in ("accuracy", "strata")):
+        return NOTHING
+    own, theirs = (f"{option_title(view, each)} {percent(each.quality)}" for each in (option, reference))
+    return Stat(own, [theirs])
 
 
 def _verdict_row(view: View, verdict: Verdict) -> Row:
@@ -166,6 +240,7 @@ def _verdict_row(view: View, verdict: Verdict) -> Row:
     return {
         "question": view.topic(verdict.task, verdict.question, verdict.condition),
         "verdict": Stat(say(f"short.{verdict.use}", v=verdict), details),
+        "both_accuracies": _both_accuracies(view, verdict),
         "loss": loss,
         "saving_per_1000": NOTHING if saving is None else say.usd(saving),
         "more_cases": say.count(verdict.more_cases) if verdict.more_cases else NOTHING,

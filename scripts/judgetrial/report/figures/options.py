@@ -1,0 +1,142 @@
+"""The report's first figure: each option's quality against its cost."""
+
+from typing import NamedTuple
+
+from judgetrial.analysis.article.verdict import OptionResult, Verdict
+from judgetrial.report.figures.layout import COLUMN_WIDTH, Area, Content, Gap, Paragraph, Part
+from judgetrial.report.figures.panels import LEFT_MARGIN, REFERENCE_LINE, RIGHT_MARGIN
+from judgetrial.report.figures.scales import (
+    X_AXIS_HEIGHT,
+    Scale,
+    dollar_tick,
+    percent_tick,
+    scale_covering,
+    share_scale,
+)
+from judgetrial.report.figures.style import COLORS, GREY, INK, NEUTRAL, SMALL_SIZE
+from judgetrial.report.figures.text import shorten
+from judgetrial.report.sections.grounds import option_of, reference_of
+from judgetrial.report.sections.verdict import needs_table, option_title
+from judgetrial.report.view import View
+
+# In points.
+AXES_WIDTH, AXES_HEIGHT = COLUMN_WIDTH - LEFT_MARGIN - RIGHT_MARGIN, 135.0
+NAME_HEIGHT, NAME_OFFSET = 10.5, 11.0
+# Beside the verdict's own two options, only the best this many have room for a name.
+NAMED_OPTIONS = 8
+
+
+class _Point(NamedTuple):
+    """One option in the chart. Its name is empty where there is no room for it."""
+
+    name: str
+    cost: float
+    quality: float
+    color: str
+
+
+def options(view: View) -> Content | None:
+    """Plot each option's quality against its cost or, where a price is unknown, against its strong calls."""
+    verdicts = [each for each in view.article.verdicts if reference_of(each)]
+    if not verdicts or needs_table(view) or view.article.monitor:
+        return None
+    parts: list[Part] = []
+    for verdict in verdicts:
+        chart = _Chart(view, verdict)
+        topic = view.topic(verdict.task, verdict.question, verdict.condition) if len(verdicts) > 1 else ""
+        title = " · ".join(filter(None, (topic, chart.y.label)))
+        parts += [Paragraph(title, size=SMALL_SIZE, color=GREY), Gap(8), chart]
+    references = ", ".join(dict.fromkeys(str(verdict.strong) for verdict in verdicts))
+    footnotes = [view.say("footnote.options", name=references), *view.modelled()]
+    return Content(parts, [*footnotes, *view.task_notes(verdict.task for verdict in verdicts)])
+
+
+class _Chart:
+    """The options of one verdict as named points, with a line at the reference's quality."""
+
+    height = AXES_HEIGHT + X_AXIS_HEIGHT
+
+    def __init__(self, view: View, verdict: Verdict) -> None:
+        reference = reference_of(verdict)
+        assert reference
+        self.reference_quality = reference.quality or 0
+        prices = [option.cost_per_1000_usd for option in verdict.options]
+        is_priced = None not in prices and any(prices)
+        named = [*verdict.options[:NAMED_OPTIONS], option_of(verdict), reference]
+        self.points = [
+            _Point(
+                name=option_title(view, option) if option in named else "",
+                cost=(option.cost_per_1000_usd or 0) if is_priced else option.strong_calls,
+                quality=option.quality or 0,
+                color=_color(verdict, option),
+            )
+            for option in verdict.options
+        ]
+        self.x = share_scale(view.say("axis.strong_calls", name=verdict.strong))
+        if is_priced:
+            costs = [0, *(point.cost for point in self.points)]
+            self.x = scale_covering(view.say("column.cost_per_1000"), costs, dollar_tick)
+        self.y = _quality_scale(view, verdict, [point.quality for point in self.points])
+
+    def draw(self, area: Area) -> None:
+        axes = area.moved(right=LEFT_MARGIN).add_axes(AXES_WIDTH, AXES_HEIGHT)
+        self.x.apply_to_x(axes, AXES_WIDTH)
+        axes.set_ylim(self.y.ticks[0], self.y.ticks[-1])
+        axes.set_yticks(self.y.ticks, [self.y.format_tick(tick) for tick in self.y.ticks])
+        axes.tick_params(axis="y", pad=6)
+        axes.grid(axis="y")
+        axes.axhline(self.reference_quality, **REFERENCE_LINE)
+        for point in self.points:
+            axes.plot(point.cost, point.quality, "o", color=point.color, markersize=7, clip_on=False)
+        for on_left in (True, False):
+            side = [point for point in self.points if point.name and self._is_in_right_half(point) == on_left]
+            for point, shift in zip(side, self._name_shifts(side), strict=True):
+                axes.annotate(
+                    shorten(point.name, AXES_WIDTH / 2 - NAME_OFFSET, SMALL_SIZE),
+                    (point.cost, point.quality),
+                    xytext=(-NAME_OFFSET if on_left else NAME_OFFSET, shift),
+                    textcoords="offset points",
+                    ha="right" if on_left else "left",
+                    va="center",
+                    size=SMALL_SIZE,
+                    color=GREY if point.color == NEUTRAL.color else point.color,
+                    bbox={"facecolor": "white", "edgecolor": "none", "pad": 0.3},
+                    arrowprops={
+                        "arrowstyle": "-",
+                        "color": GREY,
+                        "linewidth": 0.5,
+                        "shrinkA": 0,
+                        "relpos": (int(on_left), 0.5),
+                    },
+                    annotation_clip=False,
+                )
+
+    def _is_in_right_half(self, point: _Point) -> bool:
+        return point.cost > self.x.ticks[-1] / 2
+
+    def _name_shifts(self, points: list[_Point]) -> list[float]:
+        """Return how far to move each name up from its point, so that none overlap. The best comes first."""
+        low, high = self.y.ticks[0], self.y.ticks[-1]
+        shifts, ceiling = [], AXES_HEIGHT
+        for position, point in enumerate(points):
+            own_height = (point.quality - low) / (high - low) * AXES_HEIGHT
+            room_for_the_rest = (len(points) - position - 0.5) * NAME_HEIGHT
+            height = min(max(own_height, room_for_the_rest), ceiling)
+            shifts.append(height - own_height)
+            ceiling = height - NAME_HEIGHT
+        return shifts
+
+
+def _color(verdict: Verdict, option: OptionResult) -> str:
+    """Pick out the recommended option and the reference from the others."""
+    if verdict.reason == "within_margin" and option is option_of(verdict):
+        return COLORS[0]
+    return INK if option is reference_of(verdict) else NEUTRAL.color
+
+
+def _quality_scale(view: View, verdict: Verdict, qualities: list[float]) -> Scale:
+    if verdict.basis == "ratings":
+        return scale_covering(view.say("column.spearman"), qualities, lambda value: f"{value:g}")
+    if verdict.basis in ("accuracy", "strata"):
+        return scale_covering(view.say("column.accuracy"), qualities, percent_tick)
+    return scale_covering(view.say("axis.same_answer", name=verdict.strong), qualities, percent_tick)
