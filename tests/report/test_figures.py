@@ -81,10 +81,10 @@ def assert_legible(article):
     ("study", "names"),
     [
         ("alone", "accuracy calibration cost coverage overview"),
-        ("pile", "cascade cost detection overview"),
+        ("pile", "cascade cost detection options overview"),
         (
             "rubric",
-            "accuracy answers calibration cascade cost coverage detection differences flips overview trade-off",
+            "accuracy answers calibration cascade cost coverage detection differences flips options overview trade-off",
         ),
     ],
 )

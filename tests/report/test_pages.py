@@ -1,5 +1,6 @@
 import html
 import json
+import math
 import re
 import shutil
 import subprocess
@@ -42,6 +43,7 @@ def test_a_simple_study_has_only_the_sections_that_apply(article_of):
     names = list(StudyPages(article_of("simple"), "html").sections())
     assert names == [
         "verdict",
+        "mistakes",
         "results",
         "trade_off",
         "confidence",
@@ -56,17 +58,21 @@ RECOMMENDED = {"use": "cascade", "reason": "within_margin"}
 
 
 def test_the_verdict_sets_the_option_beside_the_reference_and_ranks_them(article_of):
-    advice, grounds, table = text(article_of("simple"), "verdict").split("\n\n")
+    advice, detail, facts, table = text(article_of("simple"), "verdict").split("\n\n")
     assert advice == "**Use luna.**"
-    assert grounds == (
+    assert detail == "No other option here is shown to be as good. luna is itself wrong on 3.3% of the cases."
+    assert facts.splitlines() == [
+        "- Switching to jev would save: 96.5% of the cost. Per 1,000 cases, jev costs $0.0322 less than luna alone.",
+        "- Switching to jev would lose: 11.7 points of accuracy. "
         "On 60 labelled cases, jev was right on 85% and luna on 96.7%. "
-        "Of the 30 cases labelled “yes”, jev found 23 (recall 76.7%) and luna found 29. "
-        "Its loss is more than chance, and more than the margin of 5 points allows."
-    )
-    bound = article_of("simple").verdicts[0].options[1].loss.bound
+        "Of the 30 cases labelled “yes”, jev found 23 (recall 76.7%) and luna found 29.",
+        "- How sure: the loss is not chance. "
+        "Its loss is more than chance, and more than the margin of 5 points allows.",
+    ]
+    bound = math.ceil(1000 * article_of("simple").verdicts[0].options[1].loss.bound) / 10
     assert table.splitlines()[2:] == [
-        "| luna | the judge to replace | 96.7% | 29/30 | – | – | $0.0334 |",
-        f"| jev | worse | 85% | 23/30 | +11.7 | {100 * bound:+.1f} | $0.00118 |",
+        "| luna (the strong judge) | 96.7% | 29/30 | – | $0.0334 |",
+        f"| jev (worse) | 85% | 23/30 | {bound} | $0.00118 |",
     ]
 
 
@@ -126,9 +132,11 @@ def test_a_cascade_of_recorded_answers_is_never_called_live(article_of):
 
 
 def test_an_unknown_cost_is_not_zero(article_of):
-    article = article_of("alone")
+    article = article_of("simple")
     article.judges[0].ledger.cost_usd = article.judges[0].cost_per_1000_usd = None
-    assert "| jev | 6/6 | unknown | unknown |" in text(article, "cost")
+    assert "| jev | 60/60 | unknown | unknown |" in text(article, "cost")
+    article.judges[1].ledger.cost_usd = article.judges[1].cost_per_1000_usd = None
+    assert text(article, "cost").startswith("| Judge | Answered | Median time |")
 
 
 def test_a_failure_stands_beside_the_accuracy(article_of):
@@ -260,10 +268,8 @@ def test_a_judge_named_like_a_column_keeps_its_own_column(article_of):
 @pytest.mark.parametrize("study", ["simple", "rubric", "partial"])
 def test_the_plain_verdict_is_the_reports_first_section(article_of, study):
     article = article_of(study)
-    section = StudyPages(article, "html").sections()["verdict"]
-    assert verdict_lines(article) == [
-        html.unescape(line) for line in re.findall(r"<p\b.*?>(.*)</p>", section)
-    ]
+    lines = [line for line in text(article, "verdict").splitlines() if line and not line.startswith("|")]
+    assert verdict_lines(article) == [line.strip("*->").strip() for line in lines]
 
 
 def test_the_notebook_summary_has_the_verdict_and_the_main_table_as_text(article_of):

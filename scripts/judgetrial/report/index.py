@@ -9,7 +9,7 @@ from judgetrial.analysis.article.study import ProjectLedger
 from judgetrial.analysis.ledgers import project_ledger
 from judgetrial.common.files import write_json, write_whole
 from judgetrial.report.render import Renderer
-from judgetrial.report.sections import cost, rates, reading, verdict
+from judgetrial.report.sections import cost, rates, verdict, warnings
 from judgetrial.report.sections.grounds import option_of
 from judgetrial.report.tables import Row, Table, make_table
 from judgetrial.report.view import View
@@ -58,7 +58,7 @@ def _listing(view: View, *, is_copy: bool) -> Listing:
         article=view.article,
         answers=[*rates.headlines(view), verdict.lead(view)],
         reason=_reason(view),
-        warnings=view.cautions("incomplete") + reading.cut_runs(view),
+        warnings=warnings.undermining(view),
         caveats=verdict.caveats(view),
         pages=_pages(view.article, is_copy=is_copy),
         files=_files(view.article),

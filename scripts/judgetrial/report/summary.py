@@ -12,7 +12,7 @@ def verdict_lines(article: Article) -> list[str]:
     lines = rates.headlines(view)
     for statement in verdict.statements(view):
         lines += [statement.advice, statement.detail, *(fact.line for fact in statement.facts)]
-    lines += [*warnings.undermining(view), *warnings.qualifying(view)]
+    lines += [*warnings.undermining(view), *warnings.qualifying(view), *warnings.study_caveats(view)]
     return [line for line in lines if line]
 
 

@@ -16,6 +16,8 @@ class Stat:
 
     text: str
     details: Sequence[str] = ()
+    is_advised: bool = False
+    """Whether its row is the option to use, and so stands out."""
 
 
 @dataclass

@@ -26,6 +26,7 @@ from judgetrial.report.figures.series import series
 from judgetrial.report.figures.style import GREY
 from judgetrial.report.figures.trade_off import trade_off
 from judgetrial.report.sections.verdict import grounds, lead
+from judgetrial.report.sections.warnings import undermining
 from judgetrial.report.view import View, sentence
 
 # Each function returns None for a study that its figure does not apply to. A figure's title and caption
@@ -85,7 +86,7 @@ def _footnote(sentences: Iterable[str], width: float = COLUMN_WIDTH, max_lines: 
 def _overview(view: View) -> Stack:
     """Return one page with the verdict, the main figures and the study's caveats."""
     article = view.article
-    reasons = " ".join([*grounds(view), *view.cautions("incomplete")])
+    reasons = " ".join([*undermining(view), *grounds(view)])
     header = Stack(
         [
             Paragraph(article.title, size=20, weight="bold", width=PAGE_TEXT_WIDTH, max_lines=2),

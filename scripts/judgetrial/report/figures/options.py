@@ -87,7 +87,9 @@ class _Chart:
         axes.grid(axis="y")
         axes.axhline(self.reference_quality, **REFERENCE_LINE)
         for point in self.points:
-            axes.plot(point.cost, point.quality, "o", color=point.color, markersize=7, clip_on=False)
+            axes.plot(
+                point.cost, point.quality, "o", color=point.color, markersize=7, zorder=4, clip_on=False
+            )
         for on_left in (True, False):
             side = [point for point in self.points if point.name and self._is_in_right_half(point) == on_left]
             for point, shift in zip(side, self._name_shifts(side), strict=True):
@@ -117,11 +119,13 @@ class _Chart:
     def _name_shifts(self, points: list[_Point]) -> list[float]:
         """Return how far to move each name up from its point, so that none overlap. The best comes first."""
         low, high = self.y.ticks[0], self.y.ticks[-1]
-        shifts, ceiling = [], AXES_HEIGHT
+        shifts, ceiling = [], AXES_HEIGHT + NAME_HEIGHT / 2
         for position, point in enumerate(points):
             own_height = (point.quality - low) / (high - low) * AXES_HEIGHT
             room_for_the_rest = (len(points) - position - 0.5) * NAME_HEIGHT
-            height = min(max(own_height, room_for_the_rest), ceiling)
+            # A name on the reference's line would hide the points near that line.
+            lift = NAME_HEIGHT if point.quality == self.reference_quality else 0
+            height = min(max(own_height + lift, room_for_the_rest), ceiling)
             shifts.append(height - own_height)
             ceiling = height - NAME_HEIGHT
         return shifts

@@ -4,14 +4,13 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from judgetrial.analysis.article.verdict import Loss, OptionResult, Verdict
+from judgetrial.report.sections import briefs
 from judgetrial.report.sections.cascade import search_findings
 from judgetrial.report.view import View
 from judgetrial.study.schema import CASCADE
 
 # What an option would save matters only if it might be used, or if its cost or its loss rules it out.
 REASONS_WITH_SAVING = ("within_margin", "too_few_cases", "sparse_audit", "costs_more", "worse", "label_loses")
-# The confidence of every bound on a loss.
-CONFIDENCE = 0.95
 # The labels on which a wrong answer is a false alarm.
 NEGATIVE_LABELS = ("no", "clean")
 
@@ -48,32 +47,42 @@ def reference_of(verdict: Verdict) -> OptionResult | None:
 
 
 def grounds_of(view: View, verdict: Verdict) -> list[str]:
-    """Explain one verdict in plain sentences, without the headings of its facts."""
-    return [sentence for fact in facts_of(view, verdict) for sentence in fact.sentences]
+    """Explain one verdict in plain sentences without headings, the most important first."""
+    facts = [*_quality_facts(view, verdict), *_saving_facts(view, verdict)]
+    return [sentence for fact in facts for sentence in fact.sentences]
 
 
 def facts_of(view: View, verdict: Verdict) -> list[Fact]:
     """Explain one verdict under up to three headings: what it saves, what it loses, and how sure that is."""
-    say, option = view.say, option_of(verdict)
+    return [*_saving_facts(view, verdict), *_quality_facts(view, verdict)]
+
+
+def _saving_facts(view: View, verdict: Verdict) -> list[Fact]:
+    """Say what the verdict's option saves. Empty where that does not matter."""
+    option, words = option_of(verdict), _Sentences(view, verdict)
+    if not option or verdict.reason not in REASONS_WITH_SAVING:
+        return []
+    heading = words.say("fact.saves" if verdict.reason == "within_margin" else "fact.would_save")
+    return [Fact(heading, briefs.saving(view, verdict, option), [words.saving(option), *view.modelled()])]
+
+
+def _quality_facts(view: View, verdict: Verdict) -> list[Fact]:
+    """Say what the verdict's option loses and how sure that is or, where none was weighed, why not."""
+    say, option, words = view.say, option_of(verdict), _Sentences(view, verdict)
     if verdict.reason == "one_judge" and option:
         return [Fact(say("fact.sure"), "", list(_of_one_judge(view, verdict, option)))]
-    words = _Sentences(view, verdict)
     if not (option and option.loss):
         return [Fact(say("fact.why"), "", list(words.certainty(option)))]
-
-    if option.margin and verdict.reason == "within_margin":
+    is_recommended = verdict.reason == "within_margin"
+    if is_recommended and option.margin:
         losses, certainty = words.recall_losses(option), words.recall_certainty()
     else:
         losses, certainty = words.comparison(option, option.loss), words.certainty(option)
-    is_recommended = verdict.reason == "within_margin"
-    facts = []
-    if verdict.reason in REASONS_WITH_SAVING:
-        heading = words.say("fact.saves" if is_recommended else "fact.would_save")
-        facts.append(Fact(heading, words.saving_in_brief(option), [words.saving(option), *view.modelled()]))
     heading = words.say("fact.loses" if is_recommended else "fact.would_lose")
-    facts.append(Fact(heading, words.loss_in_brief(option, option.loss), list(losses)))
-    facts.append(Fact(say("fact.sure"), words.certainty_in_brief(option), list(certainty)))
-    return facts
+    return [
+        Fact(heading, briefs.loss(view, verdict, option), list(losses)),
+        Fact(say("fact.sure"), briefs.certainty(view, verdict, option), list(certainty)),
+    ]
 
 
 def _of_one_judge(view: View, verdict: Verdict, judge: OptionResult) -> Iterator[str]:
@@ -161,40 +170,6 @@ class _Sentences:
         yield self.say("verdict.this_pile")
         if cascade and not cascade.fresh_calls:
             yield self.say("verdict.hypothetical")
-
-    def saving_in_brief(self, option: OptionResult) -> str:
-        """Give the saving in a few words: as a share of the cost or, without prices, of the strong calls."""
-        saving, reference = self.verdict.saving_per_1000_usd, reference_of(self.verdict)
-        if saving is None:
-            return self.say("brief.calls", share=1 - option.strong_calls)
-        if saving > 0 and reference and reference.cost_per_1000_usd:
-            return self.say("brief.cost", share=saving / reference.cost_per_1000_usd)
-        return self.say("brief.no_saving")
-
-    def loss_in_brief(self, option: OptionResult, loss: Loss) -> str:
-        """Give the loss in a few words: on the label that rules the option out, or else on all cases."""
-        verdict = self.verdict
-        if option.margin and verdict.reason == "within_margin":
-            return self.say("brief.defects", bound=option.label_losses[0].bound)
-        if verdict.reason == "label_loses":
-            worst = option.label_losses[0]
-            return self.say("brief.label", gap=worst.value, label=self.view.say.term(worst.label or ""))
-        if verdict.basis in ("agreement", "audit"):
-            return self.say("brief.differ", share=loss.value)
-        if loss.value <= 0:
-            return self.say("brief.no_loss")
-        return self.say("brief.ratings" if verdict.basis == "ratings" else "brief.accuracy", gap=loss.value)
-
-    def certainty_in_brief(self, option: OptionResult) -> str:
-        """Say in a few words whether the result is settled."""
-        cascade, reason = self.view.article.cascade, self.verdict.reason
-        if reason == "within_margin" and option.margin and cascade and cascade.recall_certificate:
-            return self.say("brief.confident", confidence=cascade.recall_certificate.confidence)
-        if reason == "within_margin":
-            return self.say("brief.confident", confidence=CONFIDENCE)
-        if reason in ("worse", "label_loses", "bound_exceeded"):
-            return self.say("brief.real_loss")
-        return "" if reason in ("costs_more", "no_saving") else self.say("brief.unsettled")
 
     def _on_label(self, option: OptionResult, reference: OptionResult, loss: Loss) -> str:
         assert loss.label

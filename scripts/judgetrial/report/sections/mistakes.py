@@ -1,7 +1,7 @@
 """Where the verdict's option and the reference go wrong, with links to those cases."""
 
 from judgetrial.analysis.article.verdict import OptionResult, Verdict
-from judgetrial.common.records import DECISION
+from judgetrial.common.records import DECISION, DEFECT
 from judgetrial.report.browser.address import Mistake, cases_address
 from judgetrial.report.sections.grounds import NEGATIVE_LABELS, option_of, reference_of
 from judgetrial.report.sections.verdict import option_title
@@ -87,7 +87,7 @@ def _address(
         label = BROWSER_LABELS[label]
     return cases_address(
         judge=judge,
-        question=verdict.question,
+        question=DEFECT if verdict.question == DECISION else verdict.question,
         gold=label,
         mistake=mistake,
         task=task.name if len(view.tasks) > 1 else None,

@@ -18,11 +18,13 @@ from judgetrial.report.sections.grounds import (
 )
 from judgetrial.report.tables import Column, Entry, Row, Stat, Table
 from judgetrial.report.view import View
-from judgetrial.report.words import NOTHING, decimal, percent, points
+from judgetrial.report.words import NOTHING, decimal, percent, points, points_up
 from judgetrial.study.schema import CASCADE
 
 # More verdicts than this are summed up in one statement, and listed in a table.
 MAX_STATEMENTS = 2
+# The rows of the first table that are shown before it is unfolded.
+OPEN_ROWS = 8
 # With these, more data may yet show a cheaper option to be safe.
 REASONS_TO_WAIT = ("too_few_cases", "sparse_audit", "bound_exceeded", "too_few_to_certify", "no_labels")
 
@@ -62,7 +64,7 @@ def _in_practice(view: View, verdict: Verdict) -> list[str]:
     if verdict.use == "cascade" and cascade and cascade.policy:
         if cascade.origin == "pile":
             return [say("practice.pile")]
-        return routing_rules(view, cascade, cascade.policy)
+        return [*routing_rules(view, cascade, cascade.policy), say("practice.exact_rule")]
     if verdict.reason == "no_better_than_guessing":
         return [say("practice.neither")]
     sentences = []
@@ -73,6 +75,8 @@ def _in_practice(view: View, verdict: Verdict) -> list[str]:
     reference = reference_of(verdict)
     if sentences and verdict.basis == "accuracy" and reference and reference.quality is not None:
         sentences.append(say("practice.own_errors", v=verdict, share=1 - reference.quality))
+    if verdict.about == "cascade":
+        sentences.append(say("practice.cascade", v=verdict))
     return sentences
 
 
@@ -166,12 +170,20 @@ def options_table(view: View, verdict: Verdict) -> Table | None:
     """Tabulate every option on the same cases, the best first. None where no two were weighed."""
     if len(verdict.options) < 2:
         return None
-    return view.table((_option_row(view, verdict, option) for option in verdict.options))
+    options = verdict.options
+    if len(options) > OPEN_ROWS:
+        # The two that the verdict is about must not be folded away.
+        options = sorted(options, key=lambda each: each not in (option_of(verdict), reference_of(verdict)))
+    return view.table(_option_row(view, verdict, option) for option in options)
 
 
 def _option_row(view: View, verdict: Verdict, option: OptionResult) -> Row:
     say = view.say
-    name = Stat(option_title(view, option), [_standing(view, verdict, option)])
+    name = Stat(
+        option_title(view, option),
+        [_standing(view, verdict, option)],
+        is_advised=_is_advised(verdict, option),
+    )
     row: dict[Column, Entry] = {"option": name}
     if verdict.basis == "ratings":
         row |= {"spearman": decimal(option.quality), "weighted_kappa": decimal(option.weighted_kappa)}
@@ -180,7 +192,7 @@ def _option_row(view: View, verdict: Verdict, option: OptionResult) -> Row:
         row["accuracy" if is_accuracy else "same_answer"] = percent(option.quality)
     defects = option.recalls.get("defect") or option.recalls.get("yes")
     row["defects_found"] = f"{defects.count:,}/{defects.of:,}" if defects else NOTHING
-    row["loss_at_most"] = points(option.loss.bound) if option.loss else NOTHING
+    row["loss_at_most"] = points_up(max(option.loss.bound, 0)) if option.loss else NOTHING
     if any(0 < each.strong_calls < 1 for each in verdict.options):
         row["strong_calls"] = percent(option.strong_calls)
     if any(each.cost_per_1000_usd for each in verdict.options):
@@ -191,6 +203,13 @@ def _option_row(view: View, verdict: Verdict, option: OptionResult) -> Row:
 def option_title(view: View, option: OptionResult) -> str:
     """Name an option in a table or a figure."""
     return view.say("verdict.cascade_option") if option.name == CASCADE else option.name
+
+
+def _is_advised(verdict: Verdict, option: OptionResult) -> bool:
+    """Tell whether the verdict says to use this option."""
+    if verdict.use == "undecided":
+        return False
+    return option is (reference_of(verdict) if verdict.use == "strong" else option_of(verdict))
 
 
 def _standing(view: View, verdict: Verdict, option: OptionResult) -> str:
@@ -222,8 +241,9 @@ def _both_accuracies(view: View, verdict: Verdict) -> Entry:
 def _verdict_row(view: View, verdict: Verdict) -> Row:
     say, option = view.say, option_of(verdict)
     details = [say(f"because.{verdict.reason}")]
-    if verdict.reason == "label_loses":
-        details.append(say("verdict.among", label=say.term(verdict.loss_among or "")))
+    if verdict.reason in ("worse", "label_loses"):
+        label = say.term(verdict.loss_among or "")
+        details = [say(f"row.{verdict.reason}", who=option_name(view, verdict), label=label)]
     # Among several judges, each row may be about another pair.
     if verdict.strong and (len(view.judges) > 2 or verdict.about == "cascade"):
         details.append(say("verdict.pair", v=verdict, who=option_name(view, verdict)))

@@ -27,12 +27,15 @@ def _about_the_policy(view: View) -> list[str]:
 
 
 def qualifying(view: View) -> list[str]:
-    """Return the notes that limit the verdict: requirements met, the study's caveats, and corrected labels."""
+    """Return the notes that limit the verdict: requirements met, its tasks' caveats, and corrected labels."""
     article = view.article
     lines = []
     if article.requirements and all(requirement.met for requirement in article.requirements):
         lines.append(requirements.requirements_outcome(view))
-    lines += [*verdict.caveats(view), *evidence.corrections(view), *view.cautions("different_tasks")]
-    if article.caveats:
-        lines.append(" ".join(map(sentence, article.caveats)))
-    return lines
+    return [*lines, *verdict.caveats(view), *evidence.corrections(view)]
+
+
+def study_caveats(view: View) -> list[str]:
+    """Return the caveats about the study as a whole, as one paragraph. Empty where it has none."""
+    sentences = [*view.cautions("different_tasks"), *map(sentence, view.article.caveats)]
+    return [" ".join(sentences)] if sentences else []
