@@ -14,7 +14,7 @@ class DraftQuestion:
 
     name: str
     instructions: str
-    type: str = "noul"
+    type: str = "yes_no"
     labels: list[str] = field(default_factory=list)
     """The options of a choice, or the levels of a score."""
     yes_above: float | None = None

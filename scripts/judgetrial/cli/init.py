@@ -53,13 +53,16 @@ def _add_study(root: Path, arguments: Namespace) -> Layout:
         raise UserError("; ".join(f"--{e['loc'][0]}: {e['msg']}" for e in error.errors())) from None
     try:
         choice = choose_draft(cases, source)
-        text = draft_runs(cases, source) if choice.are_runs else draft_table(cases, source)
+        draft = draft_runs(cases, source) if choice.are_runs else draft_table(cases, source)
     except UserError as error:
         raise UserError(
             f"{error}\nTo `init`, give such a setting as an option: --encoding cp949, --sheet NAME."
         ) from None
     copy_cases(cases, layout)
-    layout.study_file.write_text(text, encoding="utf-8", newline="\n")
+    for name, text in draft.files.items():
+        if not (layout.folder / name).exists():
+            (layout.folder / name).write_text(text, encoding="utf-8", newline="\n")
+    layout.study_file.write_text(draft.study, encoding="utf-8", newline="\n")
     if choice.other_way:
         print(f"The study is drafted. {choice.other_way}")
     return layout

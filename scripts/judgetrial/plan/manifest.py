@@ -24,6 +24,7 @@ from judgetrial.inputs.sources import Sources
 from judgetrial.plan import freeze_check
 from judgetrial.plan.builders import fingerprints
 from judgetrial.plan.evaluations import plan_evaluations
+from judgetrial.plan.giveaways import refuse_giveaways
 from judgetrial.plan.judge_changes import log_change
 from judgetrial.plan.looks import count_looks, frozen_trials
 from judgetrial.plan.periods import leave_out_repeats
@@ -203,6 +204,7 @@ class _Planner:
             self.correction = freeze_check.corrected_labels(layout, self.lock, draft)
             draft.reused_policy = self.lock.reused_policy
         else:
+            refuse_giveaways(layout, study, self.tasks)
             draft.reused_policy = reused_policy(self.loaded, draft)
         return draft
 

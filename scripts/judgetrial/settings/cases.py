@@ -138,6 +138,8 @@ class Cases(Source):
     """A column, or a template such as `exam-{year}-{number}` or `row-{_row:04d}`. Default: the row number."""
     state: Names | dict[str, str] = []
     """The only columns that a judge sees, as a list or as `name seen: column`."""
+    reveals_gold: Names = []
+    """Columns of the state that give the answer away, and are meant to. Any other such column is refused."""
     family: str | None = None
     """A column that related cases share."""
     split: str | None = None

@@ -35,7 +35,7 @@ class OptionReader:
     def read(self, i: int) -> Options:
         """Read the options of row `i`, as the text of each label."""
         if self.packed:
-            if (options := self.cells.get(i, self.columns[""], _unpacked)) is None:
+            if (options := self.cells.get(i, self.columns[""], unpacked_options)) is None:
                 return {}
         else:
             cells = {label: self.cells.get(i, column, _verbatim) for label, column in self.columns.items()}
@@ -56,7 +56,7 @@ def _verbatim(cell: Any) -> str:
     return cell if isinstance(cell, str) and cell.strip() else as_text(cell)
 
 
-def _unpacked(cell: Any) -> Options:
+def unpacked_options(cell: Any) -> Options:
     """Read the text of each option from the one cell that holds them all."""
     return {label: _verbatim(text) for label, text in _by_label(cell).items() if text is not None}
 
