@@ -90,7 +90,7 @@ def recorded_judges(columns: list[Column], questions: list[Question]) -> list[Ju
     for column in columns:
         if column.values and not column.parts and not column.named(RATER):
             groups.setdefault(_stem(column, questions), []).append(column)
-    judges = []
+    judges: list[Judge] = []
     for stem, group in groups.items():
         judge = Judge(_judge_name(stem))
         for question in questions:
