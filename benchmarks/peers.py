@@ -1,18 +1,23 @@
-"""judgetrial, lm-eval, Inspect and promptfoo on the same cases against the same loopback judge, taking turns.
+"""judgetrial and its peers on the same cases, each timed as a whole process, taking turns.
 
-promptfoo contacts its vendor whatever it is told, so run this where there is only loopback:
+lm-eval, Inspect and promptfoo call the same loopback judge as judgetrial. judgekeeper reads the same table of
+recorded verdicts. A peer takes part if its executable is given, and so that none can contact its vendor, run
+this where there is only loopback:
 
-unshare -rn sh -c 'ip link set lo up && python benchmarks/peers.py --python PEERS/bin/python --promptfoo PATH'
+unshare -rn sh -c 'ip link set lo up && python benchmarks/peers.py --lm-eval PEERS/bin/python --work 100 2000'
 """
 
 import argparse
+import csv
 import json
 import os
+import random
 import shutil
 import statistics
 import sys
 import tempfile
 from pathlib import Path
+from typing import NamedTuple
 
 import psutil
 import yaml
@@ -28,26 +33,59 @@ from timing import (
 )
 
 ASK = "Answer with one letter.\n"
-# Name: cases, seconds of latency, and whether the timed run is a rerun from stored answers.
+
+
+class Work(NamedTuple):
+    """One row of the table."""
+
+    title: str
+    cases: int
+    latency: float = 0
+    rerun: bool = False
+    """Whether the timed run is a second one, from stored answers."""
+    recorded: bool = False
+    """Whether the answers are in a table, so that no call is made."""
+
+
+class Commands(NamedTuple):
+    """How a tool is started in a folder that was prepared for it."""
+
+    first: list[str]
+    again: list[str] | None = None
+    """The rerun, where it differs from the first run."""
+    env: dict[str, str] | None = None
+
+
 WORK = {
-    "100": (100, 0, False),
-    "2000": (2000, 0, False),
-    "10000": (10_000, 0, False),
-    "slow": (2000, 0.2, False),
-    "rerun": (2000, 0, True),
+    "100": Work("100 calls", 100),
+    "2000": Work("2,000 calls", 2000),
+    "10000": Work("10,000 calls", 10_000),
+    "slow": Work("2,000 calls at 200 ms", 2000, latency=0.2),
+    "rerun": Work("Offline rerun of 2,000", 2000, rerun=True),
+    "recorded-1000": Work("1,000 recorded verdicts", 1000, recorded=True),
+    "recorded-100000": Work("100,000 recorded verdicts", 100_000, recorded=True),
 }
 
+RUN_LIVE = """
+import sys
+import judgetrial
+print(len(judgetrial.run("resources/studies/s", live="live" in sys.argv).scores))
+"""
+RUN_RECORDED = """
+import judgetrial
+print(judgetrial.run("resources/studies/s").report())
+"""
 LM_EVAL = """
 import json, sys
 import lm_eval, lm_eval.tasks
 url, cache = sys.argv[1], sys.argv[2] or None
 settings = dict(model="mock", base_url=url + "/v1/chat/completions", num_concurrent=64, tokenizer_backend=None)
 tasks = lm_eval.tasks.TaskManager(include_path="task", include_defaults=False)
-found = lm_eval.simple_evaluate(
+results = lm_eval.simple_evaluate(
     "local-chat-completions", settings, ["letters"], task_manager=tasks, apply_chat_template=True, use_cache=cache
 )
 with open("results.json", "w") as file:
-    json.dump(found, file, default=str)
+    json.dump(results, file, default=str)
 """
 INSPECT = f"""
 from inspect_ai import Task, dataset, scorer, solver, task
@@ -60,16 +98,20 @@ def letters():
 """
 
 
-def judgetrial(target):
-    def prepare(folder, rows, url, rerun, given):
+def snakemake_to(target):
+    def prepare(folder, rows, url, rerun, executable):
         write_study(folder, rows, {"mock": judge("chat", url)})
-        command = [*SNAKEMAKE, target]
-        return [*command, "--config", "live=s"], command, {}
+        return Commands([*SNAKEMAKE, target, "--config", "live=s"], again=[*SNAKEMAKE, target])
 
     return prepare
 
 
-def lm_eval(folder, rows, url, rerun, given):
+def run_to_scores(folder, rows, url, rerun, executable):
+    write_study(folder, rows, {"mock": judge("chat", url)})
+    return Commands([executable, "-c", RUN_LIVE, "live"], again=[executable, "-c", RUN_LIVE])
+
+
+def lm_eval(folder, rows, url, rerun, executable):
     write_lines(folder / "cases.jsonl", rows)
     task = {
         "task": "letters",
@@ -84,29 +126,27 @@ def lm_eval(folder, rows, url, rerun, given):
     }
     (folder / "task").mkdir()
     (folder / "task" / "letters.yaml").write_text(yaml.safe_dump(task))
-    command = [given.python, "-c", LM_EVAL, url, "cache" if rerun else ""]
-    return (
+    command = [executable, "-c", LM_EVAL, url, "cache" if rerun else ""]
+    return Commands(
         command,
-        command,
-        {"HF_HOME": str(folder / "hf"), "HF_HUB_OFFLINE": "1", "HF_DATASETS_OFFLINE": "1"},
+        env={"HF_HOME": str(folder / "hf"), "HF_HUB_OFFLINE": "1", "HF_DATASETS_OFFLINE": "1"},
     )
 
 
-def inspect(folder, rows, url, rerun, given):
+def inspect(folder, rows, url, rerun, executable):
     write_lines(folder / "cases.jsonl", rows)
     (folder / "letters.py").write_text(INSPECT.replace("CACHE", str(rerun)))
     command = [
-        str(Path(given.python).with_name("inspect")),
+        executable,
         "eval",
         "letters.py",
         "--model",
         "openai-api/mock/mock",
     ]
     command += ["--max-connections", "64", "--display", "none", "--no-log-realtime"]
-    return (
+    return Commands(
         command,
-        command,
-        {
+        env={
             "MOCK_BASE_URL": f"{url}/v1",
             "MOCK_API_KEY": "loopback",
             "INSPECT_CACHE_DIR": str(folder / "cache"),
@@ -114,7 +154,7 @@ def inspect(folder, rows, url, rerun, given):
     )
 
 
-def promptfoo(folder, rows, url, rerun, given):
+def promptfoo(folder, rows, url, rerun, executable):
     write_lines(folder / "cases.jsonl", [{"vars": row} for row in rows])
     provider = {"id": "openai:chat:mock", "config": {"apiBaseUrl": f"{url}/v1"}}
     settings = {
@@ -126,80 +166,127 @@ def promptfoo(folder, rows, url, rerun, given):
     settings["defaultTest"] = {"assert": [{"type": "equals", "value": "{{gold}}"}]}
     (folder / "promptfooconfig.json").write_text(json.dumps(settings))
     command = [
-        given.promptfoo,
+        executable,
         "eval",
         "-j",
         "64",
         "--no-write",
         "--no-table",
         "--no-progress-bar",
-        *["--no-cache"] * (not rerun),
     ]
+    if not rerun:
+        command.append("--no-cache")
     off = {f"PROMPTFOO_DISABLE_{name}": "1" for name in ("TELEMETRY", "UPDATE")}
-    return (
+    return Commands(
         command,
-        command,
-        off | {"PROMPTFOO_CONFIG_DIR": str(folder / "home"), "PROMPTFOO_FAILED_TEST_EXIT_CODE": "0"},
+        env=off | {"PROMPTFOO_CONFIG_DIR": str(folder / "home"), "PROMPTFOO_FAILED_TEST_EXIT_CODE": "0"},
     )
 
 
-TOOLS = {
-    "judgetrial to scores.csv": judgetrial("results/s/scores.csv"),
-    "judgetrial to the report": judgetrial("report"),
+def write_verdicts(folder, rows):
+    """Write a table of recorded verdicts, nine in ten of them right, and a study of it. Returns the table."""
+    draw, table = random.Random(0), folder / "resources" / "studies" / "s" / "verdicts.csv"
+    table.parent.mkdir(parents=True)
+    with table.open("w", newline="") as file:
+        writer = csv.writer(file)
+        writer.writerow(["id", "verdict", "label"])
+        for row in rows:
+            label, other = draw.sample(["pass", "fail"], 2)
+            writer.writerow([row["id"], label if draw.random() < 0.9 else other, label])
+    question = {
+        "type": "choice",
+        "instructions": "Is it right?",
+        "options": ["pass", "fail"],
+        "gold": "label",
+    }
+    study = {
+        "cases": {"file": table.name},
+        "questions": {"verdict": question},
+        "judges": {"old": {"provider": "recorded", "file": table.name, "answers": {"verdict": "verdict"}}},
+    }
+    table.with_name("study.yaml").write_text(yaml.safe_dump(study))
+    return table
+
+
+def snakemake_on_verdicts(folder, rows, url, rerun, executable):
+    write_verdicts(folder, rows)
+    return Commands([*SNAKEMAKE, "report"])
+
+
+def run_on_verdicts(folder, rows, url, rerun, executable):
+    write_verdicts(folder, rows)
+    return Commands([executable, "-c", RUN_RECORDED])
+
+
+def judgekeeper(folder, rows, url, rerun, executable):
+    table = write_verdicts(folder, rows)
+    return Commands([executable, "check", str(table), "--judge", "verdict", "--human", "label"])
+
+
+# The tools that can do each kind of work, and how each is prepared for it.
+CALLING = {
+    "run": run_to_scores,
+    "snakemake": snakemake_to("results/s/scores.csv"),
+    "snakemake-report": snakemake_to("report"),
     "lm-eval": lm_eval,
     "promptfoo": promptfoo,
-    "Inspect": inspect,
+    "inspect": inspect,
+}
+READING = {"run": run_on_verdicts, "snakemake": snakemake_on_verdicts, "judgekeeper": judgekeeper}
+OURS = ("run", "snakemake", "snakemake-report")
+PEERS = {
+    "lm-eval": "the Python of an environment with lm-eval[api]",
+    "promptfoo": "its executable, which needs Node.js 22.22 or later",
+    "inspect": "its executable, in an environment with openai",
+    "judgekeeper": "its executable",
 }
 
 
-def once(prepare, rows, url, rerun, given):
-    with tempfile.TemporaryDirectory() as scratch:
+def once(prepare, executable, work, rows, url):
+    """Time one tool in a new folder, and check that it made each call once. Returns seconds and peak MB."""
+    with tempfile.TemporaryDirectory() as scratch, tempfile.TemporaryDirectory() as state:
         folder, before = Path(scratch), calls_made(url)
-        first, again, env = prepare(folder, rows, url, rerun, given)
+        commands = prepare(folder, rows, url, work.rerun, executable)
+        env = {"XDG_STATE_HOME": state} | (commands.env or {})
         os.sync()
-        found = measure(first, folder, env)
-        if rerun:
+        measured = measure(commands.first, folder, env)
+        if work.rerun:
             shutil.rmtree(folder / "results", ignore_errors=True)
-            found = measure(again, folder, env)
-        if (made := calls_made(url) - before) != len(rows):
-            sys.exit(f"{first} made {made} calls for {len(rows)} cases")
-    return found
+            measured = measure(commands.again or commands.first, folder, env)
+        if (made := calls_made(url) - before) != (0 if work.recorded else len(rows)):
+            sys.exit(f"{commands.first} made {made} calls for {len(rows)} cases")
+    return measured
+
+
+def time_work(work, executables, rounds):
+    """Return the median seconds and peak MB, as text, of each tool that can do this work."""
+    able = READING if work.recorded else CALLING
+    runs = {name: [] for name in executables if name in able}
+    rows = four_option_cases(work.cases)
+    with loopback(work.latency) as url:
+        for _ in range(rounds):
+            for name, measured in runs.items():
+                measured.append(once(able[name], executables[name], work, rows, url))
+    medians = {name: map(statistics.median, zip(*measured, strict=True)) for name, measured in runs.items()}
+    return {name: f"{seconds:.2f} / {peak:.0f}" for name, (seconds, peak) in medians.items()}
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--python", help="of an environment with lm-eval[api], inspect-ai and openai")
-    parser.add_argument("--promptfoo", help="its executable, which needs Node.js 22.22 or later")
+    for name, meaning in PEERS.items():
+        parser.add_argument(f"--{name}", dest=name, metavar="PATH", help=meaning)
+    parser.add_argument("--ours", nargs="*", choices=OURS, default=["run", "snakemake"])
     parser.add_argument("--work", nargs="+", choices=WORK, default=list(WORK))
-    parser.add_argument("--without", nargs="+", choices=TOOLS, default=[])
     parser.add_argument("--rounds", type=int, default=3)
     given = parser.parse_args()
     if given.promptfoo and any(link.isup for name, link in psutil.net_if_stats().items() if name != "lo"):
         parser.error("run this where there is only loopback, as shown by --help")
-    absent = {"lm-eval": given.python, "Inspect": given.python, "promptfoo": given.promptfoo}
-    tools = {
-        name: prepare
-        for name, prepare in TOOLS.items()
-        if absent.get(name, True) and name not in given.without
-    }
-    print(f"| Median seconds / peak MB | {' | '.join(tools)} |\n|{'---|' * (len(tools) + 1)}")
-    for work in given.work:
-        count, latency, rerun = WORK[work]
-        rows = four_option_cases(count)
-        with loopback(latency) as url:
-            rounds = [
-                [once(prepare, rows, url, rerun, given) for prepare in tools.values()]
-                for _ in range(given.rounds)
-            ]
-        medians = (
-            [statistics.median(part) for part in zip(*tool, strict=True)]
-            for tool in zip(*rounds, strict=True)
-        )
-        title = f"{'Rerun of ' * rerun}{count:,} cases" + (f" at {latency * 1000:.0f} ms" if latency else "")
-        print(
-            f"| {title} | {' | '.join(f'{seconds:.1f} / {peak:.0f}' for seconds, peak in medians)} |",
-            flush=True,
-        )
+    executables = dict.fromkeys(given.ours, sys.executable)
+    executables |= {name: path for name in PEERS if (path := getattr(given, name))}
+    print(f"| Median seconds / peak MB | {' | '.join(executables)} |\n|{'---|' * (len(executables) + 1)}")
+    for work in map(WORK.get, given.work):
+        cells = time_work(work, executables, given.rounds)
+        print(f"| {work.title} | {' | '.join(cells.get(name, '') for name in executables)} |", flush=True)
 
 
 if __name__ == "__main__":
