@@ -8,6 +8,7 @@ from importlib.resources import files
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from judgetrial.evidence.lock import policy_in
 from judgetrial.report.browser import chunks
 from judgetrial.report.browser.page import write_browser
 from judgetrial.scoring.results import load_results
@@ -39,7 +40,8 @@ def write_page(project):
     loaded = load_study(project.layout())
     files = [loaded.layout.responses(*shard) for shard in loaded.study.response_shards()]
     results, page = load_results(loaded, loaded.layout.manifest, files), loaded.layout.results / "cases.html"
-    write_browser(page, results, read_tables(loaded.layout.results), files)
+    policy = policy_in([str(loaded.layout.fitted_policy)]) if loaded.study.cascade else None
+    write_browser(page, results, read_tables(loaded.layout.results), files, policy)
     return page
 
 
@@ -65,7 +67,14 @@ def show(project):
         page = chromium.new_page(offline=True, viewport={"width": width, "height": 800})
         page.on("console", lambda message: faults.append(message.text))
         page.on("pageerror", lambda fault: faults.append(str(fault)))
-        page.on("request", lambda request: request.url.endswith("/cases.html") or faults.append(request.url))
+        page.on(
+            "request",
+            lambda request: (
+                request.url.endswith("/cases.html")
+                or request.url.startswith("data:")
+                or faults.append(request.url)
+            ),
+        )
         page.goto(write_page(project).as_uri() + address)
         listed(page)
         return page
@@ -85,9 +94,9 @@ def listed(page, **filters):
 def test_error_filter_follows_the_chosen_judge(project, show):
     recorded(project)
     page = show()
-    assert listed(page, Error="wrong") == "c1 c2 c3"
-    assert listed(page, Error="failed") == "c5"
-    assert listed(page, Error="wrong or failed", Judge="cheap") == "c1 c2 c5"
+    assert listed(page, Mistake="wrong label") == "c1 c2 c3"
+    assert listed(page, Mistake="failed") == "c5"
+    assert listed(page, Mistake="wrong or failed", Judge="cheap") == "c1 c2 c5"
     assert listed(page, Judge="strong") == "c2 c3"
 
 
@@ -117,7 +126,7 @@ def test_routes_filter_and_a_shadow_cascade_says_that_it_is_hypothetical(project
     assert listed(page, Route="flag") == "c0 c1"
     assert listed(page, Route="escalate") == "c4 c5"
     assert ("hypothetical" in page.inner_text("#case")) == shadow
-    assert listed(page, Route="All", Judge="cascade", Error="wrong") == "c1 c2"
+    assert listed(page, Route="All", Judge="cascade", Mistake="wrong label") == "c1 c2"
 
 
 def test_search_finds_ids_words_and_phrases_in_any_chunk(project, show, monkeypatch):
@@ -172,7 +181,7 @@ def test_conditions_and_repeats_stand_side_by_side_with_each_language(project, s
     ]
     assert page.locator("td b").all_text_contents() == ["yes"] * 4 + ["no"] * 4
     assert page.locator("td").first.locator(".chance").all_text_contents() == ["yes0.7", "no0.3"]
-    assert listed(page, Error="wrong", Condition="ko") == "c0"
+    assert listed(page, Mistake="wrong label", Condition="ko") == "c0"
     assert listed(page, Condition="en") == ""
 
 

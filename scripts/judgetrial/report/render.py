@@ -4,7 +4,6 @@ The templates of pages and sections hold no markup. They call the macros of `ui`
 `templates/formats/html.j2` or `markdown.j2`. Every value is escaped for that format.
 """
 
-import io
 import re
 from base64 import b64encode
 from collections.abc import Mapping
@@ -14,12 +13,11 @@ from typing import Literal
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from judgetrial.report.fonts import hangul_font
+from judgetrial.report.fonts import hangul_subset
 from judgetrial.report.words import Words
 
 Format = Literal["html", "markdown"]
 
-_HANGUL = re.compile("[\u3131-\u318e\uac00-\ud7a3]")
 # An underscore inside a word, as in most ids, means nothing to Markdown and stays readable.
 _MARKDOWN_SYNTAX = re.compile(r"[\\`*\[\]<>|~$&#]|(?<![^\W_])_|_(?![^\W_])|^[-+=](?!\d)")
 _LIST_NUMBER = re.compile(r"^(\d+)([.)])(?= |$)")
@@ -53,7 +51,7 @@ def _environment(page_format: Format) -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    environment.filters.update(base64=_base64, hangul_subset=_hangul_subset)
+    environment.filters.update(base64=_base64, hangul_subset=hangul_subset)
     return environment
 
 
@@ -67,21 +65,3 @@ def _escape_markdown(value: object) -> Markup:
 
 def _base64(data: bytes) -> str:
     return b64encode(data).decode()
-
-
-def _hangul_subset(text: str) -> bytes:
-    """Return a font of just the Korean letters in `text`, for machines that have none. Empty without any."""
-    letters = "".join(sorted(set(_HANGUL.findall(text))))
-    if not letters:
-        return b""
-    from fontTools import subset, ttLib  # type: ignore[import-untyped]
-
-    font = ttLib.TTFont(hangul_font(), recalcTimestamp=False, recalcBBoxes=False)
-    options = subset.Options(hinting=False, layout_features=[])
-    options.drop_tables += ["GSUB", "GPOS", "TSI0", "TSI1", "TSI2", "TSI3", "TSI5"]
-    subsetter = subset.Subsetter(options)
-    subsetter.populate(text=letters)
-    subsetter.subset(font)
-    stream = io.BytesIO()
-    font.save(stream)
-    return stream.getvalue()

@@ -158,7 +158,8 @@ def browse(job: Job) -> None:
     from judgetrial.report.browser.page import write_browser
 
     build = job.build
-    write_browser(job.output("page"), build.results, build.tables, build.response_files(*build.stages))
+    responses = build.response_files(*build.stages)
+    write_browser(job.output("page"), build.results, build.tables, responses, build.policy)
 
 
 BROWSE = Step(

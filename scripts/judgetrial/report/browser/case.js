@@ -10,9 +10,10 @@ function runTitle([condition, variant, repeat]) {
 
 const windowTitle = (place) => place && say(words.window, ...place);
 
-function judged(label, gold) {
-  if (gold === undefined || gold === null) return h("b", {}, label);
-  const mark = label === gold ? "right" : "wrong";
+// `correct` is null where there is no gold label.
+function judged(label, correct) {
+  if (correct === null) return h("b", {}, label);
+  const mark = correct ? "right" : "wrong";
   return span(mark, h("b", {}, label), ` ${SIGNS[mark]} ${words[mark]}`);
 }
 
@@ -32,7 +33,7 @@ function bars(chances, labels) {
   return [all, rest.length > 0 && h("details", {}, h("summary", {}, say(words.more, rest.length)), rest)];
 }
 
-function answerCell(evaluation, name, labels, gold) {
+function answerCell(evaluation, name, labels, isCorrect) {
   if (!evaluation) return h("td", { className: "quiet" }, words.notAsked);
   const answer = own(evaluation.answers, name) ?? { status: evaluation.status };
   const remark = (text) => h("div", { className: "quiet" }, text);
@@ -44,7 +45,7 @@ function answerCell(evaluation, name, labels, gold) {
   return h(
     "td",
     {},
-    judged(answer.label, gold),
+    judged(answer.label, isCorrect(answer.label)),
     bars(answer.probabilities, labels),
     answer.confidence !== undefined && remark(`${words.confidence} ${figure(answer.confidence)}`),
     place && remark(place),
@@ -61,15 +62,22 @@ function answerTable(evaluations, cell) {
   }
   const titled = [...runs.keys()].some(Boolean);
   const head = h("tr", {}, [titled && words.run, ...judges].map((text) => text && h("th", { scope: "col" }, text)));
+  const named = (td, judge) => {
+    td.dataset.judge = judge;
+    return td;
+  };
   const rows = [...runs].map(([title, run]) =>
-    h("tr", {}, titled && h("th", { scope: "row" }, title || words.baseline), judges.map((judge) => cell(run.get(judge)))),
+    h("tr", {}, titled && h("th", { scope: "row" }, title || words.baseline), judges.map((judge) => named(cell(run.get(judge)), judge))),
   );
   return h("div", { className: "scroll" }, h("table", {}, h("thead", {}, head), h("tbody", {}, rows)));
 }
 
-function questionView({ name, instructions, ...question }, facts, options, evaluations) {
+function questionView({ name, instructions, ...question }, facts, options, evaluations, entries) {
   const labels = own(facts.labels, name) ?? question.labels;
   const [gold, overruled] = [own(facts.gold, name), own(facts.overruled, name)];
+  // A rating can be right without being equal to a mean of ratings, so the scores decide.
+  const isCorrect = (label) =>
+    gold === undefined ? null : entries.some((entry) => entry.question === name && entry.label === label && entry.marks & bits.right);
   const described = labels.map((label) => [
     label,
     own(question.options, label) ?? options.filter((o) => o[0] === name && o[1] === label).map((o) => o.slice(2)),
@@ -89,7 +97,7 @@ function questionView({ name, instructions, ...question }, facts, options, evalu
       gold === undefined ? words.none : h("b", {}, gold),
       overruled && span("quiet", ` (${words.overruled}: ${overruled})`),
     ),
-    evaluations.length > 0 && answerTable(evaluations, (e) => answerCell(e, name, labels, gold)),
+    evaluations.length > 0 && answerTable(evaluations, (e) => answerCell(e, name, labels, isCorrect)),
   );
 }
 
@@ -99,20 +107,18 @@ function stateView(states) {
       h("h4", {}, name, language && ` (${language})`),
       h("div", { className: "text", dir: "auto" }, value),
     ]));
-  return states.length ? h("div", { className: "columns" }, states.map(column)) : h("p", { className: "quiet" }, words.noText);
+  if (states.length) return h("div", { className: "columns" }, states.map(column));
+  return hasTexts && h("p", { className: "quiet" }, words.noText);
 }
 
-function factsView(facts) {
-  const [route, decision, score, gold] = facts.cascade ?? [];
+function factsView(facts, routeFacts) {
   const check = ([name, result]) =>
     span(result === "fail" ? "tag failed" : "tag", `${name}: ${own(words.checkResults, result) ?? result}`);
   const rows = [
     [words.defect, own(facts.gold, index.defect)],
     [words.checks, facts.checks.length && h("div", { className: "tags" }, facts.checks.map(check))],
     [words.read, facts.read],
-    [words.route, route && [h("b", {}, words.routes[route]), index.shadow && span("quiet", ` (${words.shadow})`)]],
-    [words.score, typeof score === "number" && figure(score)],
-    [words.decision, decision && judged(decision, gold)],
+    ...routeFacts,
   ];
   return pairs(rows.filter(([, value]) => value));
 }
@@ -159,11 +165,7 @@ function exchangeView(evaluation) {
 }
 
 function groupButton(facet, i) {
-  const onclick = () => {
-    facet.choose(facet.codes[i]);
-    location.hash = "";
-    form.dispatchEvent(new Event("input"));
-  };
+  const onclick = () => go(changed({ [facetName(facet)]: valueOf(facet, i), case: null, page: null }));
   const title = valueTitle(facet, valueOf(facet, i));
   return h("button", { className: "tag", title: words.showGroup, onclick }, span("quiet", `${facetTitle(facet)}: `), title);
 }
@@ -178,9 +180,9 @@ async function caseView(i) {
     h("h2", {}, index.ids[i]),
     h("div", { className: "tags" }, groups.map((facet) => groupButton(facet, i))),
     h("p", { className: "note" }, notes.filter(Boolean).join(" ")),
-    factsView(facts),
+    factsView(facts, facts.cascade ? routeRows(facts.cascade, answers, valueOf(taskFacet, i)) : []),
     stateView(states),
-    task.questions.map((question) => questionView(question, facts, options, answers)),
+    task.questions.map((question) => questionView(question, facts, options, answers, entriesOf(i))),
     evaluations.length ? [h("h3", {}, words.exchanges), evaluations.map(exchangeView)] : h("p", {}, words.noEvaluations),
   ];
 }

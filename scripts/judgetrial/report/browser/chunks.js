@@ -41,6 +41,15 @@ class ChunkStore {
 const [texts, cases, requests, replies] = ["texts", "cases", "requests", "replies"].map((name) => new ChunkStore(name));
 const index = await new ChunkStore("index").get(0);
 const { words, bits } = index;
+const hasTexts = index.textOf.some((number) => number !== null);
+const patterns = index.patterns.map((pattern) =>
+  pattern.map(([pass, question, label, gold, marks], place) => {
+    const [judge, condition, variant] = index.passes[pass];
+    return { judge, condition, variant, question, label, gold, marks, place };
+  }),
+);
+// A case's answers. The probability of each is at its `place` in `index.probabilities[i]`.
+const entriesOf = (i) => patterns[index.patternOf[i]];
 
 async function textOf(i) {
   return index.textOf[i] === null ? [[], []] : texts.get(index.textOf[i]);

@@ -17,6 +17,8 @@ class ChunkStore:
         self.page, self.name = page, name.encode()
         self.waiting: list[bytes] = []
         self.count = self.size = 0
+        self.letters: set[str] = set()
+        """The characters of every chunk that may hold Korean, for the page's font."""
 
     def add(self, item: bytes) -> int:
         """Store an item, and return the number by which the page's script asks for it."""
@@ -30,7 +32,11 @@ class ChunkStore:
     def flush(self) -> None:
         """Write the items that wait as one chunk."""
         if self.waiting:
-            packed = _GZIP.compress(b"\0".join(self.waiting), asbytes=True)
+            chunk = b"\0".join(self.waiting)
+            # In UTF-8, every Korean letter starts with one of these bytes.
+            if any(lead in chunk for lead in b"\xe3\xea\xeb\xec\xed"):
+                self.letters.update(chunk.decode(errors="replace"))
+            packed = _GZIP.compress(chunk, asbytes=True)
             # Base64 has no character that could end the element, whatever the user's text holds.
             self.page.write(
                 b'<script type="text/plain" data-store="%b" data-first="%d">%b</script>\n'

@@ -1,65 +1,147 @@
 // The form, and the cases that it lets through.
 const MOST_OPTIONS = 200;
+const ENTRY_FILTERS = ["judge", "question", "gold", "condition", "variant"];
 const form = $("filters");
 const [routeFacet, taskFacet] = index.facets;
 const valueOf = (facet, i) => facet.values[facet.codes[i]];
 const taskOf = (i) => index.tasks[valueOf(taskFacet, i)];
 const facetTitle = (facet) => (facet.declared ? facet.name : words[facet.name]);
+const facetName = (facet) => (facet.declared ? `group:${facet.name}` : facet.name);
+const questionTitle = (question) => (question === index.defect ? words.anyDefect : question);
 
 function valueTitle(facet, value) {
-  if (facet === routeFacet) return words.routes[value];
+  if (facet === routeFacet) return words.routes[value] ?? words.none;
   return (facet === taskFacet && index.tasks[value].title) || value || words.none;
 }
 
-function field(title, control) {
-  form.append(h("label", {}, span("", title), control));
-  return control;
-}
+// By its name in the address, each control with its title, and how to `read`, `show`, check and word a value.
+const controls = new Map();
+const mainFields = h("div", {});
+const otherFields = h("div", {});
+const field = (place, title, control) => place.append(h("label", {}, span("", title), control));
 
 // Options are [value, title]. Nothing is offered where there is nothing to choose.
-function choice(name, title, options) {
-  const all = [["", words.all], ...options].map(([value, text]) => h("option", { value }, text));
-  const select = h("select", { name }, all);
-  return options.length > 1 ? field(title, select) : select;
+function choice(place, name, title, options, unset = words.all) {
+  const select = h("select", { name }, [[null, unset], ...options].map(([, text]) => h("option", {}, text)));
+  const position = (value) => options.findIndex(([each]) => each === value);
+  if (options.length > 1) field(place, title, select);
+  controls.set(name, {
+    title,
+    read: () => options[select.selectedIndex - 1]?.[0] ?? null,
+    show: (value) => (select.selectedIndex = position(value) + 1),
+    knows: (value) => position(value) >= 0,
+    word: (value) => options[position(value)]?.[1] ?? value,
+  });
 }
 
-function passChoice(name, values) {
-  const distinct = [...new Set(values)];
-  const select = choice(name, words[name], distinct.map((value, code) => [code, value || words.none]));
-  return (value) => select.value === "" || distinct[select.value] === value;
+function textField(place, name, title, placeholder) {
+  const input = h("input", { name, type: "search", placeholder });
+  field(place, title, input);
+  controls.set(name, {
+    title,
+    read: () => input.value || null,
+    // Writing the same text again would break off a Korean letter that is being composed.
+    show: (value) => input.value === (value ?? "") || (input.value = value ?? ""),
+    knows: () => true,
+    word: (value) => value,
+  });
+  return input;
 }
 
-// Gives a facet `chosen()`, the code that is asked for or null, and `choose(code)`.
-function facetChoice(facet) {
-  const name = facet.declared ? `group:${facet.name}` : facet.name;
-  if (facet.values.length > MOST_OPTIONS) {
-    const input = field(facetTitle(facet), h("input", { name, type: "search", placeholder: words.exactName }));
-    facet.chosen = () => (input.value ? facet.values.indexOf(input.value) : null);
-    facet.choose = (code) => (input.value = facet.values[code]);
-    return;
-  }
-  const options = facet.values.map((value, code) => [code, valueTitle(facet, value) ?? words.none]);
-  options.sort((a, b) => a[1].localeCompare(b[1], document.documentElement.lang, { numeric: true }));
-  const select = choice(name, facetTitle(facet), options);
-  facet.chosen = () => (select.value === "" ? null : Number(select.value));
-  facet.choose = (code) => (select.value = code);
+const collator = new Intl.Collator(document.documentElement.lang, { numeric: true });
+
+function valueChoice(place, name, title, values, wordOf = (value) => value || words.none) {
+  if (values.length > MOST_OPTIONS) return textField(place, name, title, words.exactName);
+  const options = values.map((value) => [value, wordOf(value)]);
+  choice(place, name, title, options.sort((a, b) => collator.compare(a[1], b[1])));
 }
 
-const search = field(words.search, h("input", { name: "search", type: "search", placeholder: words.searchHint }));
-const judgeFits = passChoice("judge", index.judges);
-const errors = choice("error", words.error, [
-  [bits.wrong | bits.failed, words.wrongOrFailed],
-  ...["wrong", "failed", "pending"].map((mark) => [bits[mark], words[mark]]),
+function distinct(part) {
+  const values = new Set();
+  for (const pattern of patterns) for (const entry of pattern) if (entry[part] !== null) values.add(entry[part]);
+  return [...values];
+}
+
+const questions = distinct("question");
+const MISTAKES = new Map([
+  ["any", { title: words.wrongOrFailed, marks: bits.wrong | bits.failed }],
+  ["missed", { title: words.missed, marks: bits.missed }],
+  ["false_alarm", { title: words.false_alarm, marks: bits.false_alarm }],
+  ["wrong", { title: words.wrongLabel, marks: bits.wrong }],
+  ["differ", { title: words.differ, marks: bits.differ }],
+  ["failed", { title: words.failed, marks: bits.failed }],
+  ["pending", { title: words.pending, marks: bits.pending }],
 ]);
-const agreements = [["differ", words.differ], ["agree", words.agree]];
-const agreement = choice("agreement", words.agreement, index.judges.length > 1 ? agreements : []);
-const conditionFits = passChoice("condition", index.passes.map((pass) => pass[1]));
-const variantFits = passChoice("variant", index.passes.map((pass) => pass[2]));
-index.facets.forEach(facetChoice);
-form.append(h("button", { type: "reset" }, words.reset));
+const SORT_SIGNS = new Map([["most_sure", -1], ["least_sure", 1]]);
+const hasProbabilities = index.probabilities.some((ofCase) => ofCase.some((p) => p !== null));
+const facetChoice = (place, facet) =>
+  valueChoice(place, facetName(facet), facetTitle(facet), facet.values, (value) => valueTitle(facet, value));
 
-function chosenPasses() {
-  return index.passes.map(([judge, condition, variant]) => judgeFits(judge) && conditionFits(condition) && variantFits(variant));
+const search = textField(mainFields, "search", words.search, words.searchHint);
+choice(mainFields, "judge", words.judge, index.judges.map((judge) => [judge, judge]));
+choice(mainFields, "mistake", words.mistake, [...MISTAKES].map(([name, { title }]) => [name, title]));
+valueChoice(mainFields, "question", words.question, questions, questionTitle);
+valueChoice(mainFields, "gold", words.gold, distinct("gold"));
+facetChoice(mainFields, routeFacet);
+const sorts = hasProbabilities ? [...SORT_SIGNS.keys()] : [];
+choice(mainFields, "sort", words.sort, sorts.map((name) => [name, words[name]]), words.fileOrder);
+mainFields.append(h("button", { type: "reset" }, words.reset));
+const agreements = index.judges.length > 1 ? ["differ", "agree"] : [];
+choice(otherFields, "agreement", words.agreement, agreements.map((name) => [name, words[name]]));
+for (const name of ["condition", "variant"]) valueChoice(otherFields, name, words[name], distinct(name));
+for (const facet of index.facets) if (facet !== routeFacet) facetChoice(otherFields, facet);
+const isWide = matchMedia("(min-width: 50rem)").matches;
+const moreFilters = h("details", { open: isWide }, h("summary", {}, words.moreFilters), otherFields);
+form.append(mainFields, otherFields.children.length ? moreFilters : "");
+
+// Where a single question says whether a case has a defect, that question stands for "any defect".
+function withKnownQuestion(view) {
+  const standsIn = view.get("question") === index.defect && !questions.includes(index.defect);
+  if (standsIn && index.defectQuestions.length === 1) view.set("question", index.defectQuestions[0]);
+  return view;
+}
+
+function showInForm(view) {
+  for (const [name, control] of controls) control.show(view.get(name));
+  if ([...otherFields.querySelectorAll("[name]")].some(({ name }) => view.has(name))) moreFilters.open = true;
+}
+
+// Returns a function that gives those of a pattern's answers that the view is about.
+function entriesInView(view) {
+  const wanted = ENTRY_FILTERS.filter((part) => view.has(part));
+  const values = wanted.map((part) => view.get(part));
+  return (pattern) => pattern.filter((entry) => wanted.every((part, at) => entry[part] === values[at]));
+}
+
+function withMistake(entries, view) {
+  const mistake = view.get("mistake");
+  return mistake ? entries.filter(({ marks }) => marks & MISTAKES.get(mistake)?.marks) : entries;
+}
+
+// For each pattern, the answers that put its cases in the list, or null if they are not in it.
+function matchingEntries(view) {
+  const inView = entriesInView(view);
+  const agreement = view.get("agreement");
+  return patterns.map((pattern) => {
+    const entries = inView(pattern);
+    const differ = entries.some(({ marks }) => marks & bits.differ);
+    if (agreement && differ !== (agreement === "differ")) return null;
+    const matches = withMistake(entries, view);
+    const wasNeverAsked = !pattern.length && ![...ENTRY_FILTERS, "mistake"].some((name) => view.has(name));
+    return matches.length || wasNeverAsked ? matches : null;
+  });
+}
+
+// A case ranks by its most sure matching answer, or by its least sure one. Those without a probability go last.
+function sortByConfidence(numbers, matches, sign) {
+  const ranks = new Float64Array(index.ids.length).fill(2);
+  for (const i of numbers) {
+    for (const { place } of matches[index.patternOf[i]]) {
+      const probability = index.probabilities[i][place];
+      if (probability !== null) ranks[i] = Math.min(ranks[i], sign * probability);
+    }
+  }
+  return numbers.sort((a, b) => ranks[a] - ranks[b]);
 }
 
 const folded = (text) => text.normalize("NFC").toLowerCase();
@@ -74,24 +156,21 @@ function openForSearch() {
 }
 search.addEventListener("focus", openForSearch);
 
-async function matching() {
-  const terms = (folded(search.value).match(/"[^"]+"|\S+/g) ?? []).map((term) => term.replace(/^"(.+)"$/, "$1"));
+// The numbers of the cases in a view, in its order.
+async function matching(view) {
+  const phrases = folded(view.get("search") ?? "").match(/"[^"]+"|\S+/g) ?? [];
+  const terms = phrases.map((term) => term.replace(/^"(.+)"$/, "$1"));
   const haystacks = terms.length ? await openForSearch() : [];
-  const passes = chosenPasses();
-  const fits = index.patterns.map((pattern) => {
-    const seen = pattern.filter(([pass]) => passes[pass]);
-    const marks = seen.reduce((all, [, mark]) => all | mark, 0);
-    return (
-      (seen.length > 0 || passes.every(Boolean)) &&
-      (!errors.value || marks & errors.value) &&
-      (!agreement.value || Boolean(marks & bits.disagrees) === (agreement.value === "differ"))
-    );
-  });
-  const wanted = index.facets.map((facet) => [facet.codes, facet.chosen()]).filter(([, code]) => code !== null);
-  return [...index.ids.keys()].filter(
+  const matches = matchingEntries(view);
+  const wanted = index.facets
+    .filter((facet) => view.has(facetName(facet)))
+    .map((facet) => [facet.codes, facet.values.indexOf(view.get(facetName(facet)))]);
+  const numbers = [...index.ids.keys()].filter(
     (i) =>
-      fits[index.patternOf[i]] &&
+      matches[index.patternOf[i]] &&
       wanted.every(([codes, code]) => codes[i] === code) &&
       terms.every((term) => haystacks[i].some((text) => text.includes(term))),
   );
+  const sign = SORT_SIGNS.get(view.get("sort"));
+  return sign ? sortByConfidence(numbers, matches, sign) : numbers;
 }

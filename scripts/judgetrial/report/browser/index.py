@@ -1,78 +1,145 @@
 """What the filters and the list need to know about every case. It is all that the page reads at the start."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
-
-import pandas as pd
 
 from judgetrial.common.answers import OPEN
 from judgetrial.common.frames import plain_rows
-from judgetrial.common.records import CaseRecord
-from judgetrial.policies.frozen import STRONG_ROUTES
+from judgetrial.common.records import DEFECT, CaseRecord
+from judgetrial.report.browser.routes import CaseRoute
+from judgetrial.scoring.decisions import defect_questions, topic_name
 from judgetrial.scoring.results import Results
 from judgetrial.scoring.tables import ScoredTables
-from judgetrial.study.schema import CASCADE, Study
+from judgetrial.study.schema import CASCADE
 
-MARKS = {"wrong": 1, "failed": 2, "pending": 4, "disagrees": 8, "right": 16}
-SCORE_COLUMNS = ["judge", "condition", "variant", "repeat", "question", "status", "prediction", "gold"]
+MARKS = {"wrong": 1, "failed": 2, "pending": 4, "differ": 8, "right": 16, "missed": 32, "false_alarm": 64}
+AS_YES_NO: dict[str | None, str] = {"defect": "yes", "clean": "no"}
 
 
-class CaseRoute(NamedTuple):
-    """How the cascade routed one case."""
+class _Answer(NamedTuple):
+    """One answer about a case. Its fields are columns of the scores."""
 
-    route: str
-    decision: str | None
-    score: float | None
-    gold: str | None
+    judge: str
+    condition: str
+    variant: str
+    repeat: int
+    question: str
     settled: bool
+    prediction: str | None
+    gold: str | None
+    correct: int | None
+    probability: float | None
+
+
+class _Entry(NamedTuple):
+    """An answer as the filters test it and the list shows it."""
+
+    pass_number: int
+    question: str
+    label: str | None
+    gold: str | None
+    marks: int
 
 
 class Index:
-    """Collects what the filters test: for each case, its marks (right, wrong and so on) in each pass.
+    """Collects each case's answers, with their marks (right, wrong and so on) and probabilities.
 
-    A pass is one judge under one condition and variant.
+    A pass is one judge under one condition and variant. Whether a case has any defect counts as one more
+    question, `DEFECT`, where several questions decide that or it has gold labels of its own.
     """
 
-    def __init__(self, results: Results, tables: ScoredTables) -> None:
-        self.manifest, self.study = results.manifest, results.study
-        routing = tables.routing.assign(settled=_settled(self.study, tables))
-        self.routes = {
-            case: CaseRoute(route or "pending", *rest)
-            for case, route, *rest in plain_rows(routing[["case", *CaseRoute._fields]])
-        }
-        self.scores = defaultdict(list)
-        for case, *score in plain_rows(tables.scores[["case", *SCORE_COLUMNS]]):
-            self.scores[case].append(score)
+    def __init__(self, results: Results, tables: ScoredTables, routes: Mapping[str, CaseRoute]) -> None:
+        self.manifest, self.study, self.routes = results.manifest, results.study, routes
+        self._defect_topics = self._topics_shown_as_defect()
+        scores = tables.scores.assign(settled=~tables.scores["status"].isin(OPEN))
+        self._answers: dict[str, list[_Answer]] = defaultdict(list)
+        for case, *answer in plain_rows(scores[["case", *_Answer._fields]]):
+            self._answers[case].append(_Answer(*answer))
+        self._add_defect_decisions(tables)
         self.passes: dict[tuple[str, str, str], int] = {}
-        self._patterns: dict[tuple[tuple[int, int], ...], int] = {}
+        self._patterns: dict[tuple[_Entry, ...], int] = {}
         self._pattern_of: list[int] = []
+        self._probabilities: list[list[float | None]] = []
+
+    def _topics_shown_as_defect(self) -> dict[str, str]:
+        """By task, the topic of the decisions table that the page calls `DEFECT`."""
+        labelled_tasks = {case.task for case in self.manifest.cases if DEFECT in case.gold}
+        topics = {}
+        for task, shapes in self.manifest.shapes.items():
+            questions = defect_questions(self.study, task, shapes)
+            if len(questions) > 1 or (questions and task in labelled_tasks):
+                topics[task] = topic_name(questions)
+        return topics
+
+    def _add_defect_decisions(self, tables: ScoredTables) -> None:
+        """Add each evaluation's answer to `DEFECT`."""
+        if not self._defect_topics:
+            return
+        decisions = tables.decisions
+        decisions = decisions[decisions["topic"] == decisions["task"].map(self._defect_topics)]
+        # The decisions also hold recorded answers that the cascade never asked for.
+        evaluation = ["case", "judge", "condition", "variant", "repeat"]
+        decisions = decisions.merge(tables.scores[evaluation].drop_duplicates())
+        answers = decisions.assign(
+            question=DEFECT,
+            prediction=decisions["decision"].map(AS_YES_NO),
+            gold=decisions["gold"].map(AS_YES_NO),
+            correct=decisions["decision"] == decisions["gold"],
+            probability=decisions["confidence"],
+        )
+        for case, *answer in plain_rows(answers[["case", *_Answer._fields]]):
+            self._answers[case].append(_Answer(*answer))
 
     def add(self, case: CaseRecord) -> None:
         """Mark the next case."""
-        marks: dict[int, int] = defaultdict(int)
-        answers_to = defaultdict(list)
-        for judge, condition, variant, repeat, question, status, prediction, gold in self.scores.pop(
-            case.id, ()
-        ):
-            number = self._pass_number(judge, condition, variant)
-            marks[number] |= _mark(prediction, gold, settled=status not in OPEN)
-            if prediction is not None:
-                answers_to[condition, variant, repeat, question].append((number, prediction))
-        for answers in answers_to.values():
-            if len({label for _, label in answers}) > 1:
-                for number, _ in answers:
-                    marks[number] |= MARKS["disagrees"]
-        if row := self.routes.get(case.id):
-            condition = self.study.cascade_condition(self.study.all_tasks[case.task])
-            marks[self._pass_number(CASCADE, condition, CASCADE)] = _mark(
-                row.decision, row.gold, settled=row.settled
+        entries, probabilities = [], []
+        shapes = self.manifest.shapes[case.task]
+        for answer, judges_differ in self._answers_about(case):
+            is_yes_no = answer.question == DEFECT or shapes[answer.question].type == "noul"
+            marks = _marks(answer, is_yes_no=is_yes_no) | (MARKS["differ"] if judges_differ else 0)
+            number = self.passes.setdefault(
+                (answer.judge, answer.condition, answer.variant), len(self.passes)
             )
-        # Cases share few patterns of marks, so a filter tests each pattern once.
-        self._pattern_of.append(self._patterns.setdefault(tuple(marks.items()), len(self._patterns)))
+            entries.append(_Entry(number, answer.question, answer.prediction, answer.gold, marks))
+            probabilities.append(answer.probability and round(answer.probability, 12))
+        # Cases share few patterns of entries, so a filter tests each pattern once.
+        self._pattern_of.append(self._patterns.setdefault(tuple(entries), len(self._patterns)))
+        self._probabilities.append(probabilities)
 
-    def _pass_number(self, judge: str, condition: str, variant: str) -> int:
-        return self.passes.setdefault((judge, condition, variant), len(self.passes))
+    def _answers_about(self, case: CaseRecord) -> Iterator[tuple[_Answer, bool]]:
+        """The judges' and the cascade's answers about a case, each with whether judges differ on it."""
+        answers = self._answers.pop(case.id, [])
+        labels = defaultdict(set)
+        for answer in answers:
+            if answer.prediction is not None:
+                labels[answer.condition, answer.variant, answer.repeat, answer.question].add(
+                    answer.prediction
+                )
+        for answer in answers:
+            given = labels[answer.condition, answer.variant, answer.repeat, answer.question]
+            yield answer, answer.prediction is not None and len(given) > 1
+        if row := self.routes.get(case.id):
+            yield self._cascade_answer(case, row), row.judges_differ
+
+    def _cascade_answer(self, case: CaseRecord, row: CaseRoute) -> _Answer:
+        """The cascade's decision, in the labels of the question that it answers."""
+        task, shapes = self.study.all_tasks[case.task], self.manifest.shapes[case.task]
+        questions = {name: shapes[name] for name in self.study.cascade_questions(task)}
+        topic = topic_name(questions)
+        labels = AS_YES_NO if next(iter(questions.values())).type == "noul" else {}
+        return _Answer(
+            judge=CASCADE,
+            condition=self.study.cascade_condition(task),
+            variant=CASCADE,
+            repeat=0,
+            question=DEFECT if len(questions) > 1 or topic == self._defect_topics.get(case.task) else topic,
+            settled=row.settled,
+            prediction=labels.get(row.decision, row.decision),
+            gold=labels.get(row.gold, row.gold),
+            correct=row.correct,
+            probability=row.probability,
+        )
 
     def data(self) -> dict[str, Any]:
         """What the page's script reads at the start."""
@@ -84,9 +151,17 @@ class Index:
             "ids": [case.id for case in cases],
             "judges": [judge for judge in (*self.study.judges, CASCADE) if judge in seen],
             "bits": MARKS,
+            "defectQuestions": sorted(
+                {
+                    name
+                    for task, shapes in self.manifest.shapes.items()
+                    for name in defect_questions(self.study, task, shapes)
+                }
+            ),
             "passes": list(self.passes),
             "patterns": list(self._patterns),
             "patternOf": self._pattern_of,
+            "probabilities": self._probabilities,
             "facets": [
                 _facet("route", (row.route if row else "" for row in routes)),
                 _facet("task", (case.task for case in cases)),
@@ -97,22 +172,17 @@ class Index:
         }
 
 
-def _settled(study: Study, tables: ScoredTables) -> "pd.Series[bool]":
-    """Whether each routed case waits for nothing: it has a route, and any strong answer that it needs."""
-    routing, evaluations = tables.routing, tables.evaluations
-    if not study.cascade:
-        return routing["route"].notna()
-    variant = "" if study.cascade.shadow else CASCADE
-    strong = evaluations[(evaluations["judge"] == study.cascade.then) & (evaluations["variant"] == variant)]
-    answered = routing["case"].isin(strong["case"][~strong["status"].isin(OPEN)])
-    return routing["route"].notna() & (answered | ~routing["route"].isin(STRONG_ROUTES))
-
-
-def _mark(answer: str | None, gold: str | None, *, settled: bool) -> int:
-    """An answer's bit in MARKS, or 0 if there is no gold label to compare it with."""
-    if answer is None:
-        return MARKS["failed" if settled else "pending"]
-    return 0 if gold is None else MARKS["right" if answer == gold else "wrong"]
+def _marks(answer: _Answer, *, is_yes_no: bool) -> int:
+    """An answer's bits in MARKS, or 0 if there is no gold label to compare it with."""
+    if answer.prediction is None:
+        return MARKS["failed" if answer.settled else "pending"]
+    if answer.gold is None:
+        return 0
+    if answer.correct:
+        return MARKS["right"]
+    if not is_yes_no:
+        return MARKS["wrong"]
+    return MARKS["wrong"] | MARKS["missed" if answer.gold == "yes" else "false_alarm"]
 
 
 def _facet(name: str, values: Iterable[str], *, declared: bool = False) -> dict[str, Any]:

@@ -1,54 +1,25 @@
-// The list, a page at a time, and the way from it to a case. The address names the chosen case.
+// The list, a page at a time, and the way from it to a case. All of it follows the address.
 const PAGE = 50;
 const [list, article] = [$("list"), $("case")];
-let found = [];
+let listed = [];
+// The filters and order, as an address, that `listed` was made for.
+let listedFor;
 let rows = [];
 let start = 0;
 let chosen;
 let turn = 0;
 
-const link = (i) => `#${new URLSearchParams({ case: index.ids[i] })}`;
-const linked = () => index.ids.indexOf(new URLSearchParams(location.hash.slice(1)).get("case"));
-
-function row(i, passes) {
-  const marks = new Map();
-  for (const [pass, mark] of index.patterns[index.patternOf[i]]) {
-    const [judge] = index.passes[pass];
-    if (passes[pass]) marks.set(judge, marks.get(judge) | mark);
-  }
-  const tags = [...marks].flatMap(([judge, mark]) => {
-    const kinds = Object.keys(SIGNS).filter((kind) => mark & bits[kind]);
-    const shown = kinds.filter((kind) => kind !== "right" || kinds.length === 1);
-    const word = (kind) => words[kind === "wrong" && mark & bits.right ? "partlyWrong" : kind];
-    return shown.map((kind) => span(`tag ${kind}`, `${SIGNS[kind]} ${judge} ${word(kind)}`));
-  });
-  const route = valueOf(routeFacet, i);
-  const others = [
-    [...marks.values()].some((mark) => mark & bits.disagrees) && words.differ,
-    route && `${words.route}: ${words.routes[route]}`,
-    taskOf(i).authored && words.authored,
-  ];
-  const snippet = span("snippet");
-  const tagged = span("tags", tags, others.map((text) => text && span("tag", text)));
-  const anchor = h("a", { href: link(i), tabIndex: -1 }, h("b", {}, index.ids[i]), snippet, tagged);
-  return { i, anchor, snippet };
-}
-
-async function showPage(first) {
-  const passes = chosenPasses();
+function showPage(first, view) {
   start = first;
-  const mine = (rows = found.slice(start, start + PAGE).map((i) => row(i, passes)));
+  rows = listed.slice(start, start + PAGE).map((i) => row(i, view));
   list.replaceChildren(...rows.map(({ anchor }) => h("li", {}, anchor)));
   list.scrollTop = 0;
-  $("count").textContent = found.length
-    ? say(found.length < index.ids.length ? words.someOf : words.allOf, start + 1, start + rows.length, found.length, index.ids.length)
+  $("count").textContent = listed.length
+    ? say(listed.length < index.ids.length ? words.someOf : words.allOf, start + 1, start + rows.length, listed.length, index.ids.length)
     : words.noMatch;
   $("previous").disabled = start === 0;
-  $("next").disabled = start + PAGE >= found.length;
-  markChosen();
-  for (const { i, snippet } of mine) {
-    if (mine === rows) snippet.textContent = passages(await textOf(i)).join(" · ").slice(0, 200);
-  }
+  $("next").disabled = start + PAGE >= listed.length;
+  return fillSnippets(rows);
 }
 
 // The list is one stop for Tab; the arrow keys move within it.
@@ -63,8 +34,7 @@ function markChosen() {
 
 async function showCase(i) {
   chosen = i;
-  const at = found.indexOf(i);
-  if (at >= 0 && (at < start || at >= start + PAGE)) showPage(at - (at % PAGE));
+  const at = listed.indexOf(i);
   const box = markChosen()?.getBoundingClientRect();
   const frame = list.getBoundingClientRect();
   // Unlike scrollIntoView, this moves the list alone and not the page.
@@ -72,57 +42,85 @@ async function showCase(i) {
   const view = i === undefined ? [] : await caseView(i);
   if (chosen !== i) return;
   const stepper = (text, ariaLabel, by) =>
-    h("button", { ariaLabel, disabled: found[at + by] === undefined, onclick: () => step(by) }, text);
-  const back = h("a", { href: "#" }, `‹ ${words.back}`);
+    h("button", { ariaLabel, disabled: listed[at + by] === undefined, onclick: () => step(by) }, text);
+  const back = h("a", { href: addressOf(changed({ case: null, page: pageOf(start) })) }, `‹ ${words.back}`);
   const pager = h("div", { className: "pager" }, back, stepper("‹", words.previousCase, -1), stepper("›", words.nextCase, 1));
   article.replaceChildren(pager, h("div", {}, view));
 }
 
+const pageOf = (first) => (first ? first / PAGE + 1 : null);
+
 function step(by, from = chosen) {
-  const i = found[found.indexOf(from) + by];
-  if (i === undefined) return;
-  history.replaceState(null, "", link(i));
-  follow();
+  const i = listed[listed.indexOf(from) + by];
+  if (i !== undefined) go(changed({ case: index.ids[i], page: null }), { replace: true });
 }
 
-async function follow() {
-  const i = linked();
-  const inList = list.contains(document.activeElement);
-  const wasAlone = !list.offsetParent;
-  document.body.classList.toggle("reading", i >= 0);
-  if (i >= 0) await showCase(i);
+// Says what the view's filters are, for print, and what the address names that the study lacks.
+function describe(view, lacksCase) {
+  const filters = [...controls].filter(([name]) => view.has(name)).map(([name, control]) => [control, view.get(name)]);
+  $("view").textContent = filters.map(([control, value]) => `${control.title}: ${control.word(value)}`).join(" · ");
+  const unknown = filters.filter(([control, value]) => !control.knows(value));
+  $("unknown").textContent = [
+    lacksCase && say(words.unknownCase, view.get("case")),
+    ...unknown.map(([control, value]) => say(words.unknownValue, control.title, value)),
+  ].filter(Boolean).join(" ");
+}
+
+// Where the list starts: at the page that holds the open case, or else at the page that the address names.
+function firstRow(view, i) {
+  const at = listed.indexOf(i);
+  const wanted = at >= 0 ? at : ((parseInt(view.get("page")) || 1) - 1) * PAGE;
+  const within = Math.max(0, Math.min(wanted, listed.length - 1));
+  return within - (within % PAGE);
+}
+
+function moveFocus(wasInList, wasAlone) {
   if (!list.offsetParent) {
     article.focus({ preventScroll: true });
     scrollTo(0, 0);
-  } else if (inList || wasAlone) {
+  } else if (wasInList || wasAlone) {
     markChosen()?.focus();
     if (!wasAlone && article.getBoundingClientRect().top < 0) article.scrollIntoView();
   }
 }
 
-async function refilter() {
+// Shows the view that the address holds.
+async function follow() {
   const mine = ++turn;
+  const view = currentView();
+  const [wasInList, wasAlone] = [list.contains(document.activeElement), !list.offsetParent];
+  const i = index.ids.indexOf(view.get("case"));
+  const lacksCase = view.has("case") && i < 0;
+  const filters = addressOf(changed({ case: null, page: null }));
   form.ariaBusy = "true";
-  $("count").textContent = words.loading;
-  const matches = await matching();
-  if (mine !== turn) return;
-  found = matches;
-  showPage(0);
-  await showCase(found[0]);
+  showInForm(view);
+  describe(view, lacksCase);
+  const isNewList = filters !== listedFor;
+  if (isNewList) {
+    [listedFor, $("count").textContent] = [undefined, words.loading];
+    const numbers = await matching(view);
+    if (mine !== turn) return;
+    [listed, listedFor] = [numbers, filters];
+  }
+  const first = firstRow(view, i);
+  const snippets = (isNewList || first !== start) && showPage(first, view);
+  document.body.classList.toggle("reading", i >= 0);
+  if (view.has("case")) await showCase(lacksCase ? undefined : i);
+  else await showCase(wasAlone && rows.some((each) => each.i === chosen) ? chosen : listed[start]);
+  moveFocus(wasInList, wasAlone);
+  await snippets;
   if (mine === turn) form.ariaBusy = "false";
 }
 
-function filtersChanged() {
-  if (location.hash) history.replaceState(null, "", "#");
-  refilter();
-}
-
-form.addEventListener("input", filtersChanged);
-// The event comes before the fields are emptied.
-form.addEventListener("reset", () => setTimeout(filtersChanged));
+form.addEventListener("input", ({ target }) => {
+  // Typing adds one step to the history, and not one for each letter.
+  const replace = target.matches("input") && currentView().has(target.name) && !currentView().has("case");
+  go(changed({ [target.name]: controls.get(target.name).read(), case: null, page: null }), { replace });
+});
+form.addEventListener("reset", () => go(new URLSearchParams()));
 form.addEventListener("submit", (event) => event.preventDefault());
-$("previous").onclick = () => showPage(start - PAGE);
-$("next").onclick = () => showPage(start + PAGE);
+$("previous").onclick = () => go(changed({ case: null, page: pageOf(start - PAGE) }));
+$("next").onclick = () => go(changed({ case: null, page: pageOf(start + PAGE) }));
 addEventListener("hashchange", follow);
 addEventListener("keydown", (event) => {
   if (event.ctrlKey || event.metaKey || event.altKey || event.target.matches("input, select")) return;
@@ -136,8 +134,9 @@ addEventListener("keydown", (event) => {
 
 const lackingTexts = index.textOf.filter((number) => number === null).length;
 $("lacking").textContent = [
-  lackingTexts && say(words.lackingTexts, lackingTexts, index.ids.length),
+  !hasTexts && words.noTexts,
+  hasTexts && lackingTexts && say(words.lackingTexts, lackingTexts, index.ids.length),
   index.lackingRequests && say(words.lackingRequests, index.lackingRequests),
 ].filter(Boolean).join(" ");
-await refilter();
+$("holds-text").hidden = !hasTexts && !requests.chunks.length && !replies.chunks.length;
 await follow();

@@ -17,14 +17,17 @@ from judgetrial.common.hashing import encode
 from judgetrial.common.records import DEFECT, CaseRecord, Evaluation, Record
 from judgetrial.evidence.responses import Response
 from judgetrial.plan.manifest import read_texts
+from judgetrial.policies.frozen import Policy
 from judgetrial.report.browser.chunks import ChunkStore
-from judgetrial.report.browser.index import CaseRoute, Index
+from judgetrial.report.browser.index import Index
+from judgetrial.report.browser.routes import CaseRoute, cascade_facts, case_routes, reason
+from judgetrial.report.fonts import hangul_style
 from judgetrial.scoring.results import Results
 from judgetrial.scoring.tables import ScoredTables
 from judgetrial.scoring.windows import JoinedResponse, join_windows
 from judgetrial.settings.questions import Text
 
-SCRIPTS = ("chunks.js", "dom.js", "filters.js", "case.js", "main.js")
+SCRIPTS = ("chunks.js", "dom.js", "address.js", "filters.js", "route.js", "case.js", "row.js", "main.js")
 
 
 class _Reply(Record):
@@ -33,7 +36,11 @@ class _Reply(Record):
 
 
 def write_browser(
-    path: Path, results: Results, tables: ScoredTables, response_files: Iterable[Path | str]
+    path: Path,
+    results: Results,
+    tables: ScoredTables,
+    response_files: Iterable[Path | str],
+    policy: Policy | None,
 ) -> None:
     """Write `cases.html`: every case with its text, each judge's answer, and the raw requests and replies."""
     study, layout = results.study, results.loaded.layout
@@ -41,26 +48,26 @@ def write_browser(
     head = jinja2.Template(_asset("page.html"), autoescape=True, trim_blocks=True).render(
         study=study, title=study.title or layout.name, words=words, style=_asset("page.css")
     )
-    shadow = bool(study.cascade and study.cascade.shadow)
     recorded = [name for name, judge in study.judges.items() if not judge.makes_calls]
     with path.open("wb") as page:
         page.write(head.encode())
         stores = [ChunkStore(page, name) for name in ("texts", "replies", "requests", "cases", "index")]
         texts, replies, requests, cases, start = stores
         text_of = _store_texts(texts, results)
-        index = Index(results, tables)
+        index = Index(results, tables, case_routes(study, tables))
         _store_cases(
             cases,
             requests,
             results,
             index,
             _store_replies(replies, response_files),
+            policy,
         )
         about = {
             "words": words,
             "tasks": _tasks(results),
             "textOf": text_of,
-            "shadow": shadow,
+            "cascade": cascade_facts(study, tables, policy),
             "defect": DEFECT,
             "recorded": recorded,
             "lackingRequests": sum(each.judge not in recorded for each, _ in results.asked())
@@ -69,6 +76,8 @@ def write_browser(
         start.add(encode(index.data() | about))
         for store in stores:
             store.flush()
+        letters = "".join(letter for store in stores for letter in store.letters)
+        page.write(hangul_style(head + letters).encode())
         page.write(f'<script type="module">\n{"".join(map(_asset, SCRIPTS))}</script>\n'.encode())
 
 
@@ -117,6 +126,7 @@ def _store_cases(
     results: Results,
     index: Index,
     replies: Mapping[str, int],
+    policy: Policy | None,
 ) -> None:
     """Write each case's labels, route, answers and requests into the page, and add it to the index."""
     asked = defaultdict(list)
@@ -138,7 +148,7 @@ def _store_cases(
         index.add(case)
         windows = ((e, results.responses[e.id]) for e in evaluations if e.window)
         joined = [_answers(e, response) for e, response in join_windows(results.manifest, windows)]
-        facts = _facts(case, index.routes.get(case.id)) | {"joined": joined}
+        facts = _facts(case, index.routes.get(case.id), policy) | {"joined": joined}
         store.add(encode((facts, [shown(e) for e in evaluations])))
 
 
@@ -164,7 +174,7 @@ def _window(evaluation: Evaluation) -> tuple[int, int, int, int] | None:
     return evaluation.window, evaluation.windows, evaluation.first_step, evaluation.last_step
 
 
-def _facts(case: CaseRecord, row: CaseRoute | None) -> dict[str, Any]:
+def _facts(case: CaseRecord, row: CaseRoute | None, policy: Policy | None) -> dict[str, Any]:
     """A case's labels, checks and route, as its page shows them."""
     return {
         "gold": case.gold,
@@ -173,7 +183,15 @@ def _facts(case: CaseRecord, row: CaseRoute | None) -> dict[str, Any]:
         "checks": list(case.checks.items()),
         "ambiguous": case.ambiguous,
         "read": f"{1 - case.cut_share:.1%}" if case.cut_share else None,
-        "cascade": row and (row.route, row.decision, row.score, row.gold),
+        "cascade": row
+        and {
+            "route": row.route,
+            "reason": reason(policy, row),
+            "score": row.score,
+            "first": row.first,
+            "decision": row.decision,
+            "correct": row.correct,
+        },
     }
 
 

@@ -16,6 +16,7 @@ import msgspec
 from judgetrial.common.hashing import digest, encode
 from judgetrial.inputs.cases.filled_sheet import NOTE, SKIP_WORDS
 from judgetrial.inputs.values import fold
+from judgetrial.report.fonts import hangul_style
 from judgetrial.report.labelling.keys import answer_keys
 from judgetrial.settings.questions import Question, Text
 
@@ -89,7 +90,9 @@ def write_labelling_page(
         script="".join(map(_asset, SCRIPTS)),
     )
     path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(page + "\n", encoding="utf-8", newline="\n")
+    # The page holds its data with Korean letters escaped.
+    font = hangul_style(page + encode(data).decode())
+    path.write_text(f"{page}\n{font}", encoding="utf-8", newline="\n")
 
 
 def _asset(name: str) -> str:
