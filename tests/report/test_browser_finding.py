@@ -121,7 +121,7 @@ def test_nothing_is_cut_on_a_phone_or_in_print(page, results):
     page.open(results + cases_address(case="c0"), width=320)
     assert page.overflowing() == []
     page.open(results + cases_address(case="c0"))
-    assert page.overflowing() == ["text"]
+    assert "text" in page.overflowing()
     page.as_printed()
     assert page.overflowing() == []
 

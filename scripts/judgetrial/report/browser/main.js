@@ -112,10 +112,14 @@ async function follow() {
   if (mine === turn) form.ariaBusy = "false";
 }
 
+function filterBy({ name }, replace) {
+  go(changed({ [name]: controls.get(name).read(), case: null, page: null }), { replace });
+}
+
+form.addEventListener("change", ({ target }) => target.matches("select") && filterBy(target, false));
 form.addEventListener("input", ({ target }) => {
   // Typing adds one step to the history, and not one for each letter.
-  const replace = target.matches("input") && currentView().has(target.name) && !currentView().has("case");
-  go(changed({ [target.name]: controls.get(target.name).read(), case: null, page: null }), { replace });
+  if (target.matches("input")) filterBy(target, currentView().has(target.name) && !currentView().has("case"));
 });
 form.addEventListener("reset", () => go(new URLSearchParams()));
 form.addEventListener("submit", (event) => event.preventDefault());
