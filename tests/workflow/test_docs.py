@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+import judgetrial
 from judgetrial.study.load import load_study
 from support import CHECKOUT
 from support.project import Project
@@ -21,6 +22,12 @@ def blocks(page, language=None):
     return [
         block for block in BLOCK.findall(page.read_text(encoding="utf-8")) if language in (None, block[0])
     ]
+
+
+def anchors(page):
+    """The addresses that GitHub gives a page's headings."""
+    headings = re.findall(r"^#+ (.+)$", page.read_text(encoding="utf-8"), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
 def follow(project, found):
@@ -99,6 +106,20 @@ def test_a_second_week_follows_the_first(project, server):
     assert len(watch.table("routing.csv", "week-02")) == len(runs) - 4
 
 
+@pytest.mark.slow
+def test_the_readme_shows_the_shipped_verdict_and_its_figure(project):
+    folder = shutil.copytree(CHECKOUT / "resources/studies/mmlu", project.layout("mmlu").folder)
+    report = judgetrial.run(folder).report()
+    verdict = report.with_suffix(".md").read_text(encoding="utf-8")
+    quoted = re.findall(
+        r"^> (?:- )?(.+)$", (CHECKOUT / "README.md").read_text(encoding="utf-8"), re.MULTILINE
+    )
+    assert quoted
+    assert [line for line in quoted if line not in verdict] == []
+    figure = report.parent / "figures/options.png"
+    assert (DOCS / "mmlu-options.png").read_bytes() == figure.read_bytes(), f"Copy {figure} over it"
+
+
 def test_the_references_example_is_a_valid_study(project):
     project.write(next(text for *_, text in blocks(DOCS / "studies.md", "yaml") if "tasks:" in text))
     assert list(load_study(project.layout()).study.stage_judges) == ["2", "4"]
@@ -108,5 +129,7 @@ def test_the_references_example_is_a_valid_study(project):
     "page", [CHECKOUT / "README.md", *sorted(DOCS.glob("*.md"))], ids=lambda page: page.name
 )
 def test_links_lead_somewhere(page):
-    links = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text(encoding="utf-8"))
-    assert [link for link in links if not (page.parent / link).exists()] == []
+    links = re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8"))
+    targets = [(page.parent / (file or page.name), anchor) for file, anchor in links]
+    assert [path for path, _ in targets if not path.exists()] == []
+    assert [(path, anchor) for path, anchor in targets if anchor and anchor not in anchors(path)] == []
