@@ -128,6 +128,9 @@ def test_nothing_that_quotes_a_case_reaches_the_copy_or_its_results(project, ser
     links = re.findall(r'<a href="(.+?)"', (results / "index.html").read_text("utf-8"))
     assert "s/report.html" in links
     assert [link for link in links if not (results / link).exists()] == []
+    links = re.findall(r'<a href="(.+?)"', (results / "s" / "report.html").read_text("utf-8"))
+    assert "../index.html" in links
+    assert [link for link in links if not (results / "s" / link).exists()] == []
     copy.snakemake("report", "--cores", "2")
     assert "rebuild byte for byte" in copy.judgetrial("verify")
     assert "published copy" in (copy.layout().results / "report.md").read_text()

@@ -1,5 +1,6 @@
 """What `run()` returns."""
 
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -8,6 +9,7 @@ import msgspec
 import pandas as pd
 
 from judgetrial.common.errors import UserError
+from judgetrial.common.layout import Layout
 from judgetrial.steps.build import Build
 from judgetrial.steps.build_lock import holding_build_lock
 from judgetrial.steps.queue import QUEUE, QUEUE_REVIEW
@@ -81,11 +83,12 @@ class Result:
         return Verdict("\n".join(verdict_lines(self._build.article)))
 
     def report(self) -> Path:
-        """Write the report, its figures and the case browser, and return the path of report.html."""
+        """Write the report, its figures, the case browser and the index, and return the path of report.html."""
         with holding_build_lock(self._build.layout):
             if not self._article_file.exists() or self._article_file.read_bytes() != self._article_json:
                 raise UserError(f"{self.folder} has changed since this result was made. Call run() again.")
             run_in_turn(page_jobs(self._build))
+        _write_index(self._build.layout)
         return Job(DRAW, self._build).output("html")
 
     def __repr__(self) -> str:
@@ -95,6 +98,20 @@ class Result:
         from judgetrial.report.summary import summary_html
 
         return summary_html(self._build.article)
+
+
+def _write_index(layout: Layout) -> None:
+    """Write the index that a report links to, over every study of the project that has a report."""
+    from judgetrial.analysis.article import read_article
+    from judgetrial.report.index import write_index
+
+    articles = []
+    for report in sorted(layout.results.parent.glob("*/report.html")):
+        # Another study's results may be half built, or those of an earlier version.
+        with suppress(FileNotFoundError, msgspec.DecodeError):
+            articles.append(read_article(report.with_name("article.json")))
+    copies = {article.study for article in articles if layout.of(article.study).is_copy}
+    write_index(articles, layout.results.parent, copies)
 
 
 def page_jobs(build: Build) -> list[Job]:
