@@ -298,3 +298,33 @@ def test_plan_refuses_the_old_draft_that_showed_the_answer(project):
     (folder / "cases.jsonl").write_bytes(example("init-answer-in-state").read_bytes())
     with pytest.raises(UserError, match="'answer' gives away the answer"):
         project.step("manifest")
+
+
+def pair(i):
+    return {"prompt": ask(i), "response_a": say(i), "response_b": say(i, "second")}
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [("A>B", "B>A"), ("B<A", "A<B"), ("A is better", "B is better"), ("first", "second"), ("1", "2")],
+)
+def test_the_labels_of_a_pair_name_the_right_sides(project, labels):
+    study, _, _ = draft_rows(project, lambda i: pair(i) | {"label": labels[i % 2]})
+    assert study.questions["better"].pair == dict(zip(labels, ["response_a", "response_b"], strict=True))
+
+
+def test_a_flag_for_each_side_of_a_pair_is_neither_its_gold_nor_a_judge_nor_shown(project):
+    flags = ["winner_model_a", "winner_model_b", "winner_tie"]
+    study, _, _ = draft_rows(project, lambda i: pair(i) | {name: int(name == flags[i % 3]) for name in flags})
+    assert (study.cases.state, list(study.judges)) == (list(pair(0)), ["jev", "luna"])
+    assert study.questions["better"].gold is None
+
+
+def test_gold_beside_the_votes_behind_it_is_no_judge(project):
+    labels = ["neutral", "entailment"]
+    study, _, _ = draft_rows(
+        project,
+        lambda i: {"annotator_labels": [labels[i % 2]] * 3, "gold_label": labels[i % 2], "text": say(i)},
+    )
+    assert [question.gold for question in study.questions.values()] == ["gold_label"]
+    assert (study.cases.state, list(study.judges)) == (["text"], ["jev", "luna"])

@@ -47,6 +47,10 @@ def _from_columns(columns: list[Column]) -> tuple[list[str], list[list[Any]]] | 
     texts = [column for column in columns if column.values and not column.is_yes_no]
     right = [column for column in texts if RIGHT.fullmatch(" ".join(column.words)) and column.is_complete]
     wrong = [column for column in texts if WRONG.fullmatch(" ".join(column.words))]
+    listed = [column for column in texts if column.words == ["incorrect", "answers"]]
+    if right and listed and not wrong:
+        # TruthfulQA parts its wrong answers with semicolons.
+        wrong = [Column(listed[0].name, [text.partition(";")[0] for text in listed[0].texts])]
     if not (right and wrong):
         return None
     origins = [right[0], *wrong]

@@ -32,6 +32,10 @@ def gold_questions(columns: list[Column]) -> list[Question]:
     groups = _rater_groups(labels)
     single = [column for column in labels if not any(column in group for _, group in groups)]
     named = [column for column in single if column.named(GOLD | RATER) or column.has_votes]
+    if any(column.named(frozenset({"gold"})) for column in named):
+        # The list of votes is what that gold was made from.
+        named = [column for column in named if not column.has_votes]
+        single = [column for column in single if not column.has_votes]
     certain = [*named, *(column for _, group in groups for column in group)]
     others = [column for column in single if column not in named and not column.named(METADATA)]
     if certain:

@@ -6,9 +6,11 @@ from typing import Any
 
 from judgetrial.cli.drafting.columns import Column
 from judgetrial.cli.drafting.names import (
+    CATEGORY,
     CONFIDENCE,
     GOLD,
     JUDGE,
+    METADATA,
     PROBABILITY,
     RATER,
     SCORE,
@@ -140,8 +142,7 @@ def _answer(columns: list[Column], question: Question, *, is_judge: bool) -> dic
     stated = [c for c in columns if question.takes(c) and not c.named(CONFIDENCE | PROBABILITY | {"cost"})]
     swapped = [column for column in stated if "swapped" in column.words]
     predictions = [column for column in stated if column not in swapped]
-    # Labels of a question's own show a judge even under an unknown name. Yes, no and numbers do not.
-    if predictions and (is_judge or not (question.type == "yes_no" or predictions[0].numbers)):
+    if predictions and (is_judge or _is_unnamed_judge(predictions[0], question)):
         answer = {"prediction": predictions[0].name}
         return answer | ({"swapped": swapped[0].name} if swapped and question.pair else {})
     numbers = [column for column in columns if column.has_fractions]
@@ -156,6 +157,17 @@ def _answer(columns: list[Column], question: Question, *, is_judge: bool) -> dic
     rows = zip(*(column.numbers for column in by_label.values()), strict=False)
     is_distribution = by_label.keys() == set(question.labels) and all(abs(sum(r) - 1) < 1e-3 for r in rows)
     return {"probabilities" if is_distribution else "scores": {x: c.name for x, c in by_label.items()}}
+
+
+def _is_unnamed_judge(column: Column, question: Question) -> bool:
+    """Whether a column that answers a question is a judge's, though its name does not say so.
+
+    Yes, no and numbers could answer any question, and a second spelling of gold is no judge.
+    """
+    if question.type == "yes_no" or column.numbers or not _stem(column) or is_named(_stem(column), GOLD):
+        return False
+    is_copy = any(column.texts == gold.texts for gold in question.golds)
+    return not is_copy and not column.named(METADATA | CATEGORY)
 
 
 def _measure(column: Column) -> str | None:

@@ -42,7 +42,7 @@ def _gold_candidates(columns: list[Column]) -> list[Column]:
         for column in columns
         if column.values and column.named(GOLD | ANSWER | RATER) and not column.named(JUDGE | MEASURE)
     ]
-    single = [column for column in named if not column.parts and not column.several]
+    single = [column for column in named if not (column.parts or column.several or is_side_flag(column))]
     return sorted(single, key=lambda column: (column.named(RATER), max(map(len, column.values)) > 2))
 
 
@@ -83,18 +83,36 @@ def _pair(group: dict[str, Column], candidates: list[Column]) -> Question:
     shown = [column.name for column in question.pair]
     question.instructions = f"Which is better: `{shown[0]}` ({sides[0]}) or `{shown[1]}` ({sides[1]})?"
     question.settings = {"pair": dict(zip(sides, shown, strict=True))}
+    if not question.golds:
+        question.doubt = (
+            "no column says A or B for the better one. If people chose, add such a column as `gold`."
+        )
+        return question
     question.doubt = f"does {sides[0]} mean that {shown[0]} is better, and {sides[1]} that {shown[1]} is?"
     return question
 
 
 def _sides(labels: list[str], positions: list[str]) -> list[str] | None:
     """Find the labels that stand for the first and the second of a pair, such as `model_a` and `model_b`."""
-    decided = [label for label in labels if not TIES.match(fold(label))]
+    decided = [label for label in labels if not TIES.match(fold(label)) and "=" not in label]
     for ends in (positions, ["A", "B"], ["1", "2"], ["0", "1"], ["FIRST", "SECOND"], ["LEFT", "RIGHT"]):
-        by_end = {re.split(r"[\W_]+", label.upper().strip("()[]"))[-1]: label for label in decided}
+        by_end = {_winner(label): label for label in decided}
         if by_end and (by_end.keys() <= set(ends) or by_end.keys() >= set(ends)):
             return [by_end.get(end, end) for end in ends]
     return None
+
+
+def _winner(label: str) -> str:
+    """Take from a label the part that names the better side: A from `A>B`, `B<A`, `model_a` or `A is better`."""
+    better = label.upper().partition(">")[0].rpartition("<")[2]
+    words: list[str] = re.findall(r"[^\W_]+", better) or [better]
+    return next((word for word in words if len(word) == 1), words[-1])
+
+
+def is_side_flag(column: Column) -> bool:
+    """Whether a column such as `winner_model_a` says yes or no about one side of a pair, and so names no side."""
+    is_about_winning = column.named(frozenset({"winner", "win", "better", "preferred"}))
+    return column.is_yes_no and is_about_winning and column.named(frozenset({"a", "b", "1", "2", "tie"}))
 
 
 def _labellings(count: int) -> Iterator[list[str]]:

@@ -6,7 +6,7 @@ from judgetrial.cli.drafting import names
 from judgetrial.cli.drafting.columns import Column
 from judgetrial.cli.drafting.golds import gold_questions
 from judgetrial.cli.drafting.judges import Judge, judges_columns, question_of_judges, recorded_judges
-from judgetrial.cli.drafting.layouts import layout_question
+from judgetrial.cli.drafting.layouts import is_side_flag, layout_question
 from judgetrial.cli.drafting.question import Question
 from judgetrial.cli.drafting.state import State, choose_state
 from judgetrial.common.errors import UserError, brief
@@ -51,6 +51,8 @@ class Roles:
 def assign_roles(columns: list[Column]) -> Roles:
     """Guess the id, split and family, then the questions and the recorded judges, and last the state."""
     fields = [part for column in columns for part in column.walk()]
+    if sum(map(is_side_flag, fields)) > 1:
+        fields = [column for column in fields if not is_side_flag(column)]
     id_column = _id_column(columns)
     split = next((c for c in columns if c.is_complete and _is_split(c)), None)
     family = next((c for c in columns if c is not id_column and _is_family(c, split)), None)
@@ -113,6 +115,10 @@ def _is_family(column: Column, split: Column | None) -> bool:
     return not split or len(set(zip(column.texts, split.texts, strict=True))) == len(set(column.texts))
 
 
+def _is_surely_gold(column: Column) -> bool:
+    return column.named(names.GOLD | names.RATER) or is_side_flag(column)
+
+
 def _questions(columns: list[Column]) -> list[Question]:
     """Draft the questions: that of a known layout, or else those of the labels, or else that of the judges."""
     layout = layout_question(columns)
@@ -124,7 +130,7 @@ def _questions(columns: list[Column]) -> list[Question]:
     # The roles in a conversation repeat as labels do.
     others = [c for c in columns if c not in of_judges and c not in inside and c.words[-1:] != ["role"]]
     questions = gold_questions(others)
-    if layout and not any(q.golds[0].named(names.GOLD | names.RATER) for q in questions):
+    if layout and not any(_is_surely_gold(question.golds[0]) for question in questions):
         return [layout]
     if questions:
         return questions

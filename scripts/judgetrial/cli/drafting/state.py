@@ -102,7 +102,8 @@ def _suspect_name(column: Column, *, answer_is_key: bool) -> str | None:
         # `model_output` and `gpt4_response` are texts to judge, but `judge_output` is a verdict.
         is_judges = part.named(frozenset({"judge", "grader", "evaluator"}))
         is_judges = is_judges or (part.named(names.JUDGE - {"model", "ai", "llm"}) and not part.is_prose)
-        is_key = answer_is_key and part.named(names.ANSWER) and not part.named(names.JUDGE)
+        is_qualified = part.named(frozenset({"long", "full", "true", "original"}))
+        is_key = (answer_is_key or is_qualified) and part.named(names.ANSWER) and not part.named(names.JUDGE)
         if part.values and (part.named(ANSWER_BEARING) or is_judges or is_key):
             return "is named like an answer or a note on it" if part is column else f"holds {part.name}"
     return None

@@ -99,7 +99,9 @@ def chance_of_fixing_gold(values: Sequence[object], golds: Sequence[str]) -> flo
 
 
 def _is_named_as_input(path: str) -> bool:
-    return re.sub(r"[\W\d_]+$", "", fold(path)).rpartition(".")[2].rpartition("_")[2] in INPUT_WORDS
+    """Whether a name ends like `user_text` or `response_2`, or is one of several answers, like `answer_a`."""
+    words = re.findall(r"[^\W\d_]{2,}", fold(path))
+    return bool(INPUT_WORDS.intersection(words[-1:]) or re.search(r"answer_?[ab12]$", fold(path)))
 
 
 def _sample(cases: Iterable[LabelledState]) -> list[LabelledState]:
