@@ -176,6 +176,17 @@ def test_warnings_and_caveats_are_never_folded(article_of):
         assert phrase in text
 
 
+def test_a_brief_answer_keeps_the_warning_about_a_lone_judge(article_of):
+    assert "Do not rely on it yet" in " ".join(brief_lines(article_of("alone")))
+
+
+def test_judges_that_only_guess_are_not_said_to_lose_nothing(article_of):
+    article = article_of("simple")
+    article.verdicts = [replace(article.verdicts[0], use="undecided", reason="no_better_than_guessing")]
+    text = page_of(article).text
+    assert "Deploy neither" in text and "would lose" not in text
+
+
 def test_the_recommended_option_is_not_folded_among_many(article_of):
     article = article_of("simple")
     verdict = article.verdicts[0]

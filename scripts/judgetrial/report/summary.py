@@ -21,7 +21,7 @@ def brief_lines(article: Article) -> list[str]:
     view = View(article)
     lines = rates.headlines(view)
     for statement in verdict.statements(view):
-        briefs = " ".join(f"{fact.heading}: {fact.brief}." for fact in statement.facts if fact.brief)
+        briefs = " ".join(fact.brief_line for fact in statement.facts)
         lines += [statement.advice, briefs]
     return [line for line in [*lines, *warnings.undermining(view)] if line]
 

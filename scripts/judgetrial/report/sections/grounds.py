@@ -28,6 +28,11 @@ class Fact(NamedTuple):
         brief = [f"{self.brief}."] if self.brief else []
         return " ".join([f"{self.heading}:", *brief, *self.sentences])
 
+    @property
+    def brief_line(self) -> str:
+        """The fact in a few words or, if it has no brief form, whole."""
+        return f"{self.heading}: {self.brief}." if self.brief else self.line
+
 
 def option_name(view: View, verdict: Verdict) -> str:
     """Name the option that a verdict is about: one judge, or the cascade."""
@@ -73,6 +78,10 @@ def _quality_facts(view: View, verdict: Verdict) -> list[Fact]:
         return [Fact(say("fact.sure"), "", list(_of_one_judge(view, verdict, option)))]
     if not (option and option.loss):
         return [Fact(say("fact.why"), "", list(words.certainty(option)))]
+    if verdict.reason == "no_better_than_guessing":
+        # A small loss against a judge that only guesses would read as good news.
+        sentences = [*words.comparison(option, option.loss), *words.certainty(option)]
+        return [Fact(say("fact.why"), say("brief.guessing"), sentences)]
     is_recommended = verdict.reason == "within_margin"
     if is_recommended and option.margin:
         losses, certainty = words.recall_losses(option), words.recall_certainty()

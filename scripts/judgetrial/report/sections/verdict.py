@@ -64,7 +64,11 @@ def _in_practice(view: View, verdict: Verdict) -> list[str]:
     if verdict.use == "cascade" and cascade and cascade.policy:
         if cascade.origin == "pile":
             return [say("practice.pile")]
-        return [*routing_rules(view, cascade, cascade.policy), say("practice.exact_rule")]
+        rules = routing_rules(view, cascade, cascade.policy)
+        # A certified bound on false clears says this itself.
+        if "clear" in cascade.policy.thresholds and "false_clear" not in cascade.policy.bounds:
+            rules.append(say("cascade.not_approval"))
+        return [*rules, say("practice.exact_rule")]
     if verdict.reason == "no_better_than_guessing":
         return [say("practice.neither")]
     sentences = []
