@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
+from itertools import chain
 from numbers import Number
 from pathlib import Path
 
@@ -15,27 +15,29 @@ def write_csv(
     path: Path, columns: Sequence[str], rows: Iterable[Sequence[object]], *, for_people: bool = False
 ) -> None:
     """Write rows as a UTF-8 CSV file with LF. `for_people` adds the byte-order mark that Excel needs."""
-    text_cell = lru_cache(maxsize=4096)(_text_cell)
+    write_cells(path, columns, (map(csv_cell, row) for row in rows), for_people=for_people)
 
-    def cell(value: object) -> str:
-        if type(value) is str:
-            # Long texts seldom repeat, and would fill the memory.
-            return text_cell(value) if len(value) < 1000 else _text_cell(value)
-        if value is None:
-            return ""
-        # The first test is only quicker. NumPy's numbers and decimals stay numbers too.
-        if type(value) in (int, float) or isinstance(value, Number):
-            return str(value)
-        return text_cell(str(value))
 
-    def line(row: Sequence[object]) -> str:
-        # Readers skip a blank line, so a lone empty cell is quoted.
-        return (",".join(map(cell, row)) or '""') + "\n"
-
+def write_cells(
+    path: Path, columns: Sequence[str], rows: Iterable[Iterable[str]], *, for_people: bool = False
+) -> None:
+    """Write a CSV file as `write_csv` does, from rows whose values have already been through `csv_cell`."""
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("w", encoding="utf-8-sig" if for_people else "utf-8", newline="") as stream:
-        stream.write(line(columns))
-        stream.writelines(map(line, rows))
+        # Readers skip a blank line, so a lone empty cell is quoted.
+        stream.writelines((",".join(row) or '""') + "\n" for row in chain([map(csv_cell, columns)], rows))
+
+
+def csv_cell(value: object) -> str:
+    """Write any value as a CSV cell. None is empty, and a number is never guarded."""
+    if type(value) is str:
+        return _text_cell(value)
+    if value is None:
+        return ""
+    # The first test is only quicker. NumPy's numbers and decimals stay numbers too.
+    if type(value) in (int, float) or isinstance(value, Number):
+        return str(value)
+    return _text_cell(str(value))
 
 
 def unguard(text: str) -> str:

@@ -9,9 +9,9 @@ import pandas as pd
 
 from judgetrial.common.draws import Draw
 from judgetrial.common.files import write_json
-from judgetrial.common.frames import plain_rows
+from judgetrial.common.frames import csv_rows
 from judgetrial.common.records import Audit, Record, Shape, SourceRecord
-from judgetrial.common.sheets import write_csv
+from judgetrial.common.sheets import write_cells
 from judgetrial.scoring.amendments import Change
 from judgetrial.scoring.reading import Reading
 
@@ -103,7 +103,7 @@ class ScoredTables:
 
 def write_table(frame: pd.DataFrame, folder: Path, name: str) -> None:
     """Write a table for users: as CSV for any program, and as Parquet, which keeps its types."""
-    write_csv(folder / f"{name}.csv", list(frame.columns), plain_rows(frame))
+    write_cells(folder / f"{name}.csv", list(frame.columns), csv_rows(frame))
     frame.to_parquet(folder / f"{name}.parquet", index=False)
 
 
