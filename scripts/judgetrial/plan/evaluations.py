@@ -103,10 +103,10 @@ def _recorded_answers(slot: Slot, table: RecordedTable) -> Iterator[tuple[int, b
             answer = table.answer(
                 slot.case.record, slot.prompt.questions, slot.condition, "", repeat, swapped=slot.swapped
             )
-            yield repeat, encode(answer)
+            yield repeat, answer
         elif table.covers(variant, repeat) and (not slot.added or table.has_rows_for(variant)):
             answer = table.answer(slot.case.record, slot.prompt.questions, slot.condition, variant, repeat)
-            yield repeat, encode(answer)
+            yield repeat, answer
 
 
 def _evaluation(slot: Slot, judge: str, repeat: int, body: bytes, window: int = 0) -> Evaluation:
@@ -129,6 +129,7 @@ def _slots(study: Study, tasks: dict[str, TaskCases], lock: Manifest | None) -> 
     """Everything that a study asks, in the manifest's order: each case, its variants and its cascade; then reruns."""
     for name, task in study.all_tasks.items():
         added, orders = _added_swaps(study, name, lock), second_orders(study, task)
+        variants = study.variants | added
         for condition, languages in study.conditions_of(task).items():
             prompter = Prompter(task, languages)
             routed = CASCADE in study.stage_judges and _cascades(study, task, condition)
@@ -146,9 +147,10 @@ def _slots(study: Study, tasks: dict[str, TaskCases], lock: Manifest | None) -> 
                     prompter=prompter,
                 )
                 yield slot
-                baseline = slot._replace(stage=str(task.stage), judges=study.baseline_judges)
-                for varied_slot in _variants(baseline, study.variants | added, orders):
-                    yield varied_slot._replace(added=varied_slot.variant in added)
+                if variants:
+                    baseline = slot._replace(stage=str(task.stage), judges=study.baseline_judges)
+                    for varied_slot in _variants(baseline, variants, orders):
+                        yield varied_slot._replace(added=varied_slot.variant in added)
                 if routed and not is_dev and not failed_check(study, case.record):
                     for step in (CASCADE, ESCALATE):
                         judges = study.stage_judges[step]

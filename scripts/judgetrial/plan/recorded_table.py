@@ -1,11 +1,12 @@
 """A table of answers that someone already has, read row by row into replies."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Hashable, Mapping
 from functools import cached_property
 from typing import Any
 
 from judgetrial.common.answers import Answer, ParsedReply, Usage
 from judgetrial.common.errors import UserError, brief, suggest
+from judgetrial.common.hashing import encode
 from judgetrial.common.records import CaseRecord, Shape
 from judgetrial.inputs.cases.columns import Cells, names_in
 from judgetrial.inputs.cases.options import read_label
@@ -20,6 +21,9 @@ from judgetrial.providers.recorded import RecordedAnswer, RecordedJudge
 MEASURES = ("input_tokens", "output_tokens", "cost_usd", "latency_ms", "latency_s")
 # The option, by label or description, that equal `scores` choose.
 TIE = "tie"
+NO_ROW = encode(ParsedReply("missing", "the table has no row for this case", billable=False))
+# How many replies are kept for the rows that repeat them.
+REMEMBERED = 4096
 
 
 class RecordedTable:
@@ -54,6 +58,18 @@ class RecordedTable:
         )
         self.answers = {q: self._columns(judge.answers.get(q, q)) for q in sorted(questions)}
         self.swapped = {q: self._columns(given.swapped) for q, given in self.answers.items() if given.swapped}
+        # A large table is mostly the cases' text, which no answer needs.
+        table.rows = _narrowed(table.rows, self._columns_to_read())
+        self._known: dict[Hashable, tuple[Mapping[str, WordedQuestion], bytes]] = {}
+
+    def _columns_to_read(self) -> list[str]:
+        """List the columns that are still needed once each row has been given its key."""
+        columns = [*self.column.values(), self.cells.optional(self.judge.variant, self.setting)]
+        for given in [*self.answers.values(), *self.swapped.values()]:
+            columns += [given.prediction, given.probability, given.gold_probability, given.confidence]
+            columns += [given.score, *given.probabilities.values(), *given.scores.values()]
+            columns.append(_verdict_column(given))
+        return [column for column in dict.fromkeys(columns) if column]
 
     def _columns(self, given: str | RecordedAnswer) -> RecordedAnswer:
         """Match the column names that the settings give for one question to the table's columns."""
@@ -95,8 +111,8 @@ class RecordedTable:
         repeat: int,
         *,
         swapped: Collection[str] = (),
-    ) -> ParsedReply:
-        """Read the row for one evaluation as a reply. Without such a row, its status is `missing`.
+    ) -> bytes:
+        """Read the row for one evaluation as an encoded reply. Without such a row, its status is `missing`.
 
         With `swapped`, the reply holds the answers to these questions in the swapped order, and no others.
         """
@@ -104,8 +120,27 @@ class RecordedTable:
             _row_key(case.id, condition if self.judge.condition else "", variant, repeat)
         )
         if row_number is None:
-            return ParsedReply("missing", "the table has no row for this case", billable=False)
-        self.matched, cells, column = True, self.cells, self.column
+            return NO_ROW
+        self.matched = True
+        # Equal rows are one object, and give the same reply to the same questions.
+        key = (id(self.cells.table.rows[row_number]), tuple(case.gold.items()), tuple(swapped))
+        if (known := self._known.get(key)) and known[0] is questions:
+            return known[1]
+        reply = encode(self._reply(row_number, case, questions, swapped))
+        # A bad cell is reported in every row that has it.
+        if len(self._known) < REMEMBERED and not self.cells.problems:
+            self._known[key] = questions, reply
+        return reply
+
+    def _reply(
+        self,
+        row_number: int,
+        case: CaseRecord,
+        questions: Mapping[str, WordedQuestion],
+        swapped: Collection[str],
+    ) -> ParsedReply:
+        """Read one row's answers, tokens, cost and latency."""
+        cells, column = self.cells, self.column
         tokens, seconds = (
             cells.get(row_number, column["input_tokens"], as_count),
             cells.get(row_number, column["latency_s"], _amount),
@@ -232,6 +267,17 @@ class RecordedTable:
             )
 
 
+def _narrowed(rows: list[dict[str, Any]], columns: list[str]) -> list[dict[str, Any]]:
+    """Copy rows with only these columns. Rows that are then equal become one object."""
+    distinct: dict[str, dict[str, Any]] = {}
+    narrowed = []
+    for row in rows:
+        kept = {column: row.get(column) for column in columns}
+        # Unlike ==, repr tells 1 from True, and a cell may be a list, which has no hash.
+        narrowed.append(distinct.setdefault(repr(kept), kept))
+    return narrowed
+
+
 def _with_log_columns(judge: RecordedJudge, log: logs.LogTable, questions: set[str]) -> RecordedJudge:
     """Point a judge at a log's repeats, and at new columns for what these questions, and no others, took."""
     table = log.with_repeats
@@ -255,6 +301,8 @@ def _verdict_column(given: str | RecordedAnswer) -> str:
 
 def _row_key(case: str, condition: str, variant: str, repeat: int) -> str:
     """The text that identifies a row, and names it in messages. It is empty for a row without a case."""
+    if not (condition or variant or repeat):
+        return case.rstrip(" /")
     return case and " / ".join([case, fold(condition), fold(variant), str(repeat or "")]).rstrip(" /")
 
 

@@ -1,7 +1,7 @@
 """A task's table becomes cases: what a judge may see, apart from what it must not."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import chain, combinations
 from typing import Any
@@ -110,7 +110,9 @@ def _identify(name: str, task: Task, cells: Cells) -> dict[str, int]:
     """Give an id to each row that passes `where`. Maps the id to the row's index."""
     spec, table = task.cases, cells.table
     filters = {table.column(column, "where"): set(map(fold, values)) for column, values in spec.where.items()}
-    kept = (i for i in range(len(table.rows)) if all(fold(cells.text(i, c)) in v for c, v in filters.items()))
+    kept: Iterable[int] = range(len(table.rows))
+    if filters:
+        kept = (i for i in kept if all(fold(cells.text(i, c)) in v for c, v in filters.items()))
     if template := spec.id or table.find("id"):
         id_of = cells.ids(template, "cases.id")
         return cells.unique((i, id_of(i)) for i in kept)
@@ -159,9 +161,10 @@ class _CaseReader:
             }
             for language in dict.fromkeys(condition.content for condition in conditions)
         }
-        self.fixed = {q: question.fixed_options for q, question in task.questions.items()}
-        self.shapes = {
-            q: Shape(question.type, tuple(self.fixed[q])) for q, question in task.questions.items()
+        self.shapes = {q: Shape(each.type, tuple(each.fixed_options)) for q, each in task.questions.items()}
+        self.fixed = {
+            q: CaseOptions(shape, task.questions[q].fixed_options, shape.labels)
+            for q, shape in self.shapes.items()
         }
         self.options: dict[str, dict[str, OptionReader]] = {}
         self.gold: dict[str, list[str]] = {}
@@ -219,14 +222,16 @@ class _CaseReader:
         """Read row `i` as the case with the id `case`."""
         cells, row = self.cells, self.cells.table.rows[i]
         row_states = _RowStates(row, self.state)
-        states, run = dict(row_states), self.packets[i].whole if self.packets else None
+        states = {language: row_states[language] for language in self.state}
+        run = self.packets[i].whole if self.packets else None
         options = {
             q: {language: r.read(i) for language, r in readers.items()} for q, readers in self.options.items()
         }
         if self.packets:
-            self.masked += self.packets[i].masked
+            masked = self.packets[i].masked
         else:
             (states, options), masked = self.redactor.mask_value([states, options])
+        if masked:
             self.masked += masked
         seen = encode([states, options])
         # A run of any length is sent in windows.
@@ -249,19 +254,18 @@ class _CaseReader:
 
     def _add_gold(self, record: CaseRecord, i: int, options: dict[str, dict[str, Options]]) -> None:
         """Add the gold labels of row `i` to its record, with the labels of its own options."""
-        for q, shape in self.shapes.items():
-            about: dict[str, Any] = self.fixed[q]
-            order = list(about)
+        for q, offered in self.fixed.items():
             if q in options:
                 order = next(iter(self.options[q].values())).order(i)
                 about, *others = options[q].values()
                 if any(list(other) != list(about) for other in others):
                     self.cells.note(i, f"the options of {q!r} have other labels in another language")
-                shape = Shape(shape.type, record.labels.setdefault(q, tuple(about)))
+                shape = Shape(offered.shape.type, record.labels.setdefault(q, tuple(about)))
+                offered = CaseOptions(shape, about, order)
             votes: dict[str, str] = {}
             for column in self.gold_readers[q]:
-                votes |= column.votes(i, CaseOptions(shape, about, order))
-            if gold := combined(votes.values(), shape):
+                votes |= column.votes(i, offered)
+            if gold := combined(votes.values(), offered.shape):
                 record.gold[q] = gold
             if votes and (len(self.gold[q]) > 1 or list(votes) != self.gold[q]):
                 record.votes[q] = votes
@@ -276,9 +280,10 @@ class _CaseReader:
             for reader in readers:
                 reader.note_two_readings()
                 if reader.may_count_from_one:
+                    level = brief(self.fixed[q].texts["1"])
                     self.notes.append(
                         f"questions.{q}: {reader.column!r} never holds 0, so it may be counted from one. Levels "
-                        f"are counted from 0, and 1 is read as {brief(self.fixed[q]['1'])}. Give the question "
+                        f"are counted from 0, and 1 is read as {level}. Give the question "
                         "`gold_as: index_from_1` if 1 is the lowest level, or else `gold_as: label`."
                     )
 

@@ -74,6 +74,8 @@ class Redactor:
         # A colour code, such as grep puts around a match, can split a key.
         plain = {text: COLOUR.sub("", text) for text in texts if text}
         secrets = {text: list(self._find(text)) for text in plain.values()}
+        if not any(secrets.values()):
+            return {}, Counter()
         _add_echoes(secrets)
         changed = {}
         kinds: dict[str, str] = {}
