@@ -39,7 +39,7 @@ def read_text(
         raise UserError(f"{name}, line {line}: the encoding is not {error.encoding}. {remedy}") from None
 
 
-def write_whole(path: Path, data: bytes, *, durable: bool = False) -> None:
+def write_whole(path: Path, data: bytes | bytearray, *, durable: bool = False) -> None:
     """Replace a file in one step, so that no reader sees a part of it."""
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{path.name}.{os.getpid()}.{threading.get_ident()}.part")

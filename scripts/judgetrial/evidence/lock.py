@@ -24,13 +24,18 @@ def manifest_hash(manifest: Manifest) -> str:
 def write_manifest(path: Path, manifest: Manifest, *, durable: bool = False) -> None:
     """Set a manifest's hash and write it as JSON, with one case or evaluation to a line so that it diffs well."""
     manifest.sha256 = manifest_hash(manifest)
-    parts = []
+    # One buffer, because every copy of a large manifest takes hundreds of megabytes.
+    text = bytearray(b"{\n")
     for key, value in msgspec.structs.asdict(manifest).items():
         if key in ("cases", "evaluations"):
-            parts.append(b'"%b": [\n%b\n]' % (key.encode(), b",\n".join(map(encode, value))))
+            text += b'"%b": [\n' % key.encode()
+            for position, record in enumerate(value):
+                text += b",\n" + encode(record) if position else encode(record)
+            text += b"\n],\n"
         elif value is not None:
-            parts.append(b'"%b": %b' % (key.encode(), msgspec.json.format(encode(value), indent=1)))
-    write_whole(path, b"{\n" + b",\n".join(parts) + b"\n}\n", durable=durable)
+            text += b'"%b": %b,\n' % (key.encode(), msgspec.json.format(encode(value), indent=1))
+    text[-len(b",\n") :] = b"\n}\n"
+    write_whole(path, text, durable=durable)
 
 
 def read_manifest(path: Path, layout: Layout) -> Manifest:

@@ -40,12 +40,18 @@ def collect_responses(
     recorded_judges = {name for name, judge in study.judges.items() if not judge.makes_calls}
     if recorded_judges:
         answers, frozen = _read_answers(layout, manifest, recorded_judges), layout.lock.exists()
+        # A judge's equal answers give equal responses, which share their parts.
+        first: dict[str, dict[str, Response]] = {judge: {} for judge in recorded_judges}
         for evaluation in manifest.evaluations:
-            if evaluation.judge in recorded_judges:
+            if evaluation.judge not in recorded_judges:
+                continue
+            if same := first[evaluation.judge].get(evaluation.request):
+                evaluation.request = same.request
+                responses[evaluation.id] = msgspec.structs.replace(same, id=evaluation.id)
+            else:
                 price = study.judges[evaluation.judge].price
-                responses[evaluation.id] = _response(
-                    evaluation, answers.get(evaluation.request), price, frozen
-                )
+                response = _response(evaluation, answers.get(evaluation.request), price, frozen)
+                responses[evaluation.id] = first[evaluation.judge][evaluation.request] = response
     return responses
 
 

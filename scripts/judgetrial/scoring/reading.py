@@ -32,6 +32,9 @@ def readings(results: Results, routing: pd.DataFrame) -> Iterator[Reading]:
     """Sum up the reading of each judge that was asked about a run past its bound."""
     study, manifest = results.study, results.manifest
     windows: dict[str, dict[str, int]] = defaultdict(dict)
+    has_cut_runs = any(case.cut_share for case in manifest.cases)
+    if not (has_cut_runs or any(evaluation.windows for evaluation in manifest.evaluations)):
+        return
     for evaluation, _ in results.asked():
         windows[evaluation.judge][evaluation.case] = evaluation.windows
     alone = routing["route"].isin(("clear", "accept")) & (routing["decision"] == "clean")

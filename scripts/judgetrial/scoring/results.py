@@ -76,6 +76,7 @@ def load_results(
         # One copy of each string saves a sixth of a large study's memory.
         response.id, response.request = evaluation.id, evaluation.request
         response.status = sys.intern(response.status)
+        evaluation.judge, evaluation.case = sys.intern(evaluation.judge), manifest.case[evaluation.case].id
         responses[evaluation.id] = response
     refuse(
         f"{layout.shown(layout.results / 'responses')} has no response to these requests:",

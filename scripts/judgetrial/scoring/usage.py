@@ -66,7 +66,8 @@ class CallRow(Record):
 
 def _counted_once(results: Results) -> Iterator[tuple[Evaluation, Response, bool]]:
     """Each evaluation, its response, and whether it only replays a recorded answer. A replay has no calls."""
-    recorded = {name for name, judge in results.study.judges.items() if not judge.makes_calls}
+    cascaded = {each.judge for each in results.manifest.evaluations if each.variant == CASCADE}
+    recorded = {name for name, judge in results.study.judges.items() if not judge.makes_calls} & cascaded
     in_baselines = {
         (each.judge, each.case, each.condition)
         for each in results.manifest.evaluations
