@@ -97,7 +97,7 @@ def test_errors_sort_by_confidence_and_filter_by_question_gold_and_kind(page, re
 
 
 def test_cascade_has_its_own_mistakes_and_the_cases_where_its_judges_differ(page, results):
-    page.open(results + cases_address(judge="cascade", question=DEFECT, mistake="differ"))
+    page.open(results + cases_address(judge="cascade", question=DEFECT, mistake="differ", variant=""))
     assert page.listed() == "c1 c2 c3"
     assert page.listed(route="escalate") == "c2 c3"
     assert page.listed(route="All", mistake="missed defect") == "c4"

@@ -120,20 +120,22 @@ class Index:
             given = labels[answer.condition, answer.variant, answer.repeat, answer.question]
             yield answer, answer.prediction is not None and len(given) > 1
         if row := self.routes.get(case.id):
-            yield self._cascade_answer(case, row), row.judges_differ
+            answer = self._cascade_answer(case, row)
+            yield answer, row.judges_differ
+            if answer.question == self._defect_topics.get(case.task):
+                yield answer._replace(question=DEFECT), row.judges_differ
 
     def _cascade_answer(self, case: CaseRecord, row: CaseRoute) -> _Answer:
         """The cascade's decision, in the labels of the question that it answers."""
         task, shapes = self.study.all_tasks[case.task], self.manifest.shapes[case.task]
         questions = {name: shapes[name] for name in self.study.cascade_questions(task)}
-        topic = topic_name(questions)
         labels = AS_YES_NO if next(iter(questions.values())).type == "noul" else {}
         return _Answer(
             judge=CASCADE,
             condition=self.study.cascade_condition(task),
-            variant=CASCADE,
+            variant="",
             repeat=0,
-            question=DEFECT if len(questions) > 1 or topic == self._defect_topics.get(case.task) else topic,
+            question=DEFECT if len(questions) > 1 else topic_name(questions),
             settled=row.settled,
             prediction=labels.get(row.decision, row.decision),
             gold=labels.get(row.gold, row.gold),

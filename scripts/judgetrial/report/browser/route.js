@@ -16,7 +16,7 @@ function routeRows({ route, reason, score, first, decision, correct }, evaluatio
   const cheap = evaluations.find(({ judge, run: [condition, variant, repeat] }) =>
     judge === cascade.first && condition === cascade.conditions[task] && variant === cascade.variant && repeat === 0);
   const question = cheap && !["pending", "check"].includes(route) && decidingQuestion(cheap);
-  const isScored = score !== null;
+  const isScored = score !== null && cascade.scoreMeaning !== "label";
   // Rounding must not make a score look equal to a threshold that it missed.
   const isClose = isScored && cascade.thresholds.some(([, value]) => value !== null && figure(value) === figure(score));
   const number = isClose ? String : figure;

@@ -114,7 +114,7 @@ def cascade_facts(study: Study, tables: ScoredTables, policy: Policy | None) -> 
 
 
 def _score_meaning(policy: Policy) -> str:
-    """What the routing score is, as a key of `scoreMeanings` in the page's words."""
+    """What the routing score is: a key of `scoreMeanings` in the page's words, or `label` if it says nothing."""
     if policy.scale != "probability":
         return policy.scale
     return "defect" if policy.rules.needs_defect_questions else "answer"
