@@ -165,6 +165,7 @@ class Copier:
             "rounds",
             strata=[renamed(ids) for ids in draw.strata],
             sheet=renamed(draw.sheet),
+            added=renamed(draw.added),
             labelled={question: renamed(ids) for question, ids in draw.labelled.items()},
             skipped={question: renamed(ids) for question, ids in draw.skipped.items()},
         )
