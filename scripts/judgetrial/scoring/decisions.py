@@ -85,7 +85,9 @@ def _decisions(study: Study, manifest: Manifest, answered: Answered) -> Iterator
         for topic, questions in topics[case.task].items():
             decision, score, confidence = signal(response.answers, questions)
             answer = response.answers.get(next(iter(questions)))
-            read_later = any(given.rescued for name, given in response.answers.items() if name in questions)
+            read_later = response.rescued and any(
+                given.rescued for name, given in response.answers.items() if name in questions
+            )
             yield Decision(
                 judge=evaluation.judge,
                 case=case.id,
@@ -104,6 +106,6 @@ def _decisions(study: Study, manifest: Manifest, answered: Answered) -> Iterator
                 vendor_confidence=answer.confidence if answer and not answer.probabilities else None,
                 cost_usd=response.cost_usd,
                 latency_ms=response.ms,
-                rescued=passed_over or (response.rescued and read_later),
-                partial=was_cut or any(name in questions for name in differing),
+                rescued=passed_over or read_later,
+                partial=was_cut or not questions.keys().isdisjoint(differing),
             )

@@ -6,6 +6,7 @@ and round a long number.
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -135,19 +136,20 @@ def _store_cases(
 
     def shown(e: Evaluation) -> dict[str, Any]:
         response = results.responses[e.id]
-        try:
+        request = None
+        if results.study.judges[e.judge].makes_calls:
             # A case's requests lie together, so its text is stored about once however many judges saw it.
-            with open(results.loaded.layout.request(e), "rb", buffering=0) as file:  # noqa: PTH123
+            path = results.loaded.layout.request(e)
+            with suppress(FileNotFoundError), open(path, "rb", buffering=0) as file:  # noqa: PTH123
                 request = requests.add(file.read())
-        except FileNotFoundError:
-            request = None
         return _answers(e, response) | {"request": request, "reply": replies.get(e.id), "window": _window(e)}
 
     for case in results.manifest.cases:
         evaluations = asked.pop(case.id, [])
         index.add(case)
-        windows = ((e, results.responses[e.id]) for e in evaluations if e.window)
-        joined = [_answers(e, response) for e, response in join_windows(results.manifest, windows)]
+        joined = []
+        if windows := [(e, results.responses[e.id]) for e in evaluations if e.window]:
+            joined = [_answers(e, response) for e, response in join_windows(results.manifest, windows)]
         facts = _facts(case, index.routes.get(case.id), policy) | {"joined": joined}
         store.add(encode((facts, [shown(e) for e in evaluations])))
 
