@@ -67,7 +67,7 @@ def test_the_verdict_sets_the_option_beside_the_reference_and_ranks_them(article
         "On 60 labelled cases, jev was right on 85% and luna on 96.7%. "
         "Of the 30 cases labelled “yes”, jev found 23 (recall 76.7%) and luna found 29.",
         "- How sure: the loss is not chance. "
-        "Its loss is more than chance, and more than the margin of 5 points allows.",
+        "The gap is too large to be chance, and may be past the margin of 5 points.",
     ]
     bound = math.ceil(1000 * article_of("simple").verdicts[0].options[1].loss.bound) / 10
     assert table.splitlines()[2:] == [

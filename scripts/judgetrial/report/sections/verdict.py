@@ -18,7 +18,7 @@ from judgetrial.report.sections.grounds import (
 )
 from judgetrial.report.tables import Column, Entry, Row, Stat, Table
 from judgetrial.report.view import View
-from judgetrial.report.words import NOTHING, decimal, percent, points, points_up
+from judgetrial.report.words import NOTHING, decimal, percent, points_up
 from judgetrial.study.schema import CASCADE
 
 # More verdicts than this are summed up in one statement, and listed in a table.
@@ -253,19 +253,14 @@ def _verdict_row(view: View, verdict: Verdict) -> Row:
         details.append(say("verdict.pair", v=verdict, who=option_name(view, verdict)))
     if verdict.reason == "one_judge" and option:
         details = [say(f"alone.{verdict.basis}", v=verdict, o=option)]
-    loss: Entry = NOTHING
-    if verdict.loss is not None:
-        loss = (
-            view.difference(verdict.loss, verdict.loss_interval)
-            if verdict.loss_interval
-            else points(verdict.loss)
-        )
+    # The rule's own bound, since a plain interval can lie within the margin where that bound does not.
+    bound = points_up(max(option.loss.bound, 0)) if option and option.loss else NOTHING
     saving = verdict.saving_per_1000_usd
     return {
         "question": view.topic(verdict.task, verdict.question, verdict.condition),
         "verdict": Stat(say(f"short.{verdict.use}", v=verdict), details),
         "both_accuracies": _both_accuracies(view, verdict),
-        "loss": loss,
+        "loss_at_most": bound,
         "saving_per_1000": NOTHING if saving is None else say.usd(saving),
         "more_cases": say.count(verdict.more_cases) if verdict.more_cases else NOTHING,
     }
