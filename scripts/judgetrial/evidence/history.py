@@ -2,8 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
 from typing import Any, NamedTuple
+
+from msgspec import Struct
 
 from judgetrial.common.answers import REJECTED, RETRIED, TRANSIENT, UNANSWERED, UNSENT, Answer, ParsedReply
 from judgetrial.common.errors import UserError
@@ -29,8 +30,7 @@ AttemptEntry = Intent | Outcome | Decision | SetAside
 STATUS_AFTER_DECISION = {"resend": "pending", "failed": "failed", "accept": "ok"}
 
 
-@dataclass(slots=True)
-class Attempt:
+class Attempt(Struct, gc=False):
     """What the journal holds about one call: its reservation, its parsed reply and any decision about it."""
 
     reserved_usd: float = 0.0

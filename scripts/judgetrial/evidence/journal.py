@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing
 from hashlib import sha256
 from pathlib import Path
-from typing import NamedTuple
 
 import msgspec
 
@@ -22,7 +21,7 @@ _decode = msgspec.json.Decoder(AnyEntry).decode
 _TAIL = len(b',"chain":"0123456789abcdef"}\n')
 
 
-class Place(NamedTuple):
+class Place(msgspec.Struct, frozen=True, gc=False):
     """Where one line lies in a journal file."""
 
     path: Path

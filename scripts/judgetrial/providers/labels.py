@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 from typing import Any
 
 from judgetrial.common.records import Shape
@@ -20,6 +21,7 @@ def spellings(shape: Shape) -> dict[str, str]:
     return folded | exact if len(folded) == len(exact) else exact
 
 
+@lru_cache(maxsize=1024)
 def folded(name: str) -> str:
     """A label or key without its decoration, letter case, or the choice between spaces and underscores."""
     bare = unicodedata.normalize("NFKC", name).lstrip(_BEFORE).rstrip(_AFTER)

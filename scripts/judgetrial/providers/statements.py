@@ -102,6 +102,9 @@ def _own_statements(text: str, shapes: Shapes) -> list[Statement]:
         for members, start, end in objects
         for name, label in _object_answers(members, shapes, MOST_DEPTH)
     ]
+    if not prose.strip("\0"):
+        # The usual reply is one object, which leaves no prose to search.
+        return statements
     for name, shape in shapes.items():
         statements += _announced(prose, name, shape, is_alone=len(shapes) == 1)
         if len(shapes) == 1:

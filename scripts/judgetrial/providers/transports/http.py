@@ -52,9 +52,15 @@ class Http(Transport):
 
     async def _post(self, request: bytes) -> RawReply:
         """Make the call, with no limit on its time."""
+        # Given a stream, httpx leaves Host and Content-Length to aiohttp, and does not rebuild the headers.
         post = httpx.Request(
-            "POST", self.url, headers=self.headers, content=request, extensions=self.extensions
+            "POST",
+            self.url,
+            headers=self.headers,
+            stream=httpx.ByteStream(request),
+            extensions=self.extensions,
         )
+        post.read()
         try:
             reply = await self.transport.handle_async_request(post)
             body = await _read(reply)
