@@ -17,6 +17,7 @@ from judgetrial.evidence.entries import Allowed, Decision, Intent, Opened, Outco
 from judgetrial.evidence.journal import Place
 from judgetrial.evidence.lock import RESTORE
 from judgetrial.evidence.mending import takes_routes, with_rules
+from judgetrial.evidence.sharing import share_equal_parts
 from judgetrial.providers import provider_of
 from judgetrial.providers.base import Provider
 from judgetrial.providers.cut_prompts import refuse_cut_prompt
@@ -126,7 +127,8 @@ class History:
 
         `opened` is the first line of the entry's file.
         """
-        attempts = self.attempts[entry.id]
+        # The manifest's copy of the id, so that the journal's is not kept too.
+        attempts = self.attempts[self.evaluations[entry.id].id]
         attempt = attempts.get(entry.attempt) or attempts.setdefault(entry.attempt, Attempt())
         if isinstance(entry, Intent):
             if attempt.opened or entry.request != self.evaluations[entry.id].request:
@@ -142,6 +144,7 @@ class History:
                 self._keep_route(attempt, entry, opened)
             attempt.format = entry.format
             refuse_cut_prompt(attempt.reply, attempt.fewest_tokens)
+            share_equal_parts(attempt.reply)
             if entry.format > 1 and (
                 attempt.reply.status == "invalid" or self._out_of_tries(entry.id, attempt)
             ):
