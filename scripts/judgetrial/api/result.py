@@ -3,10 +3,9 @@
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import msgspec
-import pandas as pd
 
 from judgetrial.common.errors import UserError
 from judgetrial.common.layout import Layout
@@ -16,6 +15,9 @@ from judgetrial.steps.queue import QUEUE, QUEUE_REVIEW
 from judgetrial.steps.reporting import ARTICLE, BROWSE, DRAW
 from judgetrial.steps.runner import run_in_turn
 from judgetrial.steps.step import Job
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 class Verdict(str):
@@ -42,29 +44,29 @@ class Result:
 
     # The tables are copies, so that a change to one cannot reach the pages.
     @cached_property
-    def scores(self) -> pd.DataFrame:
+    def scores(self) -> "pd.DataFrame":
         """A row for each planned evaluation and question, as in scores.csv."""
         return self._build.tables.scores.copy()
 
     @cached_property
-    def usage(self) -> pd.DataFrame:
+    def usage(self) -> "pd.DataFrame":
         """A row for each evaluation, with its calls, tokens and cost, as in usage.csv."""
         return self._build.tables.usage.copy()
 
     @cached_property
-    def routing(self) -> pd.DataFrame:
+    def routing(self) -> "pd.DataFrame":
         """A row for each case of the cascade, as in routing.csv. It is empty without a cascade."""
         return self._build.tables.routing.copy()
 
     @cached_property
-    def metrics(self) -> pd.DataFrame:
+    def metrics(self) -> "pd.DataFrame":
         """A row for each judge, question and metric, with its interval, as in metrics.csv."""
         from judgetrial.analysis.metrics import metrics_frame
 
         return metrics_frame(self._build.article)
 
     @cached_property
-    def rates(self) -> pd.DataFrame:
+    def rates(self) -> "pd.DataFrame":
         """The true share of each label, overall and by group, with its interval, as in rates.csv."""
         from judgetrial.analysis.rates.table import rates_frame
 

@@ -5,9 +5,7 @@ import re
 from collections.abc import Mapping
 from numbers import Integral
 from pathlib import Path
-from typing import Any
-
-import pandas as pd
+from typing import TYPE_CHECKING, Any
 
 from judgetrial.api.functions import hand_over, take_functions
 from judgetrial.api.project import start_project
@@ -22,12 +20,15 @@ from judgetrial.steps.reporting import ARTICLE, SCORE
 from judgetrial.steps.runner import in_order, run_jobs
 from judgetrial.steps.step import Job
 
+if TYPE_CHECKING:
+    import pandas as pd
+
 AnyPath = str | os.PathLike[str]
 
 
 def run(
     settings: Mapping[str, Any] | AnyPath,
-    cases: pd.DataFrame | None = None,
+    cases: "pd.DataFrame | None" = None,
     *,
     folder: AnyPath | None = None,
     name: str | None = None,

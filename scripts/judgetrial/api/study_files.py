@@ -4,13 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import pandas as pd
 import yaml
 
-from judgetrial.api.frames import ID, case_columns, default_id, json_lines
-from judgetrial.api.values import plain
 from judgetrial.common.errors import UserError, refuse
 from judgetrial.common.files import write_whole
 from judgetrial.common.hashing import file_sha256, sha256
@@ -18,6 +15,9 @@ from judgetrial.common.layout import Layout
 from judgetrial.plan.freeze_check import LabelsChanged
 from judgetrial.plan.manifest import check_plan
 from judgetrial.study.load import load_study
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 STUDY_FILE = "study.yaml"
 CASES_FILE = "cases.jsonl"
@@ -27,8 +27,12 @@ OWN_HASHES = ".written-by-run"
 ORIGINS = {"file", "url", "runs", "languages"}
 
 
-def study_files(settings: Mapping[str, Any], cases: pd.DataFrame | None) -> dict[str, bytes]:
+def study_files(settings: Mapping[str, Any], cases: "pd.DataFrame | None") -> dict[str, bytes]:
     """Return the contents of the study's files by name: the cases, if a frame is given, and the settings."""
+    # These bring pandas, which a study that is already saved needs only after its calls.
+    from judgetrial.api.frames import case_columns, json_lines
+    from judgetrial.api.values import plain
+
     try:
         study = plain(settings)
     except ValueError as error:
@@ -51,8 +55,10 @@ class _StudyDumper(yaml.SafeDumper):
         return super().represent_scalar(tag, value, style if value.isprintable() else '"')
 
 
-def _point_to_frame(study: dict[str, Any], frame: pd.DataFrame, columns: dict[str, list[Any]]) -> None:
+def _point_to_frame(study: dict[str, Any], frame: "pd.DataFrame", columns: dict[str, list[Any]]) -> None:
     """Give the saved frame as `file` to the cases and the recorded judges that name no source of their own."""
+    from judgetrial.api.frames import ID, default_id
+
     tasks = _mappings_in(study.get("tasks")) or [study]
     for task in tasks:
         if task.get("cases") is None:
