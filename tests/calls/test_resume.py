@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from judgetrial.analysis.article import read_article
-from judgetrial.analysis.ledgers import project_ledger
+from judgetrial.analysis.project_ledger import project_ledger
 from judgetrial.common.errors import UserError
 from judgetrial.scoring.results import load_results
 from judgetrial.study.load import load_study

@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from judgetrial.analysis.article import read_article
-from judgetrial.analysis.ledgers import project_ledger
+from judgetrial.analysis.project_ledger import project_ledger
 from judgetrial.calls.estimate import estimate_cost
 from judgetrial.evidence.lock import read_manifest
 from judgetrial.plan.manifest import write_plan

@@ -1,16 +1,12 @@
-"""Calls, tokens and money, by judge and over several studies."""
+"""Calls, tokens and money, by judge."""
 
 import math
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 import pandas as pd
 
-from judgetrial.analysis.article import Article
-from judgetrial.analysis.article.study import Ledger, LedgerEntry, ProjectLedger
+from judgetrial.analysis.article.study import Ledger, LedgerEntry
 from judgetrial.analysis.measures import tidy, total_of_all
-from judgetrial.common.records import FORMAT
-from judgetrial.evidence.costs import total
 from judgetrial.scoring.usage import REPRICED
 from judgetrial.study.schema import Study
 
@@ -48,25 +44,3 @@ def ledger_entries(study: Study, calls: pd.DataFrame) -> Iterator[LedgerEntry]:
     for judge in study.judges:
         for payer, own in calls[calls["judge"] == judge].groupby("paid_by", sort=False):
             yield LedgerEntry(str(payer), judge, ledger(study, judge, own))
-
-
-def project_ledger(articles: Iterable[Article]) -> ProjectLedger:
-    """Add up several studies, counting each call once.
-
-    Reused calls count with the study that paid. If that one is not listed, with the study that reuses most.
-    """
-    kept_by_payer: dict[str, list[LedgerEntry]] = {}
-    for article in articles:
-        by_payer = defaultdict(list)
-        for entry in article.ledger:
-            by_payer[entry.paid_by].append(entry)
-        for payer, entries in by_payer.items():
-            if payer == article.study or _calls(entries) > _calls(kept_by_payer.get(payer, [])):
-                kept_by_payer[payer] = entries
-    kept = [entry for payer in sorted(kept_by_payer) for entry in kept_by_payer[payer]]
-    costs = [entry.ledger.cost_usd for entry in kept]
-    return ProjectLedger(FORMAT, kept, _calls(kept), total(costs), tidy(math.fsum(filter(None, costs))))
-
-
-def _calls(entries: list[LedgerEntry]) -> int:
-    return sum(entry.ledger.calls for entry in entries)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from judgetrial.analysis.article import Article
 from judgetrial.analysis.article.study import ProjectLedger
-from judgetrial.analysis.ledgers import project_ledger
+from judgetrial.analysis.project_ledger import project_ledger
 from judgetrial.common.files import write_json, write_whole
 from judgetrial.report.render import Renderer
 from judgetrial.report.sections import cost, rates, verdict, warnings

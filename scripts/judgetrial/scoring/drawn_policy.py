@@ -13,7 +13,6 @@ from judgetrial.policies.accept import possible_decisions
 from judgetrial.policies.base import PolicyKind
 from judgetrial.policies.frozen import Policy
 from judgetrial.policies.scales import signals
-from judgetrial.stats.thresholds import fewest_units
 from judgetrial.study.load import LoadedStudy, load_study
 from judgetrial.study.schema import Study
 from judgetrial.study.wordings import cheap_wordings
@@ -41,6 +40,8 @@ def inherited_rounds(loaded: LoadedStudy) -> int:
 
 def labels_needed(study: Study, number: int) -> dict[str, int]:
     """For each stated risk, the fewest labelled cases of its kind that can certify it in this round."""
+    from judgetrial.stats.thresholds import fewest_units
+
     assert study.cascade and isinstance(study.cascade.policy, PolicyKind)
     settings = in_round(study.cascade.policy, number).model_dump(exclude_none=True)
     risks = {key: value for key, value in settings.items() if key.startswith("max_")}

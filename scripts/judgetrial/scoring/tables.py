@@ -10,10 +10,10 @@ import pandas as pd
 from judgetrial.common.draws import Draw
 from judgetrial.common.files import write_json
 from judgetrial.common.frames import csv_rows
+from judgetrial.common.reading import Reading
 from judgetrial.common.records import Audit, Record, Shape, SourceRecord
 from judgetrial.common.sheets import write_cells
 from judgetrial.scoring.amendments import Change
-from judgetrial.scoring.reading import Reading
 
 USAGE_COLUMNS = [
     "evaluation",

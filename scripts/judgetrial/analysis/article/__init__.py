@@ -35,7 +35,7 @@ from judgetrial.analysis.article.study import (
     TaskInfo,
 )
 from judgetrial.analysis.article.verdict import Verdict
-from judgetrial.scoring.reading import Reading
+from judgetrial.common.reading import Reading
 
 
 class Article(Struct):
