@@ -1,17 +1,14 @@
 """judgetrial and its peers on the same cases, each timed as a whole process, taking turns.
 
-lm-eval, Inspect and promptfoo call the same loopback judge as judgetrial. judgekeeper reads the same table of
-recorded verdicts. A peer takes part if its executable is given, and so that none can contact its vendor, run
-this where there is only loopback:
+All call the same loopback judge; recorded.py times judgekeeper. A peer takes part if its executable is given.
+promptfoo contacts its vendor whatever it is told, so run this where there is only loopback:
 
 unshare -rn sh -c 'ip link set lo up && python benchmarks/peers.py --lm-eval PEERS/bin/python --work 100 2000'
 """
 
 import argparse
-import csv
 import json
 import os
-import random
 import shutil
 import statistics
 import sys
@@ -43,8 +40,6 @@ class Work(NamedTuple):
     latency: float = 0
     rerun: bool = False
     """Whether the timed run is a second one, from stored answers."""
-    recorded: bool = False
-    """Whether the answers are in a table, so that no call is made."""
 
 
 class Commands(NamedTuple):
@@ -62,18 +57,12 @@ WORK = {
     "10000": Work("10,000 calls", 10_000),
     "slow": Work("2,000 calls at 200 ms", 2000, latency=0.2),
     "rerun": Work("Offline rerun of 2,000", 2000, rerun=True),
-    "recorded-1000": Work("1,000 recorded verdicts", 1000, recorded=True),
-    "recorded-100000": Work("100,000 recorded verdicts", 100_000, recorded=True),
 }
 
-RUN_LIVE = """
+RUN = """
 import sys
 import judgetrial
 print(len(judgetrial.run("resources/studies/s", live="live" in sys.argv).scores))
-"""
-RUN_RECORDED = """
-import judgetrial
-print(judgetrial.run("resources/studies/s").report())
 """
 LM_EVAL = """
 import json, sys
@@ -108,7 +97,7 @@ def snakemake_to(target):
 
 def run_to_scores(folder, rows, url, rerun, executable):
     write_study(folder, rows, {"mock": judge("chat", url)})
-    return Commands([executable, "-c", RUN_LIVE, "live"], again=[executable, "-c", RUN_LIVE])
+    return Commands([executable, "-c", RUN, "live"], again=[executable, "-c", RUN])
 
 
 def lm_eval(folder, rows, url, rerun, executable):
@@ -183,48 +172,8 @@ def promptfoo(folder, rows, url, rerun, executable):
     )
 
 
-def write_verdicts(folder, rows):
-    """Write a table of recorded verdicts, nine in ten of them right, and a study of it. Returns the table."""
-    draw, table = random.Random(0), folder / "resources" / "studies" / "s" / "verdicts.csv"
-    table.parent.mkdir(parents=True)
-    with table.open("w", newline="") as file:
-        writer = csv.writer(file)
-        writer.writerow(["id", "verdict", "label"])
-        for row in rows:
-            label, other = draw.sample(["pass", "fail"], 2)
-            writer.writerow([row["id"], label if draw.random() < 0.9 else other, label])
-    question = {
-        "type": "choice",
-        "instructions": "Is it right?",
-        "options": ["pass", "fail"],
-        "gold": "label",
-    }
-    study = {
-        "cases": {"file": table.name},
-        "questions": {"verdict": question},
-        "judges": {"old": {"provider": "recorded", "file": table.name, "answers": {"verdict": "verdict"}}},
-    }
-    table.with_name("study.yaml").write_text(yaml.safe_dump(study))
-    return table
-
-
-def snakemake_on_verdicts(folder, rows, url, rerun, executable):
-    write_verdicts(folder, rows)
-    return Commands([*SNAKEMAKE, "report"])
-
-
-def run_on_verdicts(folder, rows, url, rerun, executable):
-    write_verdicts(folder, rows)
-    return Commands([executable, "-c", RUN_RECORDED])
-
-
-def judgekeeper(folder, rows, url, rerun, executable):
-    table = write_verdicts(folder, rows)
-    return Commands([executable, "check", str(table), "--judge", "verdict", "--human", "label"])
-
-
-# The tools that can do each kind of work, and how each is prepared for it.
-CALLING = {
+# How a folder is prepared for each tool.
+TOOLS = {
     "run": run_to_scores,
     "snakemake": snakemake_to("results/s/scores.csv"),
     "snakemake-report": snakemake_to("report"),
@@ -232,13 +181,11 @@ CALLING = {
     "promptfoo": promptfoo,
     "inspect": inspect,
 }
-READING = {"run": run_on_verdicts, "snakemake": snakemake_on_verdicts, "judgekeeper": judgekeeper}
 OURS = ("run", "snakemake", "snakemake-report")
 PEERS = {
     "lm-eval": "the Python of an environment with lm-eval[api]",
     "promptfoo": "its executable, which needs Node.js 22.22 or later",
     "inspect": "its executable, in an environment with openai",
-    "judgekeeper": "its executable",
 }
 
 
@@ -253,22 +200,21 @@ def once(prepare, executable, work, rows, url):
         if work.rerun:
             shutil.rmtree(folder / "results", ignore_errors=True)
             measured = measure(commands.again or commands.first, folder, env)
-        if (made := calls_made(url) - before) != (0 if work.recorded else len(rows)):
+        if (made := calls_made(url) - before) != len(rows):
             sys.exit(f"{commands.first} made {made} calls for {len(rows)} cases")
     return measured
 
 
 def time_work(work, executables, rounds):
-    """Return the median seconds and peak MB, as text, of each tool that can do this work."""
-    able = READING if work.recorded else CALLING
-    runs = {name: [] for name in executables if name in able}
+    """Return the median seconds and peak MB, as text, of each tool on this work."""
+    runs = {name: [] for name in executables}
     rows = four_option_cases(work.cases)
     with loopback(work.latency) as url:
         for _ in range(rounds):
             for name, measured in runs.items():
-                measured.append(once(able[name], executables[name], work, rows, url))
-    medians = {name: map(statistics.median, zip(*measured, strict=True)) for name, measured in runs.items()}
-    return {name: f"{seconds:.2f} / {peak:.0f}" for name, (seconds, peak) in medians.items()}
+                measured.append(once(TOOLS[name], executables[name], work, rows, url))
+    medians = (map(statistics.median, zip(*measured, strict=True)) for measured in runs.values())
+    return [f"{seconds:.2f} / {peak:.0f}" for seconds, peak in medians]
 
 
 def main():
@@ -286,7 +232,7 @@ def main():
     print(f"| Median seconds / peak MB | {' | '.join(executables)} |\n|{'---|' * (len(executables) + 1)}")
     for work in map(WORK.get, given.work):
         cells = time_work(work, executables, given.rounds)
-        print(f"| {work.title} | {' | '.join(cells.get(name, '') for name in executables)} |", flush=True)
+        print(f"| {work.title} | {' | '.join(cells)} |", flush=True)
 
 
 if __name__ == "__main__":
