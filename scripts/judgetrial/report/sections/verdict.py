@@ -77,8 +77,9 @@ def _in_practice(view: View, verdict: Verdict) -> list[str]:
     elif verdict.reason in ("worse", "label_loses"):
         sentences.append(say("practice.none_as_good"))
     reference = reference_of(verdict)
-    if sentences and verdict.basis == "accuracy" and reference and reference.quality is not None:
-        sentences.append(say("practice.own_errors", v=verdict, share=1 - reference.quality))
+    own_errors = 1 - reference.quality if reference and reference.quality is not None else 0
+    if sentences and verdict.basis == "accuracy" and own_errors:
+        sentences.append(say("practice.own_errors", v=verdict, share=own_errors))
     if verdict.about == "cascade":
         sentences.append(say("practice.cascade", v=verdict))
     return sentences
