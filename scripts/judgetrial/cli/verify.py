@@ -1,4 +1,7 @@
-"""`judgetrial verify`: every hash from source to report. It downloads nothing and changes nothing."""
+"""`judgetrial verify`: every hash from source to report. It downloads nothing and changes nothing.
+
+Each check hands the next only hashes and ids, so that a large study's plans and answers are never held together.
+"""
 
 import filecmp
 import shutil
@@ -6,8 +9,10 @@ from argparse import Namespace
 from collections import deque
 from dataclasses import replace
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
 from judgetrial.cli.studies import for_each
 from judgetrial.common.errors import refuse
@@ -19,7 +24,7 @@ from judgetrial.evidence.draws import read_draws
 from judgetrial.evidence.journal import is_torn
 from judgetrial.evidence.lock import RESTORE, read_manifest, read_policy
 from judgetrial.evidence.seal import check_seal, evidence_files
-from judgetrial.evidence.status import replayed
+from judgetrial.evidence.status import histories
 from judgetrial.plan.manifest import check_plan
 from judgetrial.scoring.copies import read_record
 from judgetrial.steps.build import Build, Options
@@ -31,6 +36,15 @@ from judgetrial.steps.step import Job
 from judgetrial.study.load import LoadedStudy, sources_of
 
 REBUILD = "Delete results/, which costs nothing, and build again."
+
+
+class Replanned(NamedTuple):
+    """What planning a study again from its sources gave."""
+
+    sha256: str
+    """Of the manifest."""
+    reworded: set[str]
+    """The ids of the frozen evaluations whose requests today's code does not build."""
 
 
 def run(arguments: Namespace) -> None:
@@ -47,15 +61,15 @@ def verify(loaded: LoadedStudy, mirror: Path | None) -> None:
         )
         _check_results(loaded.layout, mirror)
         return
-    _check_evidence(loaded)
-    planned = _check_sources(loaded, mirror)
+    lock_hash = _check_evidence(loaded)
+    replanned = _check_sources(loaded, mirror)
     if loaded.layout.manifest.exists():
-        _check_plan_on_disk(loaded, planned)
+        _check_plan_on_disk(loaded, lock_hash, replanned)
     _check_results(loaded.layout, mirror)
 
 
-def _check_evidence(loaded: LoadedStudy) -> None:
-    """Check the lock, the journals, the frozen policy and recorded answers, and the seal over them."""
+def _check_evidence(loaded: LoadedStudy) -> str | None:
+    """Check the lock, journals, frozen policy, recorded answers and seal. Returns the lock's hash, if any."""
     layout = loaded.layout
     if draws := read_draws(layout):
         print(f"{layout.name}: draws for labelling that match their hashes: {len(draws)}")
@@ -63,10 +77,10 @@ def _check_evidence(loaded: LoadedStudy) -> None:
         orphans = [layout.shown(path) for path in evidence_files(layout) if path.parent != layout.amendments]
         refuse("journals have no lock.json:", orphans, "Restore it.")
         check_seal(layout)
-        return
+        return None
     lock = read_manifest(layout.lock, layout)
-    # Replaying a journal checks its chain of hashes.
-    deque(replayed(layout, loaded.study, lock), maxlen=0)
+    # Reading a journal checks its chain of hashes.
+    deque(histories(layout, loaded.study, lock), maxlen=0)
     _check_superseded_journals(loaded)
     check_seal(layout)
     if layout.policy.exists():
@@ -77,6 +91,7 @@ def _check_evidence(loaded: LoadedStudy) -> None:
         print(f"{layout.name}: {layout.shown(path)} ends in a line that a kill tore. It counts as unwritten")
     sealed = " their seal" if layout.seal.exists() else ""
     print(f"{layout.name}: the lock and {len(evidence_files(layout)) - 1:,} evidence files match{sealed}")
+    return lock.sha256
 
 
 def _check_superseded_journals(loaded: LoadedStudy) -> None:
@@ -93,8 +108,9 @@ def _check_recorded_answers(loaded: LoadedStudy, manifest: Manifest, path: Path,
     """Check that a file holds the recorded judges' answers that the manifest names by hash, and no others."""
     judges = loaded.study.judges
     planned = {each.request for each in manifest.evaluations if not judges[each.judge].makes_calls}
-    # The first line is a header.
-    hashes = [sha256(line) for line in path.read_bytes().split(b"\n")[1:-1]]
+    with path.open("rb") as lines:
+        # The first line is a header.
+        hashes = [sha256(line.removesuffix(b"\n")) for line in islice(lines, 1, None)]
     problems = [
         f"line {number} is no planned answer" for number, line in enumerate(hashes, 2) if line not in planned
     ]
@@ -103,8 +119,8 @@ def _check_recorded_answers(loaded: LoadedStudy, manifest: Manifest, path: Path,
     refuse(f"{loaded.layout.shown(path)} was edited:", problems, remedy)
 
 
-def _check_sources(loaded: LoadedStudy, mirror: Path | None) -> Manifest | None:
-    """Plan the study again from its sources. Returns the manifest, or None if they are not at hand."""
+def _check_sources(loaded: LoadedStudy, mirror: Path | None) -> Replanned | None:
+    """Plan the study again from its sources, and compare it with the lock. None if they are not at hand."""
     layout = loaded.layout
     if loaded.study.restore:
         print(f"{layout.name}: the sources were not checked; the import did that")
@@ -113,34 +129,38 @@ def _check_sources(loaded: LoadedStudy, mirror: Path | None) -> Manifest | None:
     if not mirror and not all((layout.downloads / pin.lower()).exists() for pin in pins):
         print(f"{layout.name}: the sources were not checked; give --mirror")
         return None
-    manifest = check_plan(loaded, mirror)
-    frozen = ""
+    manifest_hash, requests = _plan_again(loaded, mirror)
+    reworded, as_frozen = set(), ""
     if layout.lock.exists():
-        reworded = _reworded(read_manifest(layout.lock, layout), manifest)
-        frozen = f"; this version words {len(reworded):,} otherwise" if reworded else ", all as frozen"
-    print(f"{layout.name}: the sources give {len(manifest.evaluations):,} requests{frozen}")
-    return manifest
+        frozen = read_manifest(layout.lock, layout).evaluations
+        reworded = {each.id for each in frozen if requests.get(each.id) != each.request}
+        as_frozen = f"; this version words {len(reworded):,} otherwise" if reworded else ", all as frozen"
+    print(f"{layout.name}: the sources give {len(requests):,} requests{as_frozen}")
+    return Replanned(manifest_hash, reworded)
 
 
-def _reworded(frozen: Manifest, planned: Manifest) -> set[str]:
-    """The ids of the frozen evaluations whose requests today's code does not build."""
-    today = {evaluation.id: evaluation.request for evaluation in planned.evaluations}
-    return {each.id for each in frozen.evaluations if today.get(each.id) != each.request}
+def _plan_again(loaded: LoadedStudy, mirror: Path | None) -> tuple[str, dict[str, str]]:
+    """Return the hash of the manifest that the sources give, and that of each evaluation's request."""
+    manifest = check_plan(loaded, mirror)
+    return manifest.sha256, {evaluation.id: evaluation.request for evaluation in manifest.evaluations}
 
 
-def _check_plan_on_disk(loaded: LoadedStudy, planned: Manifest | None) -> None:
+def _check_plan_on_disk(loaded: LoadedStudy, lock_hash: str | None, replanned: Replanned | None) -> None:
     """Check the manifest in results/ against the lock or the sources, and the files that it names by hash."""
     layout, judges = loaded.layout, loaded.study.judges
     manifest = read_manifest(layout.manifest, layout)
-    expected = read_manifest(layout.lock, layout) if layout.lock.exists() else planned
-    wrong = [layout.manifest] if expected and expected.sha256 != manifest.sha256 else []
-    reworded = _reworded(manifest, planned) if planned else set()
+    expected = lock_hash or (replanned and replanned.sha256)
+    wrong = [layout.manifest] if expected and expected != manifest.sha256 else []
+    is_sealed = layout.seal.exists()
     for evaluation in manifest.evaluations:
         if judges[evaluation.judge].makes_calls:
             path = Path(layout.request(evaluation))
-            # A restored or sealed study has only the requests that could be rebuilt.
-            may_lack = layout.seal.exists() and (planned is None or evaluation.id in reworded)
-            if (path.exists() or not may_lack) and not _has_hash(path, evaluation.request):
+            try:
+                is_right = sha256(path.read_bytes()) == evaluation.request
+            except FileNotFoundError:
+                # A restored or sealed study has only the requests that could be rebuilt.
+                is_right = is_sealed and (replanned is None or evaluation.id in replanned.reworded)
+            if not is_right:
                 wrong.append(path)
     refuse("the plan on disk is not the study's:", [layout.shown(path) for path in wrong], REBUILD)
     if layout.recorded_answers.exists():
