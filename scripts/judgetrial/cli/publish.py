@@ -1,5 +1,6 @@
 """`judgetrial publish`: a copy of a study that holds no case text, and rebuilds the same scores."""
 
+import filecmp
 import shlex
 import shutil
 from argparse import Namespace
@@ -34,8 +35,7 @@ def run(arguments: Namespace) -> None:
         original = Build(layout, Options(mirror=arguments.mirror))
         builds = _with_policy_sources(original)
         folders = [Layout(build.layout.name, target).folder for build in builds]
-        taken = [str(folder) for folder in folders if folder.exists()]
-        refuse("these exist already, and nothing is overwritten:", taken, "Choose another folder.")
+        _refuse_to_overwrite([folders[0]] if folders[0].exists() else [])
         for build in builds:
             _check_publishable(build)
         _build([Job(ARTICLE, original), *(Job(SCORE, build) for build in builds)])
@@ -44,10 +44,16 @@ def run(arguments: Namespace) -> None:
         for build, draft in zip(builds, drafts, strict=True):
             notes += _write_draft(build, draft, keep_names=arguments.keep_names)
         _check_same_numbers(original, Build(drafts[0], Options()))
+        # An earlier period's copy may be there from the week before.
+        lacking = {
+            folder: draft for draft, folder in zip(drafts, folders, strict=True) if not _holds(folder, draft)
+        }
+        _refuse_to_overwrite([folder for folder in lacking if folder.exists()])
         start_project(target)
-        for draft, folder in zip(drafts, folders, strict=True):
+        for folder, draft in lacking.items():
             shutil.copytree(draft.folder, folder)
-    notes += [f"{build.layout.name} is published too: the policy comes from it." for build in builds[1:]]
+    why = "it is part of the series" if original.study.follows else "the policy comes from it"
+    notes += [f"{build.layout.name} is published too: {why}." for build in builds[1:]]
     if original.extended:
         notes.append(f"The comparison with {original.extended.layout.name} is left out.")
     lines = [
@@ -61,7 +67,7 @@ def run(arguments: Namespace) -> None:
 
 
 def _with_policy_sources(original: Build) -> list[Build]:
-    """A study, and those that it takes its policy from. Their development cases bear on its verdict."""
+    """A study, and those that it takes its policy from, on which its verdict or its alarm rests."""
     builds = [original]
     while (cascade := builds[-1].study.cascade) and (name := cascade.policy.reused_study):
         if not original.layout.of(name).lock.exists() or original.other(name) in builds:
@@ -70,14 +76,23 @@ def _with_policy_sources(original: Build) -> list[Build]:
     return builds
 
 
+def _refuse_to_overwrite(folders: list[Path]) -> None:
+    refuse(
+        "these exist already, and nothing is overwritten:", list(map(str, folders)), "Choose another folder."
+    )
+
+
+def _holds(folder: Path, draft: Layout) -> bool:
+    """Whether a folder has every file of a drafted copy, unchanged."""
+    files = [path.relative_to(draft.folder) for path in draft.folder.rglob("*") if path.is_file()]
+    same, _, _ = filecmp.cmpfiles(draft.folder, folder, files, shallow=False)
+    return same == files
+
+
 def _check_publishable(build: Build) -> None:
     name = build.layout.name
     if build.layout.is_copy or build.study.restore:
         raise UserError(f"{name} holds results that are published already. Share its folder as it is.")
-    if build.study.follows:
-        raise UserError(
-            f"{name} is a period of a series, which cannot be published as a copy. Share its report.html."
-        )
     if not build.has_answers:
         raise UserError(f"{name} has no answers to publish yet. Run: {build.layout.live_command}")
 

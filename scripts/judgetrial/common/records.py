@@ -111,6 +111,8 @@ class CaseRecord(Record):
     """Each person's own label, by question and column, where `gold` names several columns."""
     unread: float = 0
     """The `cut_share` that keeps a cascade from clearing the run. The first release routed without it."""
+    audit_draw: float | None = None
+    """Only in a period's published copy, which lacks the id and hash that the audit's sample was drawn from."""
 
     @property
     def cluster(self) -> str:

@@ -12,6 +12,8 @@ def audit_draw(study: Study, case: CaseRecord) -> float | None:
     """
     if not study.follows:
         return None
-    # Thirteen hexadecimal digits fit a float exactly.
-    draw = int(digest([study.seed, study.follows, case.id, case.hash])[:13], 16) / 16**13
+    draw = case.audit_draw
+    if draw is None:
+        # Thirteen hexadecimal digits fit a float exactly.
+        draw = int(digest([study.seed, study.follows, case.id, case.hash])[:13], 16) / 16**13
     return draw if draw < study.audit else None

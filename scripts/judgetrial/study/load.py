@@ -107,7 +107,8 @@ def _read_with_parents(layout: Layout, documents: list[Document], chain: tuple[s
         raise UserError(f"{layout.shown(layout.study_file)}: give `extends` or `follows`, and not both.")
     relation = "follows" if settings.get("follows") else "extends"
     parent = settings.get(relation)
-    if not isinstance(parent, str):
+    # A published copy spells out what its original inherits.
+    if not isinstance(parent, str) or layout.is_copy:
         return settings
     if parent in (*chain, layout.name):
         raise UserError(

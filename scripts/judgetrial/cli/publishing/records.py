@@ -7,7 +7,7 @@ import msgspec
 import pandas as pd
 from msgspec import Struct
 
-from judgetrial.cli.publishing.names import Names, model_names, numbered
+from judgetrial.cli.publishing.names import Names, model_names
 from judgetrial.cli.publishing.settings import WITHHELD
 from judgetrial.common.answers import Answer
 from judgetrial.common.draws import Draw
@@ -15,20 +15,24 @@ from judgetrial.common.frames import plain_rows
 from judgetrial.common.records import Audit, CaseRecord, Evaluation, Shape, SourceRecord, evaluation_id
 from judgetrial.evidence.responses import Response
 from judgetrial.inputs.cases.sampling import shuffled
+from judgetrial.plan.periods import REPEATED
 from judgetrial.policies.frozen import Policy
 from judgetrial.scoring.amendments import Change
+from judgetrial.scoring.audit import audit_draw
 from judgetrial.scoring.copies import COPY_FORMAT, Copy, CopyRecord
 from judgetrial.scoring.labels import LabelRow
 from judgetrial.scoring.results import Results
 from judgetrial.scoring.tables import ScoredTables, StudyFacts
+from judgetrial.study.schema import Study
 
 S = TypeVar("S", bound=Struct)
+NUMBER = (int, float)
 
 
 def _allowed(record: S, *kept: str, **replaced: Any) -> S:
     """Copy a record's numbers and flags, and the fields named in `kept`. Any other is replaced or left out."""
     fields = msgspec.structs.asdict(record).items()
-    plain = {name: value for name, value in fields if name in kept or isinstance(value, int | float)}
+    plain = {name: value for name, value in fields if name in kept or isinstance(value, NUMBER)}
     return type(record)(**plain | replaced)
 
 
@@ -39,8 +43,10 @@ class Copier:
         self.results, self.policy, self.names = results, policy, names
         reported = [response.model for response in results.responses.values() if response.model]
         self.models = model_names(results.study, [*reported, *(policy.reported_models if policy else ())])
-        # The hash of a short text gives it away to anyone who can guess. Equal states keep equal numbers.
-        self.states = numbered((case.hash for case in results.manifest.cases), "state")
+        # The hash of a short text gives it away to anyone who can guess, and so does its rank among the hashes.
+        hashes = dict.fromkeys(case.hash for case in results.manifest.cases)
+        self.states = {state: f"state-{number}" for number, state in enumerate(hashes, 1)}
+        self.audit_draws = _audit_draws(results.study, results.manifest.cases)
 
     def copy(self, tables: ScoredTables, design: dict[str, Any]) -> Copy:
         """Build the copy. `design` is that of the copy's own study file."""
@@ -94,6 +100,7 @@ class Copier:
             groups={column: self.names.groups[column][value] for column, value in case.groups.items()},
             labels={question: self._options(labels) for question, labels in case.labels.items()},
             votes={question: self._labels(votes) for question, votes in case.votes.items()},
+            audit_draw=self.audit_draws.get(case.id),
         )
 
     def _evaluation(self, old: Evaluation) -> Evaluation:
@@ -194,9 +201,21 @@ def _sources(sources: list[SourceRecord]) -> list[SourceRecord]:
     return [SourceRecord(f"source-{number}", source.sha256) for number, source in enumerate(sources, 1)]
 
 
+def _audit_draws(study: Study, cases: list[CaseRecord]) -> dict[str, float]:
+    """Give a period's cases new draws, with the same sample in the same order. The old ones are hashes of text."""
+    if not study.follows:
+        return {}
+    sample = sorted((draw, case.id) for case in cases if (draw := audit_draw(study, case)) is not None)
+    sampled = {case: study.audit * place / len(sample) for place, (_, case) in enumerate(sample)}
+    return {case.id: sampled.get(case.id, 1.0) for case in cases}
+
+
 def _audit(audit: Audit) -> Audit:
-    """How many rows were excluded and drawn, without the reasons, the ids or the names of the strata."""
-    excluded = {f"reason-{n}": [WITHHELD] * len(ids) for n, ids in enumerate(audit.excluded.values(), 1)}
+    """How many rows were excluded and drawn, without the user's reasons, the ids or the strata's names."""
+    excluded = {
+        reason if reason == REPEATED else f"reason-{n}": [WITHHELD] * len(ids)
+        for n, (reason, ids) in enumerate(audit.excluded.items(), 1)
+    }
     strata = {f"stratum-{n}": counts for n, counts in enumerate(audit.strata.values(), 1)}
     passed_over = [WITHHELD] * len(audit.passed_over)
     return _allowed(audit, "method", "masked", excluded=excluded, strata=strata, passed_over=passed_over)

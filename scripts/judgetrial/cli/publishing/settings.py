@@ -17,7 +17,7 @@ WITHHELD = "withheld"
 STUDY_KEYS = {
     "title", "description", "language", "labelled_by", "credits", "conditions", "baselines", "repeats",
     "cascade", "budget_usd", "seed", "flip_seed", "summary_conditions", "reference", "margin", "repricings",
-    "require", "dev_only", "dev_stage",
+    "require", "dev_only", "dev_stage", "follows", "audit", "alarm",
 }  # fmt: skip
 TASK_KEYS = {"title", "conditions", "stage", "headline", "authored", "caveat"}
 CASES_KEYS = {"state", "family", "split", "groups", "defect", "check", "ambiguous", "bound", "long_runs"}
