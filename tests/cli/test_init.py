@@ -52,6 +52,24 @@ def test_a_file_that_needs_a_setting_says_which_and_takes_it(project, capsys):
     assert (study.cases.encoding, study.cases.state, list(study.questions)) == ("cp949", ["글"], ["정답"])
 
 
+def test_a_folder_of_runs_is_never_copied_into_itself(tmp_path, capsys):
+    (tmp_path / "one.json").write_text('{"messages": [{"role": "user", "content": "Hello"}]}')
+    (root := tmp_path / "trial").mkdir()
+    init = ["init", str(root), "--cases", str(tmp_path), "--name"]
+    assert main([*init, "first"]) == 0
+    assert [path.name for path in (root / "resources/studies/first" / tmp_path.name).iterdir()] == [
+        "one.json"
+    ]
+    assert main([*init, "second"]) == 1
+    assert "holds the project itself" in capsys.readouterr().err
+
+
+def test_a_wrong_option_is_named_as_it_is_typed(project, capsys):
+    (file := project.root / "a.csv").write_text("text\nhello there\n")
+    assert main(["init", str(project.root), "--cases", str(file), "--header-row", "top"]) == 1
+    assert "--header-row: " in capsys.readouterr().err
+
+
 @pytest.mark.parametrize("command", ["status", "verify"])
 def test_outside_a_project_the_commands_say_so(tmp_path, capsys, command):
     assert main([command, "-d", str(tmp_path)]) == 1

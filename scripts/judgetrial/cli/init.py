@@ -2,16 +2,16 @@
 
 import re
 import shlex
-import shutil
 import unicodedata
 from argparse import Namespace
 from pathlib import Path
 
 from pydantic import ValidationError
 
-from judgetrial.api.project import copy_bundled, copy_if_absent, start_project
-from judgetrial.cli.draft import draft_runs, draft_table
-from judgetrial.cli.draft_choice import choose_draft
+from judgetrial.api.project import copy_bundled, start_project
+from judgetrial.cli.case_files import check_cases, copy_cases
+from judgetrial.cli.drafting.choice import choose_draft
+from judgetrial.cli.drafting.draft import draft_runs, draft_table
 from judgetrial.common.errors import UserError
 from judgetrial.common.layout import STUDIES, Layout
 from judgetrial.inputs.sources import READER_SETTINGS
@@ -46,17 +46,19 @@ def _add_study(root: Path, arguments: Namespace) -> Layout:
     layout = Layout(re.sub(r"\W+", "-", stem).strip("-")[:64] or "study", root)
     if layout.study_file.exists():
         raise UserError(f"{layout.study_file} exists already. Choose another study name with --name.")
+    check_cases(cases, layout)
     settings = {key: value for key in sorted(READER_SETTINGS) if (value := getattr(arguments, key))}
     try:
         source = Source.model_validate({"file": cases.resolve().name, **settings})
     except ValidationError as error:
-        raise UserError("; ".join(f"--{e['loc'][0]}: {e['msg']}" for e in error.errors())) from None
+        problems = (f"--{str(each['loc'][0]).replace('_', '-')}: {each['msg']}" for each in error.errors())
+        raise UserError("; ".join(problems)) from None
     try:
         choice = choose_draft(cases, source)
         draft = draft_runs(cases, source) if choice.are_runs else draft_table(cases, source)
     except UserError as error:
         raise UserError(
-            f"{error}\nTo `init`, give such a setting as an option: --encoding cp949, --sheet NAME."
+            f"{error}\nIf that takes a setting, give it to `init` as an option: --encoding cp949, --sheet NAME."
         ) from None
     copy_cases(cases, layout)
     for name, text in draft.files.items():
@@ -66,11 +68,3 @@ def _add_study(root: Path, arguments: Namespace) -> Layout:
     if choice.other_way:
         print(f"The study is drafted. {choice.other_way}")
     return layout
-
-
-def copy_cases(cases: Path, layout: Layout) -> None:
-    """Copy a table or a folder of runs into a study's folder, unless it is there."""
-    target = layout.folder / cases.resolve().name
-    if cases.is_dir() and not target.exists():
-        shutil.copytree(cases, target, ignore=lambda _, names: [n for n in names if n.startswith(".")])
-    copy_if_absent(cases, target)

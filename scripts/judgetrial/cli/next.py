@@ -6,7 +6,7 @@ from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
-from judgetrial.cli.init import copy_cases
+from judgetrial.cli.case_files import check_cases, copy_cases
 from judgetrial.common.errors import UserError
 from judgetrial.common.layout import Layout, study_names
 from judgetrial.study.load import load_study, read_settings
@@ -21,10 +21,7 @@ def run(arguments: Namespace) -> None:
         raise UserError(f"{layout.name!r}: a name holds up to 64 letters, digits, `_`, `.` and `-`.")
     if layout.study_file.exists():
         raise UserError(f"{layout.name} exists already. Choose another name, or run: {layout.live_command}")
-    if not cases.exists():
-        raise UserError(f"{cases}: no such file or folder. Check its name.")
-    if layout.folder.resolve().is_relative_to(cases.resolve()):
-        raise UserError(f"{cases} holds the project itself. Give the folder that holds the new cases alone.")
+    check_cases(cases, layout)
     followed = load_study(layout.of(arguments.follows or _latest_period(layout)))
     has_runs = any(task.cases.are_runs for task in followed.study.all_tasks.values())
     settings: dict[str, Any] = {
@@ -51,6 +48,7 @@ def run(arguments: Namespace) -> None:
 
 
 def _lacks_strong_judge(study: Study) -> bool:
+    """Whether the study is a shadow without `then`, so that the user must add a judge to audit with."""
     return bool(study.cascade and not study.cascade.then)
 
 

@@ -1,6 +1,7 @@
 """A table's columns, nested fields included, with what their cells look like."""
 
 import json
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -59,9 +60,15 @@ class Column:
         return [text for votes in lists for vote in votes if (text := _text(vote))]
 
     @cached_property
+    def counts(self) -> Counter[str]:
+        """How often each of its values occurs, in the order in which they first do."""
+        return Counter(self.values)
+
+    @cached_property
     def several(self) -> list[str]:
         """Its values that are lists or objects, or the text of one."""
-        return [value for value in self.values if as_container(value) is not value]
+        containers = {value for value in self.counts if as_container(value) is not value}
+        return [value for value in self.values if value in containers]
 
     @property
     def several_pattern(self) -> str:
@@ -77,17 +84,18 @@ class Column:
     def labels(self) -> list[str]:
         """Its distinct single values, each in the spelling that came first."""
         several = set(self.several)
-        return sorted({fold(text): text for text in reversed(self.values) if text not in several}.values())
+        return sorted({fold(text): text for text in reversed(self.counts) if text not in several}.values())
 
     @cached_property
     def numbers(self) -> list[float]:
         """Its values as numbers. Empty unless all are numbers."""
         try:
-            return [number for value in self.values if (number := as_number(value)) is not None]
+            by_value = {value: as_number(value) for value in self.counts}
         except ValueError:
             return []
+        return [number for value in self.values if (number := by_value[value]) is not None]
 
-    @property
+    @cached_property
     def has_fractions(self) -> bool:
         """Whether it holds numbers, of which some are not whole."""
         return not all(number.is_integer() for number in self.numbers)
@@ -124,17 +132,17 @@ class Column:
     @property
     def is_unique(self) -> bool:
         """Whether every row has a value of its own, as an id does."""
-        return self.is_complete and len(set(self.values)) == len(self.values)
+        return self.is_complete and len(self.counts) == len(self.values)
 
     @cached_property
     def is_prose(self) -> bool:
         """Whether some cell is a sentence or longer."""
-        return not all(map(is_short, self.values)) and any(" " in v or not v.isascii() for v in self.values)
+        return any(" " in v or not v.isascii() for v in self.counts) and not all(map(is_short, self.counts))
 
     @property
     def is_address(self) -> bool:
         """Whether it holds e-mail addresses. Ids and families are published, so it must not be one."""
-        return any("@" in value and " " not in value for value in self.values)
+        return any("@" in value and " " not in value for value in self.counts)
 
 
 def columns_of(table: Table) -> list[Column]:
@@ -153,6 +161,7 @@ def columns_of(table: Table) -> list[Column]:
 
 
 def _column(name: str, cells: list[Any]) -> Column:
+    """Make a column, with a part for each field of its objects."""
     fields = [_fields(cell) for cell in cells]
     keys = dict.fromkeys(key for each in fields for key in each)
     # Where most rows bring keys of their own, the keys are content and no fields.
@@ -162,6 +171,7 @@ def _column(name: str, cells: list[Any]) -> Column:
 
 
 def _fields(cell: Any) -> dict[str, Any]:
+    """The fields of an object, or the first items of a list of objects by position. Any other cell has none."""
     if isinstance(cell, list) and cell and isinstance(cell[0], dict):
         return {str(position): item for position, item in enumerate(cell[:MOST_ITEMS])}
     return cell if isinstance(cell, dict) else {}

@@ -39,9 +39,14 @@ class Question:
         if not column.values or column.has_fractions:
             return False
         answers = {fold(label) for label in self.labels}
-        if self.type == "yes_no":
-            answers = {fold(label) for label in column.labels if yes_or_no(label)}
-        return sum(fold(value) in answers for value in column.values) >= 0.75 * len(column.values)
+        failures_left = len(column.values) / 4
+        for value, count in column.counts.items():
+            is_answer = yes_or_no(value) if self.type == "yes_no" else fold(value) in answers
+            if not is_answer:
+                failures_left -= count
+            if failures_left < 0:
+                return False
+        return True
 
 
 def yes_or_no(text: str) -> str | None:

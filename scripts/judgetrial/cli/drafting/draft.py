@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from judgetrial.cli.draft_log import log_facts
 from judgetrial.cli.drafting.answer_keys import shuffle_answers
 from judgetrial.cli.drafting.columns import columns_of
+from judgetrial.cli.drafting.logs import log_facts
 from judgetrial.cli.drafting.roles import assign_roles, refuse_missing_header
 from judgetrial.common.errors import UserError
 from judgetrial.inputs.logs.table import LogTable
