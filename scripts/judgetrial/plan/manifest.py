@@ -53,8 +53,8 @@ def read_texts(path: Path) -> Iterator[CaseText]:
         yield from map(msgspec.json.Decoder(CaseText).decode, lines)
 
 
-def write_plan(loaded: LoadedStudy, mirror: Path | None) -> None:
-    """Write the manifest, the requests and the case text. A frozen study's manifest is its lock.
+def write_plan(loaded: LoadedStudy, mirror: Path | None) -> Manifest:
+    """Write the manifest, the requests and the case text, and return the manifest. A frozen study's is its lock.
 
     New settings of a judge that is still free to change are logged in the evidence.
     """
@@ -71,11 +71,13 @@ def write_plan(loaded: LoadedStudy, mirror: Path | None) -> None:
         for judge in planner.changed_judges:
             log_change(layout, planner.lock, loaded.study, manifest, judge)
         shutil.copyfile(layout.lock, layout.manifest)
-    else:
-        others = chain(frozen_trials(layout), _unfrozen_ancestors(loaded, mirror))
-        manifest.earlier_looks = count_looks(manifest, others) or None
-        manifest.builders = fingerprints(loaded.study) or None
-        write_manifest(layout.manifest, manifest)
+        was_amended = planner.scope_changes or planner.changed_judges
+        return read_manifest(layout.lock, layout) if was_amended else planner.lock
+    others = chain(frozen_trials(layout), _unfrozen_ancestors(loaded, mirror))
+    manifest.earlier_looks = count_looks(manifest, others) or None
+    manifest.builders = fingerprints(loaded.study) or None
+    write_manifest(layout.manifest, manifest)
+    return manifest
 
 
 def _unfrozen_ancestors(loaded: LoadedStudy, mirror: Path | None) -> Iterator[Manifest]:

@@ -35,7 +35,7 @@ def write_manifest(job: Job) -> None:
     else:
         from judgetrial.plan.manifest import write_plan
 
-        write_plan(build.loaded, build.options.mirror)
+        build.manifest = write_plan(build.loaded, build.options.mirror)
 
 
 MANIFEST = Step(
