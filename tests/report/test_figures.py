@@ -1,5 +1,6 @@
 import base64
 import io
+import math
 import os
 import re
 import shutil
@@ -7,19 +8,25 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from itertools import combinations
+from unittest import mock
 from xml.etree import ElementTree
 
 import matplotlib
 import msgspec
+import numpy
 import pytest
 from fontTools.ttLib import TTFont
 from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.lines import Line2D
 from matplotlib.text import Text
 from msgspec.structs import replace
 
 from judgetrial.report.build import write_report
+from judgetrial.report.figures.area import Label
 from judgetrial.report.figures.draw import draw_figures
 from judgetrial.report.figures.gallery import PAGE_HEIGHT, compose_figures
+from judgetrial.report.figures.layout import Paragraph, to_figure
+from judgetrial.report.figures.scales import Scale
 from judgetrial.report.figures.style import figure_settings, judge_style
 from judgetrial.report.figures.text import shorten, text_width, wrap
 
@@ -37,7 +44,7 @@ def figures(article):
 
 
 def words(figure):
-    return " ".join(text.get_text() for text in figure.texts)
+    return " ".join(label.text for label in figure.findobj(Label))
 
 
 def contents(folder):
@@ -53,24 +60,27 @@ def with_judges(article, names):
     )
 
 
+def extent(label, renderer):
+    """The box that matplotlib's own Text has at a label's place."""
+    text = Text(*label.start, label.text, fontproperties=label.font, transform=label.get_transform())
+    text.set(figure=label.figure, parse_math=False)
+    return text.get_window_extent(renderer)
+
+
 def assert_legible(article):
-    """No text or mark lies outside its figure, and no two texts overlap."""
+    """No value lies outside its scale, no text or mark outside its figure, and no two texts overlap."""
     with figure_settings():
-        drawn = compose_figures(article)
+        with mock.patch.object(Scale, "fraction", autospec=True, side_effect=Scale.fraction) as placed:
+            drawn = compose_figures(article)
+        assert all(-1e-9 <= Scale.fraction(*call.args) <= 1 + 1e-9 for call in placed.call_args_list)
         assert drawn["overview"].bbox.height <= PAGE_HEIGHT
         for name, figure in drawn.items():
             figure.set_dpi(144)
             renderer = FigureCanvasAgg(figure).get_renderer()
-            figure.draw(renderer)
-            texts = [*figure.texts, *(text for legend in figure.legends for text in legend.findobj(Text))]
-            for axes in figure.axes:
-                texts += [axes.xaxis.label, *axes.get_xticklabels()]
-                texts += axes.get_yticklabels() if axes.yaxis.get_visible() else []
-                limits = axes.bbox.padded(0.01)
-                for line in axes.lines:
-                    points = line.get_transform().transform(line.get_xydata())
-                    assert all(limits.contains(x, y) for x, y in points), name
-            boxes = [(text.get_text(), text.get_window_extent(renderer)) for text in texts if text.get_text()]
+            for line in figure.findobj(Line2D):
+                points = line.get_transform().transform(line.get_xydata())
+                assert all(figure.bbox.contains(x, y) for x, y in points if not math.isnan(x)), name
+            boxes = [(label.text, extent(label, renderer)) for label in figure.findobj(Label) if label.text]
             for text, box in boxes:
                 assert all(figure.bbox.contains(x, y) for x, y in box.corners()), (name, text)
             for (text, box), (other, other_box) in combinations(boxes, 2):
@@ -109,18 +119,40 @@ def test_twenty_judges_are_legible_and_each_has_its_own_style(article_of, stem):
 def test_a_point_and_its_interval_are_drawn_at_the_articles_numbers(article_of):
     article = article_of("alone")
     (cell,) = article.cells
-    (axes,) = figures(article)["accuracy"].axes
-    reference, point, interval = (list(line.get_xdata()) for line in axes.lines)
-    assert reference == [0.5, 0.5]
-    assert point == [cell.accuracy.value]
-    assert interval == list(cell.accuracy.interval)
+    drawn = figures(article)["accuracy"]
+    grid, reference, point, interval, _axis = (line.get_xdata() for line in drawn.findobj(Line2D))
+    zero, one = numpy.nanmin(grid), numpy.nanmax(grid)
+    shares = [(x - zero) / (one - zero) for x in (*reference, *point, *interval)]
+    assert shares == pytest.approx([0.5, 0.5, cell.accuracy.value, *cell.accuracy.interval])
+    ticks = {label.text: label.start[0] for label in drawn.findobj(Label) if label.font.get_size() == 8}
+    with figure_settings():
+        middles = [ticks[text] + text_width(text, 8) / 2 for text in ("0%", "50%", "100%")]
+    assert middles == pytest.approx([zero, (zero + one) / 2, one])
+
+
+def test_a_label_has_the_pixels_of_matplotlibs_own_text():
+    def pixels(figure):
+        figure.set_dpi(144)
+        canvas = FigureCanvasAgg(figure)
+        canvas.draw()
+        return numpy.array(canvas.buffer_rgba())
+
+    with figure_settings():
+        figure = to_figure(Paragraph("Agy 한글", size=10), width=100, margin=8)
+        ours = pixels(figure)
+        (label,) = figure.findobj(Label)
+        label.remove()
+        style = {"fontproperties": label.font, "color": label.color, "transform": label.get_transform()}
+        figure.text(*label.start, label.text, **style)
+        assert ours.min() < 100
+        assert numpy.array_equal(ours, pixels(figure))
 
 
 def test_a_name_with_markup_is_drawn_letter_by_letter(article_of, tmp_path):
     name = "_a $x^{$ <b>-->\\"
     svgs = draw_figures(with_judges(article_of("alone"), [name]), tmp_path)
-    (legend,) = figures(with_judges(article_of("alone"), [name]))["coverage"].legends
-    assert [text.get_text() for text in legend.get_texts()] == [name]
+    coverage = figures(with_judges(article_of("alone"), [name]))["coverage"]
+    assert name in [label.text for label in coverage.findobj(Label)]
     for svg in svgs.values():
         tags = {element.tag.split("}")[1] for element in ElementTree.fromstring(svg).iter()}
         assert "use" in tags

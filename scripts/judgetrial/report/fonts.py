@@ -14,11 +14,22 @@ def hangul_font(*, bold: bool = False) -> str:
     return str(Path(__file__).with_name("typefaces") / name)
 
 
-def hangul_subset(text: str) -> bytes:
-    """Return a font of just the Korean letters in `text`, for machines that have none. Empty without any."""
+def hangul_style(text: str) -> str:
+    """Return a style element that gives a page the Korean letters of `text`, as the font family `Hangul`.
+
+    It is empty if there are none.
+    """
     letters = "".join(sorted(set(_HANGUL.findall(text))))
     if not letters:
-        return b""
+        return ""
+    return (
+        "<style>@font-face { font-family: Hangul; unicode-range: U+3131-318E, U+AC00-D7A3;"
+        f" src: url(data:font/ttf;base64,{b64encode(_subset(letters)).decode()}); }}</style>\n"
+    )
+
+
+def _subset(letters: str) -> bytes:
+    """Return a font file with these letters alone."""
     from fontTools import subset, ttLib  # type: ignore[import-untyped]
 
     font = ttLib.TTFont(hangul_font(), recalcTimestamp=False, recalcBBoxes=False)
@@ -30,13 +41,3 @@ def hangul_subset(text: str) -> bytes:
     stream = io.BytesIO()
     font.save(stream)
     return stream.getvalue()
-
-
-def hangul_style(text: str) -> str:
-    """Return a style element that defines the font family `Hangul` for `text`. Empty without Korean letters."""
-    if not (font := hangul_subset(text)):
-        return ""
-    return (
-        "<style>@font-face { font-family: Hangul; unicode-range: U+3131-318E, U+AC00-D7A3;"
-        f" src: url(data:font/ttf;base64,{b64encode(font).decode()}); }}</style>\n"
-    )

@@ -10,10 +10,11 @@ from collections.abc import Mapping
 from functools import cache
 from typing import Literal
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment, PackageLoader, StrictUndefined, pass_context
+from jinja2.runtime import Context
 from markupsafe import Markup
 
-from judgetrial.report.fonts import hangul_subset
+from judgetrial.report.fonts import hangul_style
 from judgetrial.report.words import Words
 
 Format = Literal["html", "markdown"]
@@ -27,8 +28,8 @@ class Renderer:
     """Renders templates in one format and language. `figures` holds the SVGs that a page may show, by name."""
 
     def __init__(self, page_format: Format, language: str, figures: Mapping[str, bytes]) -> None:
-        self._environment = _environment(page_format)
-        shared = {"language": language, "say": Words(language), "figures": figures}
+        self._environment = _environment()
+        shared = {"format": page_format, "language": language, "say": Words(language), "figures": figures}
         macros = self._environment.get_template(f"formats/{page_format}.j2").make_module(shared)
         self._shared = {**shared, "ui": macros}
 
@@ -41,23 +42,27 @@ class Renderer:
 
 
 @cache
-def _environment(page_format: Format) -> Environment:
+def _environment() -> Environment:
+    """Return the environment of both formats, so that each template is compiled once."""
     environment = Environment(
         loader=PackageLoader("judgetrial.report"),
         autoescape=True,
-        finalize=_escape_markdown if page_format == "markdown" else None,
+        finalize=_escape_markdown,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
         auto_reload=False,
+        # Most templates are filled in only twice, which does not repay optimising them.
+        optimized=False,
     )
-    environment.filters.update(base64=_base64, hangul_subset=hangul_subset)
+    environment.filters.update(base64=_base64, hangul_style=hangul_style)
     return environment
 
 
-def _escape_markdown(value: object) -> Markup:
-    """Make a value plain text on one line of Markdown. What a macro has already written is left alone."""
-    if isinstance(value, Markup):
+@pass_context
+def _escape_markdown(context: Context, value: object) -> object:
+    """In Markdown, make a value plain text on one line. What a macro has already written is left alone."""
+    if context["format"] != "markdown" or isinstance(value, Markup):
         return value
     line = " ".join(str(value).split())
     return Markup(_LIST_NUMBER.sub(r"\1\\\2", _MARKDOWN_SYNTAX.sub(r"\\\g<0>", line)))

@@ -5,19 +5,12 @@ from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
-from matplotlib.axes import Axes
-
 from judgetrial.analysis.article.quality import Probabilistic
 from judgetrial.report.figures.layout import Content
-from judgetrial.report.figures.panels import (
-    MAX_PANELS,
-    REFERENCE_LINE,
-    Panel,
-    omitted_panels_note,
-    panel_grid,
-)
+from judgetrial.report.figures.panels import MAX_PANELS, Panel, omitted_panels_note, panel_grid
+from judgetrial.report.figures.plot import Plot
 from judgetrial.report.figures.scales import percent_tick, scale_covering, share_scale
-from judgetrial.report.figures.style import SeriesStyle, judge_style
+from judgetrial.report.figures.style import REFERENCE_LINE, SeriesStyle, judge_style
 from judgetrial.report.view import View
 
 
@@ -43,12 +36,10 @@ def coverage(view: View) -> Content | None:
     return _content(view, panels, _shown(by_title), [])
 
 
-def _plot_coverage(curves: Sequence[Curve], axes: Axes) -> None:
+def _plot_coverage(curves: Sequence[Curve], plot: Plot) -> None:
     for curve in curves:
-        points = curve.measures.coverage
-        axes.plot(
-            [point.coverage for point in points],
-            [point.error_rate for point in points],
+        plot.line(
+            [(point.coverage, point.error_rate) for point in curve.measures.coverage],
             color=curve.style.color,
             linewidth=1.4,
             marker=curve.style.marker,
@@ -69,17 +60,18 @@ def calibration(view: View) -> Content | None:
     return _content(view, panels, _shown(by_title), [say("footnote.calibration")])
 
 
-def _plot_calibration(curves: Sequence[Curve], axes: Axes) -> None:
-    axes.plot([0, 1], [0, 1], **REFERENCE_LINE)
+def _plot_calibration(curves: Sequence[Curve], plot: Plot) -> None:
+    plot.line([(0, 0), (1, 1)], **REFERENCE_LINE)
     for curve in curves:
         bins = curve.measures.calibration
-        given = [each.probability for each in bins]
-        right = [each.accuracy for each in bins]
-        fullest = max(each.cases for each in bins)
-        areas = [(3 + 4.5 * math.sqrt(each.cases / fullest)) ** 2 for each in bins]
         color, marker = curve.style
-        axes.plot(given, right, color=color, linewidth=0.6)
-        axes.scatter(given, right, areas, color=color, marker=marker, linewidths=0, zorder=3)
+        plot.line([(each.probability, each.accuracy) for each in bins], color=color, linewidth=0.6)
+        fullest = max(each.cases for each in bins)
+        for each in bins:
+            size = 3 + 4.5 * math.sqrt(each.cases / fullest)
+            plot.line(
+                [(each.probability, each.accuracy)], color=color, marker=marker, markersize=size, zorder=3
+            )
 
 
 def _curves_by_title(view: View, *, need_calibration: bool) -> dict[str, list[Curve]]:

@@ -11,7 +11,7 @@ from judgetrial.common.files import write_whole
 from judgetrial.report.figures.gallery import compose_figures
 from judgetrial.report.figures.style import figure_settings
 
-PNG_DPI, MAX_PNG_WIDTH = 160, 1400
+PNG_DPI, MAX_PNG_WIDTH = 144, 1400
 # Dates and version numbers are left out, so that the same study always gives the same bytes.
 SAVE_OPTIONS: dict[str, dict[str, Any]] = {
     "svg": {"metadata": dict.fromkeys(("Date", "Creator", "Format", "Type"))},

@@ -8,39 +8,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
+from matplotlib.transforms import Affine2D
 
+from judgetrial.report.figures.area import Area
 from judgetrial.report.figures.style import INK, LIGHT_GREY, TEXT_SIZE
 from judgetrial.report.figures.text import Weight, wrap
 
 # Narrow, so that the text can still be read on a phone.
 COLUMN_WIDTH = 384.0
 LINE_SPACING = 1.4
-
-
-@dataclass(frozen=True)
-class Area:
-    """The place of one part: its top left corner, in points from the bottom left of a figure at 72 dpi."""
-
-    figure: Figure
-    left: float
-    top: float
-
-    def moved(self, *, right: float = 0, down: float = 0) -> "Area":
-        """Return the area that starts this much further right and down."""
-        return Area(self.figure, self.left + right, self.top - down)
-
-    def position(self) -> tuple[float, float]:
-        """Return the area's top left corner in matplotlib's figure coordinates."""
-        return self.left / self.figure.bbox.width, self.top / self.figure.bbox.height
-
-    def add_axes(self, width: float, height: float) -> Axes:
-        """Add Axes of this size at the area's top left corner."""
-        left, bottom = self.moved(down=height).position()
-        right, top = self.moved(right=width).position()
-        return self.figure.add_axes((left, bottom, right - left, top - bottom))
 
 
 class Part(Protocol):
@@ -75,8 +52,8 @@ class Paragraph:
 
     def draw(self, area: Area) -> None:
         for number, line in enumerate(self.lines):
-            x, y = area.moved(down=self.size * (1 + number * LINE_SPACING)).position()
-            area.figure.text(x, y, line, size=self.size, weight=self.weight, color=self.color)
+            middle = (number + 0.5) * self.size * LINE_SPACING
+            area.write(line, (0, middle), size=self.size, weight=self.weight, color=self.color)
 
 
 @dataclass
@@ -97,10 +74,7 @@ class Rule:
     height: float = 8
 
     def draw(self, area: Area) -> None:
-        start = area.moved(down=self.height / 2)
-        left, y = start.position()
-        right, _ = start.moved(right=self.width).position()
-        area.figure.add_artist(Line2D([left, right], [y, y], color=LIGHT_GREY, linewidth=1))
+        area.line([(0, self.height / 2), (self.width, self.height / 2)], color=LIGHT_GREY, linewidth=1)
 
 
 @dataclass
@@ -147,5 +121,6 @@ def to_figure(part: Part, width: float, margin: float) -> Figure:
     """Draw a part on a new matplotlib figure that is just large enough for it."""
     height = part.height + 2 * margin
     figure = Figure(figsize=((width + 2 * margin) / 72, height / 72), dpi=72)
-    part.draw(Area(figure, margin, height - margin))
+    points_to_pixels = Affine2D().scale(1 / 72) + figure.dpi_scale_trans
+    part.draw(Area(figure, points_to_pixels, margin, height - margin))
     return figure

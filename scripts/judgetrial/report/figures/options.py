@@ -3,8 +3,9 @@
 from typing import NamedTuple
 
 from judgetrial.analysis.article.verdict import OptionResult, Verdict
-from judgetrial.report.figures.layout import COLUMN_WIDTH, Area, Content, Gap, Paragraph, Part
-from judgetrial.report.figures.panels import LEFT_MARGIN, REFERENCE_LINE, RIGHT_MARGIN
+from judgetrial.report.figures.area import Area
+from judgetrial.report.figures.layout import COLUMN_WIDTH, Content, Gap, Paragraph, Part
+from judgetrial.report.figures.plot import LEFT_MARGIN, RIGHT_MARGIN, Plot
 from judgetrial.report.figures.scales import (
     X_AXIS_HEIGHT,
     Scale,
@@ -14,13 +15,13 @@ from judgetrial.report.figures.scales import (
     share_scale,
 )
 from judgetrial.report.figures.style import COLORS, GREY, INK, NEUTRAL, SMALL_SIZE
-from judgetrial.report.figures.text import shorten
+from judgetrial.report.figures.text import shorten, text_width
 from judgetrial.report.sections.grounds import option_of, reference_of
 from judgetrial.report.sections.verdict import needs_table, option_title
 from judgetrial.report.view import View
 
 # In points.
-AXES_WIDTH, AXES_HEIGHT = COLUMN_WIDTH - LEFT_MARGIN - RIGHT_MARGIN, 135.0
+PLOT_WIDTH, PLOT_HEIGHT = COLUMN_WIDTH - LEFT_MARGIN - RIGHT_MARGIN, 135.0
 NAME_HEIGHT, NAME_OFFSET = 10.5, 11.0
 # Beside the verdict's own two options, only the best this many have room for a name.
 NAMED_OPTIONS = 8
@@ -54,7 +55,7 @@ def options(view: View) -> Content | None:
 class _Chart:
     """The options of one verdict as named points, with a line at the reference's quality."""
 
-    height = AXES_HEIGHT + X_AXIS_HEIGHT
+    height = PLOT_HEIGHT + X_AXIS_HEIGHT
 
     def __init__(self, view: View, verdict: Verdict) -> None:
         reference = reference_of(verdict)
@@ -79,49 +80,24 @@ class _Chart:
         self.y = _quality_scale(view, verdict, [point.quality for point in self.points])
 
     def draw(self, area: Area) -> None:
-        axes = area.moved(right=LEFT_MARGIN).add_axes(AXES_WIDTH, AXES_HEIGHT)
-        self.x.apply_to_x(axes, AXES_WIDTH)
-        axes.set_ylim(self.y.ticks[0], self.y.ticks[-1])
-        axes.set_yticks(self.y.ticks, [self.y.format_tick(tick) for tick in self.y.ticks])
-        axes.tick_params(axis="y", pad=6)
-        axes.grid(axis="y")
-        axes.axhline(self.reference_quality, **REFERENCE_LINE)
+        plot = Plot(area.moved(right=LEFT_MARGIN), PLOT_WIDTH, PLOT_HEIGHT, self.x, self.y)
+        plot.draw_scales()
+        plot.reference_line(self.reference_quality)
         for point in self.points:
-            axes.plot(
-                point.cost, point.quality, "o", color=point.color, markersize=7, zorder=4, clip_on=False
-            )
+            plot.line([(point.cost, point.quality)], marker="o", color=point.color, markersize=7, zorder=4)
         for on_left in (True, False):
             side = [point for point in self.points if point.name and self._is_in_right_half(point) == on_left]
             for point, shift in zip(side, self._name_shifts(side), strict=True):
-                axes.annotate(
-                    shorten(point.name, AXES_WIDTH / 2 - NAME_OFFSET, SMALL_SIZE),
-                    (point.cost, point.quality),
-                    xytext=(-NAME_OFFSET if on_left else NAME_OFFSET, shift),
-                    textcoords="offset points",
-                    ha="right" if on_left else "left",
-                    va="center",
-                    size=SMALL_SIZE,
-                    color=GREY if point.color == NEUTRAL.color else point.color,
-                    bbox={"facecolor": "white", "edgecolor": "none", "pad": 0.3},
-                    arrowprops={
-                        "arrowstyle": "-",
-                        "color": GREY,
-                        "linewidth": 0.5,
-                        "shrinkA": 0,
-                        "relpos": (int(on_left), 0.5),
-                    },
-                    annotation_clip=False,
-                )
+                _write_name(plot, point, shift, on_left=on_left)
 
     def _is_in_right_half(self, point: _Point) -> bool:
         return point.cost > self.x.ticks[-1] / 2
 
     def _name_shifts(self, points: list[_Point]) -> list[float]:
         """Return how far to move each name up from its point, so that none overlap. The best comes first."""
-        low, high = self.y.ticks[0], self.y.ticks[-1]
-        shifts, ceiling = [], AXES_HEIGHT + NAME_HEIGHT / 2
+        shifts, ceiling = [], PLOT_HEIGHT + NAME_HEIGHT / 2
         for position, point in enumerate(points):
-            own_height = (point.quality - low) / (high - low) * AXES_HEIGHT
+            own_height = self.y.fraction(point.quality) * PLOT_HEIGHT
             room_for_the_rest = (len(points) - position - 0.5) * NAME_HEIGHT
             # A name on the reference's line would hide the points near that line.
             lift = NAME_HEIGHT if point.quality == self.reference_quality else 0
@@ -129,6 +105,22 @@ class _Chart:
             shifts.append(height - own_height)
             ceiling = height - NAME_HEIGHT
         return shifts
+
+
+def _write_name(plot: Plot, point: _Point, shift: float, *, on_left: bool) -> None:
+    """Write an option's name beside its point and `shift` above it, with a line that joins the two."""
+    name = shorten(point.name, PLOT_WIDTH / 2 - NAME_OFFSET, SMALL_SIZE)
+    width = text_width(name, SMALL_SIZE)
+    right, down = plot.place(point.cost, point.quality)
+    area = plot.area.moved(right=right, down=down)
+    near_end = -NAME_OFFSET if on_left else NAME_OFFSET
+    start = near_end - width if on_left else near_end
+    area.line([(0, 0), (near_end, -shift)], color=GREY, linewidth=0.5)
+    # A white band keeps the grid from running through the name.
+    area.line([(start, -shift), (start + width, -shift)], color="white", linewidth=SMALL_SIZE)
+    area.write(
+        name, (start, -shift), size=SMALL_SIZE, color=GREY if point.color == NEUTRAL.color else point.color
+    )
 
 
 def _color(verdict: Verdict, option: OptionResult) -> str:

@@ -3,32 +3,26 @@
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
-from matplotlib.axes import Axes
-from matplotlib.lines import Line2D
-
-from judgetrial.report.figures.layout import COLUMN_WIDTH, Area, Columns, Gap, Paragraph, Part, Stack
+from judgetrial.report.figures.area import Area
+from judgetrial.report.figures.layout import COLUMN_WIDTH, Columns, Gap, Paragraph, Part, Stack
+from judgetrial.report.figures.plot import LEFT_MARGIN, RIGHT_MARGIN, Plot
 from judgetrial.report.figures.scales import X_AXIS_HEIGHT, Scale
-from judgetrial.report.figures.style import GREY, SMALL_SIZE
+from judgetrial.report.figures.style import GREY, SMALL_SIZE, LineStyle
 from judgetrial.report.figures.text import shorten, text_width
 from judgetrial.report.words import Words
 
 MAX_PANELS = 10
-LEFT_MARGIN, RIGHT_MARGIN = 34.0, 22.0
-# Keyword arguments of `Axes.plot`.
-LineStyle = Mapping[str, Any]
-REFERENCE_LINE: LineStyle = {"color": GREY, "linewidth": 0.9, "linestyle": "--"}
 
 
 @dataclass
 class Panel:
-    """One small chart. `plot` draws its data on Axes whose scales are already set."""
+    """One small chart. `draw_data` is given the plot once its scales are drawn."""
 
     title: str
     x: Scale
     y: Scale
-    plot: Callable[[Axes], None]
+    draw_data: Callable[[Plot], None]
 
 
 def panel_grid(panels: Sequence[Panel], legend: Mapping[str, LineStyle]) -> Stack:
@@ -36,18 +30,18 @@ def panel_grid(panels: Sequence[Panel], legend: Mapping[str, LineStyle]) -> Stac
     columns = min(2, len(panels))
     width = COLUMN_WIDTH / columns
     if len(panels) == 1:
-        axes_height = 150
+        plot_height = 150
     elif len(panels) <= 4:
-        axes_height = 100
+        plot_height = 100
     else:
-        axes_height = 76
+        plot_height = 76
 
     rows: list[Part] = [Legend(legend)]
     for start in range(0, len(panels), columns):
         in_row = panels[start : start + columns]
         titles = [Paragraph(panel.title, weight="bold", width=width - 8, max_lines=2) for panel in in_row]
         y_labels = [Paragraph(panel.y.label, size=SMALL_SIZE, color=GREY, width=width) for panel in in_row]
-        charts = [_PanelAxes(panel, width - LEFT_MARGIN - RIGHT_MARGIN, axes_height) for panel in in_row]
+        charts = [_PanelChart(panel, width - LEFT_MARGIN - RIGHT_MARGIN, plot_height) for panel in in_row]
         rows += [Gap(4), Columns(titles, width), Columns(y_labels, width), Gap(8), Columns(charts, width)]
     return Stack(rows)
 
@@ -58,58 +52,42 @@ def omitted_panels_note(total: int, say: Words) -> list[str]:
 
 
 @dataclass
-class _PanelAxes:
-    """The Axes of a panel, as a part of a figure."""
+class _PanelChart:
+    """The plot of a panel, as a part of a figure."""
 
     panel: Panel
-    axes_width: float
-    axes_height: float
+    plot_width: float
+    plot_height: float
 
     @property
     def height(self) -> float:
-        return self.axes_height + X_AXIS_HEIGHT
+        return self.plot_height + X_AXIS_HEIGHT
 
     def draw(self, area: Area) -> None:
-        axes = area.moved(right=LEFT_MARGIN).add_axes(self.axes_width, self.axes_height)
-        self.panel.x.apply_to_x(axes, self.axes_width)
-        y = self.panel.y
-        axes.set_ylim(y.ticks[0], y.ticks[-1])
-        axes.set_yticks(y.ticks, [y.format_tick(tick) for tick in y.ticks])
-        # The label is written above the Axes. Fixing the place of the empty one saves measuring the ticks.
-        axes.yaxis.set_label_coords(0, 1)
-        axes.grid(axis="y")
-        self.panel.plot(axes)
-        # Marks at 0% and 100% reach over the edge.
-        for artist in [*axes.lines, *axes.collections]:
-            artist.set_clip_on(False)
+        plot = Plot(
+            area.moved(right=LEFT_MARGIN), self.plot_width, self.plot_height, self.panel.x, self.panel.y
+        )
+        plot.draw_scales()
+        self.panel.draw_data(plot)
 
 
 class Legend:
     """The names of line styles, in as many columns as fit."""
 
     ROW_HEIGHT = 13.0
-    # The room for an entry's sample, and for the space after its name.
-    SAMPLE_WIDTH = 32.0
+    SAMPLE_WIDTH, NAME_START, SPACE_AFTER = 12.0, 16.0, 12.0
 
     def __init__(self, styles: Mapping[str, LineStyle]) -> None:
         self.styles = list(styles.values())
-        self.names = [shorten(name, COLUMN_WIDTH / 2 - 22, SMALL_SIZE) for name in styles]
-        widest = max(text_width(name, SMALL_SIZE) for name in self.names)
-        self.columns = max(2, int(COLUMN_WIDTH // (widest + self.SAMPLE_WIDTH)))
+        around_name = self.NAME_START + self.SPACE_AFTER
+        self.names = [shorten(name, COLUMN_WIDTH / 2 - around_name, SMALL_SIZE) for name in styles]
+        self.column_width = max(text_width(name, SMALL_SIZE) for name in self.names) + around_name
+        self.columns = int(COLUMN_WIDTH // self.column_width)
         self.height = math.ceil(len(self.names) / self.columns) * self.ROW_HEIGHT + 4
 
     def draw(self, area: Area) -> None:
-        area.figure.legend(
-            [Line2D([], [], **style) for style in self.styles],
-            self.names,
-            loc="upper left",
-            bbox_to_anchor=area.moved(down=3).position(),
-            ncols=self.columns,
-            fontsize=SMALL_SIZE,
-            frameon=False,
-            borderpad=0,
-            borderaxespad=0,
-            handlelength=1.5,
-            handletextpad=0.5,
-            columnspacing=1.2,
-        )
+        for number, (name, style) in enumerate(zip(self.names, self.styles, strict=True)):
+            row, column = divmod(number, self.columns)
+            entry = area.moved(right=column * self.column_width, down=(row + 0.5) * self.ROW_HEIGHT)
+            entry.line([(0, 0), (self.SAMPLE_WIDTH / 2, 0), (self.SAMPLE_WIDTH, 0)], markevery=[1], **style)
+            entry.write(name, (self.NAME_START, 0), size=SMALL_SIZE)

@@ -4,16 +4,15 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate
 
-from matplotlib.axes import Axes
-
 from judgetrial.analysis.article.measures import Interval, Rate
-from judgetrial.report.figures.layout import COLUMN_WIDTH, Area, Paragraph
+from judgetrial.report.figures.area import Area, Offset
+from judgetrial.report.figures.layout import COLUMN_WIDTH, Paragraph
 from judgetrial.report.figures.scales import X_AXIS_HEIGHT, Scale
-from judgetrial.report.figures.style import INK, LIGHT_GREY, TEXT_SIZE, SeriesStyle
+from judgetrial.report.figures.style import GRID_LINE, INK, TEXT_SIZE, SeriesStyle
 from judgetrial.report.figures.text import shorten, text_width
 from judgetrial.report.words import Words, percent
 
-ROW_HEIGHT, GROUP_GAP, LABEL_GAP = 14.0, 5.0, 12.0
+ROW_HEIGHT, BAR_HEIGHT, GROUP_GAP, LABEL_GAP = 14.0, 9.0, 5.0, 12.0
 MAX_LABEL_WIDTH = 145.0
 # Rows and headings together, so that a figure fits a page.
 MAX_LINES = 42
@@ -66,10 +65,7 @@ def fit_to_page(groups: Sequence[RowGroup], say: Words) -> tuple[list[RowGroup],
 
 
 class RowChart:
-    """Groups of rows on one pair of axes. Each row is named where it stands, so there is no legend.
-
-    The y axis counts points down from the top of the chart.
-    """
+    """Groups of rows above one axis. Each row is named where it stands, so there is no legend."""
 
     def __init__(self, groups: Sequence[RowGroup], scale: Scale, *, bars: bool = False) -> None:
         self.groups = groups
@@ -79,48 +75,45 @@ class RowChart:
         rows = [row for group in groups for row in group.rows]
         self.labels = {row.label: shorten(row.label, MAX_LABEL_WIDTH, TEXT_SIZE) for row in rows}
         self.left_margin = _widest(self.labels.values()) + LABEL_GAP
-        self.right_margin = _widest(row.value_text for row in rows) + LABEL_GAP
-        self.axes_height = len(rows) * ROW_HEIGHT + sum(GROUP_GAP + each.height for each in self.headings)
-        self.height = self.axes_height + X_AXIS_HEIGHT
+        right_margin = _widest(row.value_text for row in rows) + LABEL_GAP
+        self.axis_width = COLUMN_WIDTH - self.left_margin - right_margin
+        headings_height = sum(GROUP_GAP + heading.height for heading in self.headings)
+        self.height = headings_height + len(rows) * ROW_HEIGHT + X_AXIS_HEIGHT
 
     def draw(self, area: Area) -> None:
-        width = COLUMN_WIDTH - self.left_margin - self.right_margin
-        axes = area.moved(right=self.left_margin).add_axes(width, self.axes_height)
-        self.scale.apply_to_x(axes, width)
-        axes.set_ylim(self.axes_height, 0)
-        axes.yaxis.set_visible(False)
-
-        bottom = 0.0
         for group, heading in zip(self.groups, self.headings, strict=True):
-            heading.draw(area.moved(down=bottom + GROUP_GAP))
-            top = bottom + GROUP_GAP + heading.height
-            bottom = top + len(group.rows) * ROW_HEIGHT
-            # Grid lines are drawn for each group, so that they do not cross the headings.
-            axes.vlines(self.scale.ticks, top, bottom, LIGHT_GREY, linewidth=0.7, zorder=0, clip_on=False)
-            if group.reference is not None:
-                axes.plot([group.reference] * 2, [top, bottom], "--", color=INK, linewidth=0.9, clip_on=False)
-            for number, row in enumerate(group.rows):
-                middle = top + (number + 0.5) * ROW_HEIGHT
-                self._plot(axes, row, middle)
-                self._write_labels(area.moved(down=middle), row)
+            heading.draw(area.moved(down=GROUP_GAP))
+            area = area.moved(down=GROUP_GAP + heading.height)
+            self._draw_group(area, group)
+            area = area.moved(down=len(group.rows) * ROW_HEIGHT)
+        self.scale.draw_as_x_axis(area.moved(right=self.left_margin), self.axis_width)
 
-    def _plot(self, axes: Axes, row: Row, y: float) -> None:
+    def _draw_group(self, area: Area, group: RowGroup) -> None:
+        def upright(value: float) -> tuple[Offset, Offset]:
+            return self._place(value), self._place(value, down=len(group.rows) * ROW_HEIGHT)
+
+        # Grid lines are drawn for each group, so that they do not cross the headings.
+        area.segments(map(upright, self.scale.ticks), **GRID_LINE)
+        if group.reference is not None:
+            area.line(upright(group.reference), linestyle="--", color=INK, linewidth=0.9)
+        for number, row in enumerate(group.rows):
+            self._draw_row(area.moved(down=(number + 0.5) * ROW_HEIGHT), row)
+
+    def _draw_row(self, middle: Area, row: Row) -> None:
+        middle.write(self.labels[row.label], (self.left_margin - LABEL_GAP, 0), align="right")
+        middle.write(row.value_text, (COLUMN_WIDTH, 0), align="right")
         if row.value is None:
             return
-        color = row.style.color
+        color, marker = row.style
         if self.bars:
-            axes.barh(y, row.value, height=9, color=color, linewidth=0)
+            middle.line([self._place(0), self._place(row.value)], color=color, linewidth=BAR_HEIGHT)
         else:
-            axes.plot(row.value, y, marker=row.style.marker, markersize=6.5, color=color, clip_on=False)
+            middle.line([self._place(row.value)], color=color, marker=marker, markersize=6.5)
         if row.interval:
-            axes.plot(row.interval, [y, y], color=color, linewidth=1.5, clip_on=False)
+            middle.line([self._place(end) for end in row.interval], color=color, linewidth=1.5)
 
-    def _write_labels(self, row_middle: Area, row: Row) -> None:
-        baseline = row_middle.moved(down=0.35 * TEXT_SIZE)
-        x, y = baseline.moved(right=self.left_margin - LABEL_GAP).position()
-        baseline.figure.text(x, y, self.labels[row.label], horizontalalignment="right")
-        x, y = baseline.moved(right=COLUMN_WIDTH).position()
-        baseline.figure.text(x, y, row.value_text, horizontalalignment="right")
+    def _place(self, value: float, *, down: float = 0) -> Offset:
+        return self.left_margin + self.scale.fraction(value) * self.axis_width, down
 
 
 def _widest(texts: Iterable[str]) -> float:

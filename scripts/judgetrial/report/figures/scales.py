@@ -3,34 +3,40 @@
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from judgetrial.report.figures.style import SMALL_SIZE
+from judgetrial.report.figures.area import Area
+from judgetrial.report.figures.style import AXIS_LINE, GREY, SMALL_SIZE
 from judgetrial.report.figures.text import text_width
 from judgetrial.report.words import dollars
 
-# The room below Axes for the ticks and label of the x axis, in points.
-X_AXIS_HEIGHT = 32.0
+# In points below the x axis: the end of a tick, the middle of its value and of the axis's label, and the end.
+TICK_LENGTH, TICK_MIDDLE, LABEL_MIDDLE, X_AXIS_HEIGHT = 2.5, 9.5, 21.5, 32.0
 
 
 class Scale(NamedTuple):
-    """An axis that runs from its first tick to its last. Several Axes may share one."""
+    """An axis that runs from its first tick to its last. Several charts may share one."""
 
     label: str
     ticks: list[float]
     format_tick: Callable[[float], str]
 
-    def apply_to_x(self, axes: Axes, width: float) -> None:
-        """Make this the x axis of Axes `width` points wide, with every other tick if labels would touch."""
-        labels = [self.format_tick(tick) for tick in self.ticks]
-        widest = max(text_width(label, SMALL_SIZE) for label in labels)
-        step = 2 if widest + 8 > width / (len(labels) - 1) else 1
-        axes.set_xlim(self.ticks[0], self.ticks[-1])
-        axes.set_xticks(self.ticks[::step], labels[::step])
-        axes.set_xlabel(self.label)
-        # A fixed place saves matplotlib from measuring the ticks at every draw.
-        axes.xaxis.set_label_coords(0.5, -18 / axes.bbox.height)
+    def fraction(self, value: float) -> float:
+        """Return how far along the axis a value lies, from 0 to 1."""
+        return (value - self.ticks[0]) / (self.ticks[-1] - self.ticks[0])
+
+    def draw_as_x_axis(self, area: Area, width: float) -> None:
+        """Draw the axis along the top of an area, with every other tick if their values would touch."""
+        widest = max(text_width(self.format_tick(tick), SMALL_SIZE) for tick in self.ticks)
+        step = 2 if widest + 8 > width / (len(self.ticks) - 1) else 1
+        places = {tick: self.fraction(tick) * width for tick in self.ticks[::step]}
+        marks = [((right, 0.0), (right, TICK_LENGTH)) for right in places.values()]
+        area.segments([((0, 0), (width, 0)), *marks], **AXIS_LINE)
+        for tick, right in places.items():
+            area.write(
+                self.format_tick(tick), (right, TICK_MIDDLE), align="center", size=SMALL_SIZE, color=GREY
+            )
+        area.write(self.label, (width / 2, LABEL_MIDDLE), align="center", size=SMALL_SIZE, color=GREY)
 
 
 def scale_covering(

@@ -1,7 +1,7 @@
 """How figures look: colours, markers, fonts and matplotlib's settings. Sizes are in points."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
@@ -15,6 +15,12 @@ from judgetrial.report.fonts import hangul_font
 
 INK, GREY, LIGHT_GREY = "#1c2430", "#535d6b", "#dde2e8"
 TEXT_SIZE, SMALL_SIZE = 8.5, 8.0
+
+# Keyword arguments of matplotlib's `Line2D`.
+LineStyle = Mapping[str, Any]
+AXIS_LINE: LineStyle = {"color": GREY, "linewidth": 0.7, "zorder": 1}
+GRID_LINE: LineStyle = {"color": LIGHT_GREY, "linewidth": 0.7, "zorder": 0}
+REFERENCE_LINE: LineStyle = {"color": GREY, "linewidth": 0.9, "linestyle": "--"}
 
 
 class SeriesStyle(NamedTuple):
@@ -56,33 +62,9 @@ FONT_FILES = {
 
 SETTINGS: dict[str, Any] = {
     "font.family": list(FONT_FILES),
-    "font.size": TEXT_SIZE,
-    "text.color": INK,
     "text.hinting": "no_hinting",
-    # A dollar sign in a price or in a user's name is not the start of a formula.
-    "text.parse_math": False,
-    "axes.edgecolor": GREY,
-    "axes.facecolor": "none",
-    "axes.labelcolor": GREY,
-    "axes.labelsize": SMALL_SIZE,
-    "axes.linewidth": 0.7,
-    "axes.spines.left": False,
-    "axes.spines.right": False,
-    "axes.spines.top": False,
-    "axes.axisbelow": True,
-    # A fixed place for titles saves matplotlib from measuring the ticks at every draw.
-    "axes.titley": 1.0,
-    "grid.color": LIGHT_GREY,
-    "grid.linewidth": 0.7,
     "lines.markeredgewidth": 0,
     "lines.solid_capstyle": "butt",
-    "xtick.color": GREY,
-    "xtick.labelsize": SMALL_SIZE,
-    "xtick.major.size": 2.5,
-    "ytick.color": GREY,
-    "ytick.labelsize": SMALL_SIZE,
-    "ytick.left": False,
-    "ytick.major.size": 0,
     # Without a salt, the ids in an SVG are random.
     "svg.hashsalt": "judgetrial",
 }

@@ -3,7 +3,7 @@
 import textwrap
 import unicodedata
 from bisect import bisect_right
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Literal
 
 from matplotlib.font_manager import FontProperties
@@ -12,11 +12,16 @@ from matplotlib.textpath import text_to_path
 Weight = Literal["normal", "bold"]
 
 
+@cache
+def font(size: float, weight: Weight) -> FontProperties:
+    """Return the figures' fonts at this size and weight."""
+    return FontProperties(size=size, weight=weight)
+
+
 @lru_cache(maxsize=4096)
 def text_width(text: str, size: float, weight: Weight = "normal") -> float:
     """Measure one line of text in the figures' fonts."""
-    font = FontProperties(size=size, weight=weight)
-    width, _height, _descent = text_to_path.get_text_width_height_descent(text, font, ismath=False)
+    width, _, _ = text_to_path.get_text_width_height_descent(text, font(size, weight), ismath=False)
     return float(width)
 
 

@@ -4,20 +4,12 @@ from collections.abc import Callable
 from functools import partial
 from operator import attrgetter
 
-from matplotlib.axes import Axes
-
 from judgetrial.analysis.article.cascade import TradeOff, TradeOffPoint
 from judgetrial.report.figures.layout import Content
-from judgetrial.report.figures.panels import (
-    MAX_PANELS,
-    REFERENCE_LINE,
-    LineStyle,
-    Panel,
-    omitted_panels_note,
-    panel_grid,
-)
+from judgetrial.report.figures.panels import MAX_PANELS, Panel, omitted_panels_note, panel_grid
+from judgetrial.report.figures.plot import Plot
 from judgetrial.report.figures.scales import dollar_tick, percent_tick, scale_covering, share_scale
-from judgetrial.report.figures.style import COLORS
+from judgetrial.report.figures.style import COLORS, REFERENCE_LINE, LineStyle
 from judgetrial.report.sections.cascade import trade_off_name
 from judgetrial.report.view import View
 
@@ -83,14 +75,13 @@ def _cross_validated_interval(curve: TradeOff) -> list[float]:
     return list(rate.family_interval or rate.interval or ())
 
 
-def _plot(curve: TradeOff, x_of: Callable[[TradeOffPoint], float], axes: Axes) -> None:
+def _plot(curve: TradeOff, x_of: Callable[[TradeOffPoint], float], plot: Plot) -> None:
     strong_alone = curve.hindsight[-1]
-    axes.axhline(strong_alone.quality, **REFERENCE_LINE)
-    axes.plot(
-        [x_of(point) for point in curve.hindsight], [point.quality for point in curve.hindsight], **HINDSIGHT
-    )
-    axes.plot(x_of(curve.hindsight_best), curve.hindsight_best.quality, **BEST_IN_HINDSIGHT)
+    plot.reference_line(strong_alone.quality)
+    plot.line([(x_of(point), point.quality) for point in curve.hindsight], **HINDSIGHT)
+    plot.line([(x_of(curve.hindsight_best), curve.hindsight_best.quality)], **BEST_IN_HINDSIGHT)
     if point := curve.cross_validated:
-        interval = _cross_validated_interval(curve)
-        axes.plot([x_of(point) for _ in interval], interval, color=ORANGE, linewidth=1.3)
-        axes.plot(x_of(point), point.quality, **CROSS_VALIDATED)
+        plot.line(
+            [(x_of(point), end) for end in _cross_validated_interval(curve)], color=ORANGE, linewidth=1.3
+        )
+        plot.line([(x_of(point), point.quality)], **CROSS_VALIDATED)
