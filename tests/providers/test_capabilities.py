@@ -1,5 +1,8 @@
 """What a provider says about itself is what the rest of the package acts on."""
 
+import subprocess
+import sys
+
 import pytest
 from pydantic import TypeAdapter
 
@@ -63,3 +66,14 @@ def test_only_settings_that_decide_an_answer_are_frozen(name):
     judge = TypeAdapter(AnyJudge).validate_python(free | frozen | named)
     assert type(judge) is PROVIDERS[name].settings
     assert list(judge.frozen().items()) == list((named | frozen).items())
+
+
+def test_reading_a_judge_imports_only_its_own_provider():
+    code = (
+        "import sys, pydantic, judgetrial.providers as providers;"
+        "pydantic.TypeAdapter(providers.AnyJudge).validate_python({'provider': 'gemini', 'model': 'm'});"
+        "print(*sys.modules)"
+    )
+    imported = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
+    modules = {provider.__module__ for provider in PROVIDERS.values()}
+    assert modules.intersection(imported.stdout.split()) == {"judgetrial.providers.gemini"}

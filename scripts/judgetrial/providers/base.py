@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, ClassVar, Generic, TypeVar, get_args
+from typing import Any, ClassVar, Generic, TypeVar
 from urllib.parse import urlsplit
 
 from judgetrial.common.answers import RATE_LIMITED, REJECTED, TRANSIENT, ParsedReply, Usage
@@ -66,12 +66,6 @@ class Provider(Generic[J]):
 
     def __init__(self, judge: J) -> None:
         self.judge = judge
-
-    @classmethod
-    def name(cls) -> str:
-        """What a study file gives as `provider` to choose this class."""
-        [name] = get_args(cls.settings.model_fields["provider"].annotation)
-        return str(name)
 
     def request(self, state: State, questions: Mapping[str, WordedQuestion]) -> dict[str, Any]:
         """Build the JSON body that asks these questions about one case."""

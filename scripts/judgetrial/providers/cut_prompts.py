@@ -11,7 +11,8 @@ CHARS_PER_TOKEN = 5
 FEWEST_BYTES_CUT = SHORTEST_CONTEXT * CHARS_PER_TOKEN
 # Chinese and Japanese have no spaces, so six characters count as a word.
 _UNSPACED = r"\u3040-\u30ff\u4e00-\u9fff"
-_WORD = re.compile(rf"[{_UNSPACED}]{{1,6}}|\w[^\s\\,{_UNSPACED}]*")
+# Left for `re` to compile on first use, which takes milliseconds for such wide ranges.
+_WORD = rf"[{_UNSPACED}]{{1,6}}|\w[^\s\\,{_UNSPACED}]*"
 
 
 def fewest_tokens(prompt: str) -> int:
@@ -20,7 +21,7 @@ def fewest_tokens(prompt: str) -> int:
     It goes by words, since a run of dashes or spaces takes many bytes and few tokens, while a word takes a
     token or more. Some gateways just count a token for four characters, so it stays below that too.
     """
-    return min(len(_WORD.findall(prompt)) * 3 // 4, len(prompt) // CHARS_PER_TOKEN)
+    return min(len(re.findall(_WORD, prompt)) * 3 // 4, len(prompt) // CHARS_PER_TOKEN)
 
 
 def refuse_cut_prompt(parsed: ParsedReply, fewest: int | None) -> None:

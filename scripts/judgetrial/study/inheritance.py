@@ -11,6 +11,9 @@ from typing import Any, get_args, get_origin
 
 from pydantic import BaseModel
 
+from judgetrial.providers import PROVIDERS
+from judgetrial.settings.judges import Judge
+
 # Where one of these changes, the settings beside it no longer apply.
 KIND_SETTINGS = ("provider", "type")
 # A new origin replaces the old one, and its pin.
@@ -50,7 +53,9 @@ def _is_model(kind: Any) -> bool:
 def _alternatives(annotations: tuple[Any, ...]) -> Iterator[Any]:
     """Find the models and dict types in some annotations, looking inside unions, lists and `Annotated`."""
     for annotation in annotations:
-        if get_origin(annotation) is dict or _is_model(annotation):
+        if annotation is Judge:
+            yield from (provider.settings for provider in PROVIDERS.values())
+        elif get_origin(annotation) is dict or _is_model(annotation):
             yield annotation
         else:
             yield from _alternatives(get_args(annotation))
