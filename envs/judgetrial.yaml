@@ -12,7 +12,6 @@ dependencies:
       - filelock==4.7.0
       - fonttools==4.69.1
       - httpx==0.29.0
-      - httpx-aiohttp==0.3.0
       - jinja2==3.1.6
       - markupsafe==3.0.4
       - matplotlib==3.11.2
@@ -28,3 +27,4 @@ dependencies:
       - regex==2026.12.32
       - scipy==1.17.1
       - snakemake==9.27.2
+      - yarl==1.25.1

@@ -144,7 +144,7 @@ def opened(project, server):
     study(project, 6, shards=2)
     layout = project.layout()
     write_plan(load_study(layout), None)
-    token = open_run(load_study(layout), None)
+    token = open_run(load_study(layout), read_manifest(layout.manifest, layout), None)
 
     def job(shard):
         planned = Job(load_study(layout), read_manifest(layout.manifest, layout), "jev", "0", shard)

@@ -23,7 +23,8 @@ def send(project, server):
     study(project, 20, concurrency=2)
     loaded = load_study(project.layout())
     write_plan(loaded, None)
-    job, token = Job(loaded, check_plan(loaded, None), "jev", "0", 0), open_run(loaded, None)
+    job = Job(loaded, check_plan(loaded, None), "jev", "0", 0)
+    token = open_run(loaded, job.manifest, None)
     return lambda: respond(job, project.root / "responses.jsonl", token)
 
 

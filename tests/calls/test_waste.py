@@ -2,19 +2,14 @@
 
 import asyncio
 import json
-import shutil
 import signal
-import ssl
-import subprocess
 import sys
 import time
 
 import pytest
 
 from judgetrial.common.errors import UserError
-from judgetrial.providers.keys import Access
 from judgetrial.providers.transports import TIMED_OUT, RawReply, Transport
-from judgetrial.providers.transports.http import Http
 from support.calls import Socketless, entries, number, send, statuses, study, tally
 from support.failing import serve_failing
 from support.kills import Run, until
@@ -138,29 +133,3 @@ def test_replies_that_came_while_the_run_was_suspended_are_read(project, server)
         run.send("group", signal.SIGCONT)
         run.finish()
     assert (len(server.calls), statuses(project)) == (20, {"ok": 20})
-
-
-@pytest.mark.skipif(not shutil.which("openssl"), reason="needs openssl to make a certificate")
-def test_an_untrusted_certificate_names_the_variable_that_mends_it(tmp_path, monkeypatch):
-    key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
-    command = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
-    subprocess.run([*command.split(), "-keyout", key, "-out", certificate], check=True, capture_output=True)
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    context.load_cert_chain(certificate, key)
-
-    async def answer(reader, writer):
-        await reader.readuntil(b"{}")
-        writer.write(b"HTTP/1.1 200 OK\r\ncontent-length: 2\r\n\r\n{}")
-        writer.close()
-
-    async def call():
-        async with await asyncio.start_server(answer, "127.0.0.1", 0, ssl=context) as listening:
-            http = Http(Access(f"https://127.0.0.1:{listening.sockets[0].getsockname()[1]}", None, {}), 5, ())
-            reply = await http.send(b"{}")
-            await http.close()
-            return reply
-
-    refused = asyncio.run(call())
-    assert "SSL_CERT_FILE" in refused.error and not refused.sent
-    monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
-    assert asyncio.run(call()).status == 200

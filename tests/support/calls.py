@@ -30,7 +30,8 @@ def send(project, limit=None):
     """A live run of a one-stage study that stops at the journal. Scoring would take most of a test's time."""
     loaded = load_study(project.layout())
     write_plan(loaded, None)
-    manifest, token = read_manifest(loaded.layout.manifest, loaded.layout), open_run(loaded, limit)
+    manifest = read_manifest(loaded.layout.manifest, loaded.layout)
+    token = open_run(loaded, manifest, limit)
     for shard in loaded.study.response_shards():
         respond(Job(loaded, manifest, *shard), loaded.layout.responses(*shard), token)
 

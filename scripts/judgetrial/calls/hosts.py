@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from judgetrial.common.errors import UserError, say, suggest
 from judgetrial.common.records import Manifest
+from judgetrial.evidence import journal
 from judgetrial.evidence.amendments import HostChanged, append, read_amendments
 from judgetrial.evidence.history import Attempt
 from judgetrial.plan.judge_changes import judge_histories
@@ -19,15 +20,18 @@ def host_change(loaded: LoadedStudy, manifest: Manifest, name: str) -> HostChang
     """
     layout, judge = loaded.layout, loaded.study.judges[name]
     now = provider_of(judge).origin(layout.root)
+    # Each file's first line names its host, which spares reading the replies while there has been no other.
+    if now is None or journal.hosts(layout, name) <= {now}:
+        return None
     used = {
         attempt.opened.host
         for history in judge_histories(layout, manifest, name, judge)
         for attempts in history.attempts.values()
-        for attempt in attempts.values()
+        for attempt in attempts
         if attempt.opened and attempt.opened.host and _binds(judge, attempt)
     }
     accepted = {a.after for a in read_amendments(layout) if isinstance(a, HostChanged) and a.judge == name}
-    if now is None or not used or now in used | accepted:
+    if not used or now in used | accepted:
         return None
     return HostChanged(judge=name, before=sorted(used), after=now)
 

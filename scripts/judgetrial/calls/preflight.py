@@ -11,8 +11,9 @@ from judgetrial.calls.run_budget import RunBudget
 from judgetrial.calls.run_locks import RunLocks, is_held, judges_digest
 from judgetrial.common.errors import UserError, refuse, say
 from judgetrial.common.layout import Layout
+from judgetrial.common.records import Manifest
 from judgetrial.evidence.journal import is_torn
-from judgetrial.evidence.lock import RESTORE, freeze_recorded_answers, read_manifest
+from judgetrial.evidence.lock import RESTORE, freeze_recorded_answers
 from judgetrial.evidence.marker import refuse_lost_evidence, remember
 from judgetrial.evidence.status import JudgeStatus, StudyStatus
 from judgetrial.providers import provider_of
@@ -22,7 +23,7 @@ from judgetrial.study.load import LoadedStudy
 GRACE_SECONDS = 3
 
 
-def open_run(loaded: LoadedStudy, limit: int | None) -> str:
+def open_run(loaded: LoadedStudy, manifest: Manifest, limit: int | None) -> str:
     """Check that a live run may start, set up its budget, and return the token that its jobs need to send.
 
     It also collects finished batches and copies reused answers. `limit` is the most calls for each judge.
@@ -33,7 +34,6 @@ def open_run(loaded: LoadedStudy, limit: int | None) -> str:
     while locks.running_jobs() and time.monotonic() < deadline:
         time.sleep(0.1)
     with locks.alone():
-        manifest = read_manifest(layout.manifest, layout)
         _check_lock(layout)
         if layout.lock.exists():
             freeze_recorded_answers(layout)

@@ -3,8 +3,9 @@
 import math
 import shutil
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
 
 from judgetrial.calls.run_budget import RunBudget
@@ -170,17 +171,13 @@ class CallRecorder:
         """Restore the cost margin and the model name from the journal, so that a resumed run makes the same
         checks.
         """
-        earlier = [
-            (evaluation_id, a)
-            for evaluation_id, attempts in self.history.attempts.items()
-            for a in attempts.values()
-        ]
-        for evaluation_id, attempt in earlier:
-            self.charge(evaluation_id, attempt)
+        for evaluation_id, attempts in self.history.attempts.items():
+            for attempt in attempts:
+                self.charge(evaluation_id, attempt)
         if not self.history.models:
-            self.pin_model([attempt for _, attempt in earlier])
+            self.pin_model(chain.from_iterable(self.history.attempts.values()))
 
-    def pin_model(self, attempts: Sequence[Attempt]) -> None:
+    def pin_model(self, attempts: Iterable[Attempt]) -> None:
         """Journal the first model name in these replies, unless one is known. A reply with another is then held."""
         history = self.history
         if model := next((a.reply.model for a in attempts if a.reply and a.reply.model), None):

@@ -13,7 +13,7 @@ from judgetrial.common.errors import UserError, say
 from judgetrial.common.layout import Layout, study_names
 from judgetrial.common.records import Evaluation, Manifest
 from judgetrial.evidence import journal
-from judgetrial.evidence.entries import AnyEntry, Intent, Opened, Outcome, Resolved, stamp
+from judgetrial.evidence.entries import AnyEntry, Intent, Opened, Resolved, stamp
 from judgetrial.evidence.history import MODEL, Attempt, resolved_model
 from judgetrial.evidence.lock import freeze, read_manifest
 from judgetrial.evidence.seal import check_seal
@@ -136,7 +136,7 @@ def _unused(layout: Layout, study: Study, manifest: Manifest, offers: list[_Offe
         _paid_call(history.evaluations[evaluation_id], attempt, layout.name)
         for history in histories(layout, study, manifest)
         for evaluation_id, attempts in history.attempts.items()
-        for attempt in attempts.values()
+        for attempt in attempts
         if attempt.place
     }
     unused = []
@@ -150,7 +150,7 @@ def _unused(layout: Layout, study: Study, manifest: Manifest, offers: list[_Offe
 def _paid_call(evaluation: Evaluation, attempt: Attempt, study: str) -> Hashable:
     """What tells one paid call from another, and is the same in every copy of it."""
     assert attempt.place and attempt.opened
-    outcome = msgspec.json.decode(attempt.place.line(), type=Outcome)
+    outcome = journal.outcome_at(attempt.place)
     payer = attempt.opened.reused_from or study
     return payer, evaluation.request, outcome.at, outcome.ms, *outcome.headers.values(), hash(outcome.body)
 
@@ -175,7 +175,7 @@ def copy_answers(layout: Layout, study: Study, manifest: Manifest, matched: list
             extract=study.judges[evaluation.judge].extract_rules(),
         )
         entries = files.setdefault((evaluation.judge, evaluation.stage, id(opened)), [header])
-        outcome = msgspec.json.decode(attempt.place.line(), type=Outcome)
+        outcome = journal.outcome_at(attempt.place)
         entries.append(
             Intent(
                 *stamp(),

@@ -25,6 +25,8 @@ from judgetrial.providers.transports import TIMED_OUT, RawReply, Transport
 LONGEST_WAIT = 300
 # Seconds between looks at what other jobs have done.
 POLL = 0.1
+# Seconds for which a reply waits for others, so that one sync of the journal serves them all.
+GATHER = 0.001
 
 
 class _ReadyCall(NamedTuple):
@@ -174,6 +176,8 @@ class Sender:
         )
         await self.wake.wait()
         timer.cancel()
+        if 0 < len(self.arrived) < len(self.in_flight):
+            await asyncio.sleep(GATHER)
 
     def _settle(self, budget: RunBudget, pace: Pace, outcome: Outcome, attempt: Attempt) -> None:
         """Charge a finished call to the budget, and tell the schedule and the pace how it went."""

@@ -54,13 +54,15 @@ def token_cost(usage: Usage | None, price: Price | None, *, batch: bool = False)
 
 def worst_cost(usage: Usage, price: Price | None, *, batch: bool = False) -> float:
     """The most that these tokens can cost in USD: as if every input token were of the dearest kind and tier."""
-    kinds = (
-        usage,
-        Usage(usage.input, usage.output, cached=usage.input),
-        Usage(usage.input, usage.output, cache_write=usage.input),
-    )
-    tiers = price.tiers if price and price.tiers else {}
-    return max([1, *tiers.values()]) * max(token_cost(kind, price, batch=batch) or 0.0 for kind in kinds)
+    if price is None:
+        return 0.0
+    dearest = Usage(usage.input, usage.output)
+    if (price.cache_write or 0) > max(price.input, price.cached or 0):
+        dearest.cache_write = usage.input
+    elif (price.cached or 0) > price.input:
+        dearest.cached = usage.input
+    multiple = max(1, *price.tiers.values()) if price.tiers else 1
+    return multiple * (token_cost(dearest, price, batch=batch) or 0.0)
 
 
 def call_cost(call: Call, price: Price | None) -> float | None:
@@ -87,4 +89,4 @@ def budget_charge(call: Call, price: Price | None) -> float:
 def total(costs: Iterable[float | None]) -> float | None:
     """Add up costs. The sum is None if any of them is unknown."""
     listed = list(costs)
-    return None if None in listed else round(math.fsum(cost or 0 for cost in listed), 12)
+    return None if None in listed else round(math.fsum(filter(None, listed)), 12)

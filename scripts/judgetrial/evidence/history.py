@@ -1,7 +1,7 @@
 """Where each evaluation stands, from replaying one judge's journal of one stage."""
 
-from collections import defaultdict
 from collections.abc import Iterable
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from msgspec import Struct
@@ -29,11 +29,14 @@ MOST_FAILURES = 3
 MODEL = "model"
 AttemptEntry = Intent | Outcome | Decision | SetAside
 STATUS_AFTER_DECISION = {"resend": "pending", "failed": "failed", "accept": "ok"}
+_NUMBER = attrgetter("number")
 
 
 class Attempt(Struct, gc=False):
     """What the journal holds about one call: its reservation, its parsed reply and any decision about it."""
 
+    number: int
+    """Counted from one, for each evaluation."""
     reserved_usd: float = 0.0
     batch: str | None = None
     opened: Opened | None = None
@@ -67,6 +70,9 @@ class Standing(NamedTuple):
     detail: str = ""
 
 
+UNTRIED = Standing("pending")
+
+
 def resolved_model(layout: Layout, judge: str) -> str | None:
     """The model name that the provider gave in this judge's first reply, if there has been one."""
     for path in journal.segments(layout, judge, MODEL):
@@ -92,7 +98,8 @@ class History:
         self.evaluations = {evaluation.id: evaluation for evaluation in evaluations}
         self.provider = provider_of(judge)
         self._rules = judge.extract_rules()
-        self.attempts: dict[str, dict[int, Attempt]] = defaultdict(dict)
+        self.attempts: dict[str, tuple[Attempt, ...]] = {}
+        """The attempts at each evaluation that has any, in the order of their numbers."""
         self.set_aside: set[str] = set()
         """The evaluations that a run went on without, whatever was decided about them later."""
         self.read_model_series()
@@ -127,11 +134,11 @@ class History:
 
         `opened` is the first line of the entry's file.
         """
+        evaluation = self.evaluations[entry.id]
         # The manifest's copy of the id, so that the journal's is not kept too.
-        attempts = self.attempts[self.evaluations[entry.id].id]
-        attempt = attempts.get(entry.attempt) or attempts.setdefault(entry.attempt, Attempt())
+        attempt = self._attempt(evaluation.id, entry.attempt)
         if isinstance(entry, Intent):
-            if attempt.opened or entry.request != self.evaluations[entry.id].request:
+            if attempt.opened or entry.request != evaluation.request:
                 raise UserError(
                     f"{self.layout.shown(self.layout.journals / self.name)}: {entry.id} was journaled twice, or for "
                     f"another request. Were two copies of the study run and then merged? {RESTORE}"
@@ -156,6 +163,16 @@ class History:
             attempt.decision = entry
         return attempt
 
+    def _attempt(self, evaluation_id: str, number: int) -> Attempt:
+        """Find the attempt with this number at an evaluation, adding it if it is new."""
+        earlier = self.attempts.get(evaluation_id, ())
+        for attempt in earlier:
+            if attempt.number == number:
+                return attempt
+        attempt = Attempt(number)
+        self.attempts[evaluation_id] = tuple(sorted([*earlier, attempt], key=_NUMBER))
+        return attempt
+
     def _keep_route(self, attempt: Attempt, outcome: Outcome, opened: Opened) -> None:
         """Read a reply by the `extract` that it was routed with. If that found nothing, today's answers stay."""
         assert attempt.reply
@@ -178,17 +195,18 @@ class History:
 
     def last_number(self, evaluation_id: str) -> int:
         """The number of an evaluation's latest attempt, or zero if it has none."""
-        return max(self.attempts.get(evaluation_id, ()), default=0)
+        attempt = self.last_attempt(evaluation_id)
+        return attempt.number if attempt else 0
 
     def last_attempt(self, evaluation_id: str) -> Attempt | None:
         """An evaluation's latest attempt, if it has one."""
         attempts = self.attempts.get(evaluation_id)
-        return attempts[max(attempts)] if attempts else None
+        return attempts[-1] if attempts else None
 
     def failures(self, evaluation_id: str) -> list[str]:
         """The statuses of an evaluation's failed calls that count against its retries. A resend starts afresh."""
         statuses: list[str] = []
-        for _, attempt in sorted(self.attempts.get(evaluation_id, {}).items()):
+        for attempt in self.attempts.get(evaluation_id, ()):
             if attempt.decision and attempt.decision.action == "resend":
                 statuses = []
             elif attempt.reply and attempt.uses_a_try:
@@ -213,7 +231,7 @@ class History:
         """Work out an evaluation's status from its latest attempt and any decision about it."""
         attempt = self.last_attempt(evaluation_id)
         if attempt is None:
-            return Standing("pending")
+            return UNTRIED
         reply, decision = attempt.reply, attempt.decision
         if decision:
             return Standing(STATUS_AFTER_DECISION[decision.action], decision.reason)
@@ -236,8 +254,10 @@ class History:
         """The answers of an evaluation whose status is `ok`, with any that the user gave in a decision."""
         attempt = self.last_attempt(evaluation_id)
         assert attempt and attempt.reply
-        decided = attempt.decision.answers if attempt.decision else {}
-        return attempt.reply.answers | {name: Answer(label=label) for name, label in decided.items()}
+        if attempt.decision is None:
+            return attempt.reply.answers
+        decided = {name: Answer(label=label) for name, label in attempt.decision.answers.items()}
+        return attempt.reply.answers | decided
 
     def call(self, attempt: Attempt) -> Call:
         """Describe one attempt for the ledger: its tokens, and its cost at the prices of that day."""

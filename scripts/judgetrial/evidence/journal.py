@@ -4,7 +4,10 @@ import os
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from hashlib import sha256
+from io import BytesIO
+from itertools import islice
 from pathlib import Path
+from typing import BinaryIO
 
 import msgspec
 
@@ -13,7 +16,7 @@ from judgetrial.common.files import sync_folder
 from judgetrial.common.hashing import encode
 from judgetrial.common.layout import Layout
 from judgetrial.evidence.amendments import changes_of, given_up
-from judgetrial.evidence.entries import JOURNAL_FORMAT, AnyEntry
+from judgetrial.evidence.entries import JOURNAL_FORMAT, AnyEntry, Opened, Outcome
 from judgetrial.evidence.lock import RESTORE
 from judgetrial.evidence.marker import afresh_hint, marker_heads, noted_length
 
@@ -28,11 +31,31 @@ class Place(msgspec.Struct, frozen=True, gc=False):
     offset: int
     length: int
 
-    def line(self) -> bytes:
-        """Read the line from disk, without its line break."""
-        with open(self.path, "rb", buffering=0) as file:  # noqa: PTH123
-            file.seek(self.offset)
-            return file.read(self.length - 1)
+
+class LineReader:
+    """Reads single lines of journal files. The latest file stays open, since the next line is likely in it."""
+
+    def __init__(self) -> None:
+        self.path: Path | None = None
+        self.file: BinaryIO = BytesIO()
+
+    def line(self, place: Place) -> bytes:
+        """Read the line at a place, without its line break."""
+        if place.path is not self.path:
+            self.file.close()
+            self.path, self.file = place.path, place.path.open("rb")
+        self.file.seek(place.offset)
+        return self.file.read(place.length - 1)
+
+    def close(self) -> None:
+        """Close the open file."""
+        self.file.close()
+
+
+def outcome_at(place: Place) -> Outcome:
+    """Read the outcome that lies at a place."""
+    with closing(LineReader()) as journal:
+        return msgspec.json.decode(journal.line(place), type=Outcome)
 
 
 def _line(previous: bytes, payload: bytes) -> tuple[bytes, bytes]:
@@ -180,6 +203,16 @@ def read(layout: Layout, path: Path) -> Iterator[tuple[AnyEntry, Place]]:
             f"{shown} was truncated from {durable:,} to {offset:,} bytes, so calls would be paid for again. "
             f"{_remedy(layout)}"
         )
+
+
+def hosts(layout: Layout, judge: str) -> set[str]:
+    """The hosts that a judge's journal files were opened for."""
+    firsts = (
+        entry
+        for path in layout.journals.glob(f"{judge}/[!.]*.jsonl")
+        for entry, _ in islice(read(layout, path), 1)
+    )
+    return {entry.host for entry in firsts if isinstance(entry, Opened) and entry.host}
 
 
 def _remedy(layout: Layout) -> str:

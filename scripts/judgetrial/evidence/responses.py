@@ -1,6 +1,7 @@
 """Response files: a line for every planned evaluation, written from the journal."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import closing
 from pathlib import Path
 
 import msgspec
@@ -11,7 +12,7 @@ from judgetrial.common.hashing import encode
 from judgetrial.common.records import Record
 from judgetrial.evidence.costs import Call, call_cost, total
 from judgetrial.evidence.history import History
-from judgetrial.evidence.journal import Place
+from judgetrial.evidence.journal import LineReader, Place
 from judgetrial.evidence.sharing import first_copy, share_equal_parts
 
 
@@ -39,8 +40,8 @@ class Response(Record):
 def response(history: History, evaluation_id: str) -> Response:
     """Sum up one evaluation from its attempts: its status, answers, calls and cost."""
     status, detail = history.standing(evaluation_id)
-    calls = [history.call(attempt) for _, attempt in sorted(history.attempts.get(evaluation_id, {}).items())]
-    calls = [*history.superseded.get(evaluation_id, ()), *calls]
+    attempts = history.attempts.get(evaluation_id, ())
+    calls = [*history.superseded.get(evaluation_id, ()), *map(history.call, attempts)]
     result = Response(evaluation_id, history.evaluations[evaluation_id].request, status, detail, calls=calls)
     result.set_aside = evaluation_id in history.set_aside
     if costs := [call_cost(call, history.judge.price) for call in calls if call.settled]:
@@ -67,9 +68,10 @@ def answered_status(answers: dict[str, Answer]) -> str:
 def write_responses(path: Path, responses: Iterable[tuple[Response, Place | None]]) -> None:
     """Write a response file. Each line ends with `outcome`: the journal's line with the raw reply, or null."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    with path.open("wb") as lines:
+    with path.open("wb") as lines, closing(LineReader()) as journal:
         for each, place in responses:
-            lines.write(b'%b,"outcome":%b}\n' % (encode(each)[:-1], place.line() if place else b"null"))
+            outcome = journal.line(place) if place else b"null"
+            lines.write(b'%b,"outcome":%b}\n' % (encode(each)[:-1], outcome))
 
 
 def read_responses(paths: Iterable[Path | str]) -> Iterator[Response]:

@@ -67,7 +67,7 @@ def purchases(layout: Layout, lock: Manifest, name: str, judge: Judge) -> Purcha
     bought = Purchases({}, 0)
     for history in judge_histories(layout, lock, name, judge):
         for evaluation_id, attempts in list(history.attempts.items()):
-            calls = map(history.call, attempts.values())
+            calls = map(history.call, attempts)
             bought.calls[evaluation_id] = [call for call in calls if not call.reused_from]
             bought.answers += response(history, evaluation_id).status in ("ok", "submitted")
     return bought

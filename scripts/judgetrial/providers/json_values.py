@@ -16,7 +16,7 @@ def dig(value: Any, *path: Any) -> Any:
     """Follow a path of keys and indices into a JSON value, giving None if it leads nowhere."""
     for key in path:
         try:
-            value = value[key] if isinstance(value, dict | list) else None
+            value = value[key] if isinstance(value, (dict, list)) else None
         except (LookupError, TypeError):
             return None
     return value

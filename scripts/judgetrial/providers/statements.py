@@ -73,6 +73,9 @@ class _Members(list[tuple[str, Any]]):
     """A JSON object's keys and values, with any key that it repeats."""
 
 
+_DECODER = json.JSONDecoder(object_pairs_hook=_Members, strict=False)
+
+
 def stated_answers(written: str, shapes: Shapes) -> dict[str, str]:
     """The label of each question that a text answers beyond doubt, outside its thinking."""
     text = without_thinking(written).strip()
@@ -130,7 +133,6 @@ def _is_quoted(prose: str, statement: Statement) -> bool:
 
 def _split_objects(text: str) -> tuple[list[tuple[_Members, int, int]], str]:
     """The outermost JSON objects in a text with their start and end, and the text with them blanked out."""
-    decoder = json.JSONDecoder(object_pairs_hook=_Members, strict=False)
     objects, prose, end = [], [], 0
     for count, brace in enumerate(islice(re.finditer(r"\{", text), MOST_BRACES), 1):
         if count == MOST_BRACES:
@@ -139,7 +141,7 @@ def _split_objects(text: str) -> tuple[list[tuple[_Members, int, int]], str]:
             continue
         prose_start = end
         try:
-            members, end = decoder.raw_decode(text, start)
+            members, end = _DECODER.raw_decode(text, start)
         except (ValueError, RecursionError):
             if not (loose := _LOOSE_OBJECT.match(text, start)):
                 continue

@@ -39,6 +39,7 @@ class TextReader:
             add_probabilities(parsed.answers, list(tokens), self.shapes)
         if self.recheck:
             text_answers.refuse_contradiction(parsed, written, self.shapes)
+        if self.recheck and tokens:
             drop_impossible(parsed.answers, list(tokens), self.shapes)
         return parsed
 

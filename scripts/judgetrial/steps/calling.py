@@ -20,7 +20,7 @@ def open_run(job: Job) -> None:
     """Make the checks that come before the first call, and write the token without which no job can send."""
     from judgetrial.calls import preflight
 
-    token = preflight.open_run(job.build.loaded, job.build.options.limit)
+    token = preflight.open_run(job.build.loaded, job.build.manifest, job.build.options.limit)
     write_whole(job.output("token"), token.encode())
 
 

@@ -17,7 +17,7 @@ from judgetrial.common.hashing import encode
 from judgetrial.providers.json_values import dig, loads
 from judgetrial.providers.keys import Access, hide
 from judgetrial.providers.transports import TIMED_OUT, RawReply, Transport
-from judgetrial.providers.transports.deadline import ends_in_time
+from judgetrial.providers.transports.deadline import within
 
 TESTED = "0.177.4"
 KEY_VARIABLE = "JUDGETRIAL_CODEX_KEY"
@@ -182,7 +182,9 @@ class CodexCli(Transport):
             except OSError as error:
                 return RawReply(error=type(error).__name__, sent=False)
             finished = asyncio.create_task(process.communicate(fields["prompt"].encode()))
-            on_time = await ends_in_time(finished, self.timeout)
+            with suppress(TimeoutError):
+                await within(self.timeout, asyncio.shield(finished))
+            on_time = finished.done()
             if not on_time:
                 _kill(process)
             printed, stderr = await finished

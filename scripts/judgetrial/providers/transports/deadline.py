@@ -1,20 +1,30 @@
 """The time limit of one call."""
 
 import asyncio
-import time
-from typing import Any
+from collections.abc import Awaitable
+from typing import TypeVar
 
+T = TypeVar("T")
 # A timer that is late by more seconds than this shows that the process was suspended.
 LATE = 0.1
+LONGEST_EXTENSION = 10
 
 
-async def ends_in_time(call: "asyncio.Future[Any]", timeout: float) -> bool:
-    """Wait up to `timeout` seconds for a call, and say whether it ended.
+async def within(seconds: float, call: Awaitable[T]) -> T:
+    """Wait for a call's result. After so many seconds, cancel the call and raise TimeoutError.
 
     A process that was suspended past that time waits once more, to read a reply that came meanwhile.
     """
-    due = time.monotonic() + timeout
-    await asyncio.wait([call], timeout=timeout)
-    if not call.done() and time.monotonic() - due > LATE:
-        await asyncio.wait([call], timeout=min(timeout, 10))
-    return call.done()
+    loop = asyncio.get_running_loop()
+    due = loop.time() + seconds
+
+    def time_is_up() -> None:
+        now = loop.time()
+        limit.reschedule(now + min(seconds, LONGEST_EXTENSION) if now - due > LATE else now)
+
+    async with asyncio.timeout(None) as limit:
+        timer = loop.call_at(due, time_is_up)
+        try:
+            return await call
+        finally:
+            timer.cancel()

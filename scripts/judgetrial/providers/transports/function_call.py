@@ -16,7 +16,7 @@ from judgetrial.common.hashing import encode
 from judgetrial.providers.functions.failures import Redactor
 from judgetrial.providers.functions.returns import as_json
 from judgetrial.providers.transports import TIMED_OUT, RawReply, Transport
-from judgetrial.providers.transports.deadline import ends_in_time
+from judgetrial.providers.transports.deadline import within
 from judgetrial.settings.judges import Judge
 
 _STARTING_LOOP = threading.Lock()
@@ -45,9 +45,10 @@ class FunctionCall(Transport):
         reply: Future[RawReply] = Future()
         # A daemon, because a function that never returns cannot be stopped and must not keep the process alive.
         threading.Thread(target=lambda: reply.set_result(self._call(state)), daemon=True).start()
-        if await ends_in_time(asyncio.wrap_future(reply), self.timeout):
-            return reply.result()
-        return RawReply(error=TIMED_OUT)
+        try:
+            return await within(self.timeout, asyncio.shield(asyncio.wrap_future(reply)))
+        except TimeoutError:
+            return RawReply(error=TIMED_OUT)
 
     def _call(self, state: dict[str, Any]) -> RawReply:
         """Run the function to its end in this thread, or wait here for its coroutine."""
