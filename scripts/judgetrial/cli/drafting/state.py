@@ -1,5 +1,6 @@
 """Which columns a judge may see. In doubt a column is hidden, and the draft says why."""
 
+import random
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -20,6 +21,8 @@ INPUT = INPUT_WORDS | {"context", "passage", "paragraph", "article", "document",
 ANSWER_BEARING = names.GOLD | names.REFERENCE | names.RATING | names.NOTES | names.MEASURE
 # Hiding a column by mistake costs one edit, so less evidence is asked for than `plan` needs to refuse it.
 SUSPICIOUS_CHANCE, SUSPICIOUS_SHARE = 0.01, 0.6
+# So many rows, drawn at random, tell the share in which a text states the answer to within about two points.
+SEARCHED_ROWS = 2000
 # What comes before a label where a text states it: "The answer is (B)", "Verdict: yes".
 STATEMENT = r"(?:^|(?:answer|verdict|label|option|choice|rating|score|grade|정답)\W*(?:is|was|은)?)\W*"
 
@@ -141,12 +144,14 @@ def _right_option(question: Question, row: int, label: str) -> str:
 
 def _hint(texts: list[str], labels: list[str], right_options: list[str]) -> str | None:
     """Say how a column's texts hint at the gold labels. None if they do not."""
-    if chance_of_fixing_gold(texts, labels) < SUSPICIOUS_CHANCE and 2 * len(set(texts)) <= len(texts):
+    if 2 * len(set(texts)) <= len(texts) and chance_of_fixing_gold(texts, labels) < SUSPICIOUS_CHANCE:
         return "has one gold label for each of its values"
     if chance_of_fixing_gold([bool(text) for text in texts], labels) < SUSPICIOUS_CHANCE:
         return "is filled in for one gold label only"
     patterns = {label: _mention(label) for label in set(labels)}
     filled = [row for row, text in enumerate(texts) if text]
+    if len(filled) > SEARCHED_ROWS:
+        filled = random.Random(0).sample(filled, SEARCHED_ROWS)
     stating = [
         row
         for row in filled
