@@ -58,7 +58,7 @@ def test_every_way_of_saving_gives_the_clean_rows(read, way, wanted):
 def test_line_break_in_a_cell_is_the_same_under_any_ending(read, ending):
     table = read('id,text\n1,"a\n\nb\u2028c"\n\n2,d\n'.replace("\n", ending))
     assert [row["text"] for row in table.rows] == ["a\n\nb\u2028c", "d"]
-    assert table.places == ["row 2", "row 4"]
+    assert list(table.places) == ["row 2", "row 4"]
 
 
 @pytest.mark.parametrize(
@@ -173,7 +173,7 @@ def test_what_the_csv_module_writes_comes_back(tmp_path_factory, texts, separato
 
 
 def test_find_prefers_the_exact_header_and_refuses_to_guess():
-    table = Table("a.csv", ["Gold", "GOLD", "\u1100\u1161"], [], [])
+    table = Table("a.csv", {"Gold": [], "GOLD": [], "\u1100\u1161": []}, [])
     assert (table.find("Gold"), table.find(" 가"), table.find("id")) == ("Gold", "\u1100\u1161", None)
     with pytest.raises(UserError, match="'Gold' or 'GOLD'"):
         table.find("gold")
@@ -181,7 +181,7 @@ def test_find_prefers_the_exact_header_and_refuses_to_guess():
 
 def test_missing_column_names_file_setting_and_spelling():
     with pytest.raises(UserError, match=r"a\.csv: .*`cases\.id`.*Did you mean 'case_id'"):
-        Table("a.csv", ["case_id"], [], []).column("caseid", "cases.id")
+        Table("a.csv", {"case_id": []}, []).column("caseid", "cases.id")
 
 
 def test_one_more_tsv_row_never_changes_the_text_of_another(read):

@@ -44,7 +44,7 @@ def test_values_keep_their_types_and_gaps_are_none(read):
     assert encode(table.rows).decode() == (
         '[{"a":123456789012345678901234567890,"b":[null,true],"c":null},{"a":null,"b":null,"c":"x\u2028y"}]'
     )
-    assert table.places == ["line 1", "line 3"]
+    assert list(table.places) == ["line 1", "line 3"]
 
 
 def test_keys_that_one_record_tells_apart_stay_apart(read):

@@ -47,7 +47,7 @@ def test_cells_become_the_text_that_was_typed(read):
 
 def test_table_below_a_title_keeps_the_sheets_row_numbers(read):
     table = read(workbook(S=[[], ["Cases"], [], *[[None, *row] for row in CASES]]))
-    assert (table.columns, table.places) == (["id", "gold"], ["row 5", "row 6"])
+    assert (table.columns, list(table.places)) == (["id", "gold"], ["row 5", "row 6"])
 
 
 @pytest.mark.parametrize("options", [{}, {"wanted": ["gold"]}, {"sheet": "data"}])

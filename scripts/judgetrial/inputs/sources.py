@@ -24,6 +24,8 @@ class Sources:
     """Download and write nothing: a mirror's copy is read where it lies."""
     sealed: Manifest | None = None
     """The lock of a sealed study, which tells what was read when it ran."""
+    _last_read: tuple[tuple[object, ...], Table] | None = field(default=None, init=False, repr=False)
+    """The last table, and the file and settings that gave it. Recorded judges often name the cases' file."""
 
     def path(self, source: Source) -> tuple[Path, str]:
         """Find a source on disk. Returns its path, and its name without a folder."""
@@ -36,4 +38,16 @@ class Sources:
         path, name = self.path(source)
         shown = self.layout.shown(path) if source.file else name
         settings = source.model_dump(include=READER_SETTINGS)
-        return read_table(path, shown, wanted=wanted, **settings)
+        reading = (path, shown, settings)
+        if self._last_read:
+            last_reading, table = self._last_read
+            if reading == last_reading and _serves(table, wanted):
+                return table
+        table = read_table(path, shown, wanted=wanted, **settings)
+        self._last_read = reading, table
+        return table
+
+
+def _serves(table: Table, wanted: Collection[str]) -> bool:
+    """Whether reading its file again for the `wanted` columns would give this table. Templates are no columns."""
+    return not table.is_one_of_several and all(table.find(name) for name in wanted if "{" not in name)

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from judgetrial.cli.drafting.columns import Column
 from judgetrial.inputs.cases.options import LETTERS
-from judgetrial.inputs.tables.read import Table
+from judgetrial.inputs.tables.table import Table, by_column
 
 _KIND = "( (answer|response|summary|output|completion|text))?"
 RIGHT = re.compile(f"(text )?(chosen|right|correct|best|preferred){_KIND}")
@@ -39,7 +39,7 @@ def shuffle_answers(table: Table, columns: list[Column]) -> Shuffled | None:
         shown = {"answer_a": options["A"], "answer_b": options["B"]} if is_pair else {"options": options}
         kept = {name: cell for name, cell in row.items() if name not in origins}
         rows.append(kept | shown | {GOLD_COLUMN: LETTERS[order.index(0)]})
-    return Shuffled(Table(table.name, list(rows[0]), rows, table.places), origins)
+    return Shuffled(Table(table.name, by_column(rows, rows[0]), table.places), origins)
 
 
 def _from_columns(columns: list[Column]) -> tuple[list[str], list[list[Any]]] | None:

@@ -153,7 +153,7 @@ def columns_of(table: Table) -> list[Column]:
         names = [name for name in names if name in ("id", "data") or name in table.made_from]
     columns = []
     for name in names:
-        cells = [row[name] for row in table.rows]
+        cells = list(table.cells[name])
         if class_names := dict(enumerate(table.class_names.get(name, []))):
             cells = [class_names.get(cell) if isinstance(cell, int) else cell for cell in cells]
         columns.append(Column(name, cells) if name in table.made_from else _column(name, cells))

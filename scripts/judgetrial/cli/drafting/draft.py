@@ -31,7 +31,7 @@ def draft_table(path: Path, source: Source) -> Draft:
     table = read_table(path, str(path), **source.model_dump(include=READER_SETTINGS))
     if isinstance(table, LogTable):
         return Draft(_render("log.yaml", source, **log_facts(table)), {})
-    if not table.rows:
+    if not table.places:
         raise UserError(f"{path}: has a header and no cases.")
     columns, files = columns_of(table), {}
     if source.header_row is None:

@@ -10,7 +10,7 @@ from judgetrial.cli.drafting.layouts import is_side_flag, layout_question
 from judgetrial.cli.drafting.question import Question
 from judgetrial.cli.drafting.state import State, choose_state
 from judgetrial.common.errors import UserError, brief
-from judgetrial.inputs.cases.reader import SPLITS
+from judgetrial.inputs.cases.facts import SPLITS
 from judgetrial.inputs.values import fold
 
 ROW_NUMBER = "row-{_row}"

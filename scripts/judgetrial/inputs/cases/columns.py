@@ -1,7 +1,7 @@
 """From the names in a study file to a table's columns and cells."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from string import Formatter
 from typing import Any, TypeVar
@@ -30,7 +30,7 @@ class Cells:
         if column is None:
             return None
         try:
-            return parse(self.table.rows[i][column])
+            return parse(self.table.cells[column][i])
         except ValueError as error:
             self.problems.append(f"{self.table.places[i]}, column {column!r}: {error}")
             return None
@@ -38,6 +38,26 @@ class Cells:
     def text(self, i: int, column: str | None) -> str:
         """Read the cell of row `i` in a column as text without padding."""
         return self.get(i, column, as_text) or ""
+
+    def texts(self, column: str, rows: Iterable[int]) -> list[str]:
+        """Read the cells of these rows in a column as text without padding."""
+        cells = self.table.cells[column]
+        return [cell.strip() if type(cell := cells[i]) is str else self.text(i, column) for i in rows]
+
+    def once_per_value(self, columns: Collection[str], read: Callable[[int], T]) -> Callable[[int], T]:
+        """Make `read`, which looks only at these columns of a row, run once for all rows that are alike in them."""
+        first_alike = self.table.first_alike(columns)
+        known: dict[int, T] = {}
+
+        def read_once(i: int) -> T:
+            if (value := known.get(first_alike[i])) is None:
+                value = read(i)
+                # A bad cell is reported in every row that has it.
+                if not self.problems:
+                    known[first_alike[i]] = value
+            return value
+
+        return read_once
 
     def optional(self, wanted: str | None, setting: str) -> str | None:
         """Find the column that a setting names, if the setting is given."""
@@ -57,11 +77,11 @@ class Cells:
         names = [f"{wanted}_{language}", *(f"{outer}_{language}.{inner}" for outer, inner in splits(wanted))]
         return next(filter(None, map(self.table.find, names)), None)
 
-    def ids(self, template: str, setting: str) -> Callable[[int], str]:
-        """Make the function that gives a row's id, from one column or from a template over several."""
+    def ids(self, template: str, setting: str, rows: Sequence[int] | None = None) -> list[str]:
+        """Read the id of each of `rows`, or of every row, from one column or from a template over several."""
+        rows = self.table.row_indexes if rows is None else rows
         if "{" not in template or self.table.find(template):
-            column = self.table.column(template, setting)
-            return lambda i: self.text(i, column)
+            return self.texts(self.table.column(template, setting), rows)
         try:
             parts = [
                 (before, name and (name if name == "_row" else self.table.column(name, setting)), spec or "")
@@ -79,17 +99,19 @@ class Cells:
                 pieces += [before, value.zfill(int(spec.removesuffix("d") or 0))]
             return "".join(pieces)
 
-        return fill_in
+        return list(map(fill_in, rows))
 
-    def unique(self, keyed: Iterable[tuple[int, str]], what: str = "id") -> dict[str, int]:
-        """Map each key to its row, and note those that are empty or repeated."""
-        rows: dict[str, int] = {}
-        for i, key in keyed:
+    def unique(
+        self, keys: Iterable[str], rows: Sequence[int] | None = None, what: str = "id"
+    ) -> dict[str, int]:
+        """Map the key of each of `rows`, or of every row, to that row. Notes keys that are empty or repeated."""
+        row_of: dict[str, int] = {}
+        for key, i in zip(keys, self.table.row_indexes if rows is None else rows, strict=True):
             if not key:
                 self.note(i, f"the {what} is empty")
-            elif rows.setdefault(key, i) != i:
-                self.note(i, f"the {what} {brief(key)} is also that of {self.table.places[rows[key]]}")
-        return rows
+            elif row_of.setdefault(key, i) != i:
+                self.note(i, f"the {what} {brief(key)} is also that of {self.table.places[row_of[key]]}")
+        return row_of
 
     def finish(self) -> None:
         """Refuse the table if any problem was noted."""

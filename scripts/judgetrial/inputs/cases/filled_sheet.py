@@ -45,7 +45,7 @@ def read_filled_sheet(
     if questions and not columns:
         cells.table.column(questions[0], "labelling")
     note_column = None if NOTE in questions else cells.table.find(NOTE)
-    for i in range(len(cells.table.rows)):
+    for i in cells.table.row_indexes:
         typed_id = unguard(cells.text(i, id_column))
         if (case_id := case_of(typed_id)) is None:
             if any(cells.text(i, column) for column in columns.values()):

@@ -12,7 +12,7 @@ from judgetrial.inputs.cases.gold import read_gold
 from judgetrial.inputs.cases.options import labels_with_text
 from judgetrial.inputs.literals import as_container
 from judgetrial.inputs.values import as_count, as_label, as_text, as_yes_no, fold
-from judgetrial.settings.questions import OptionColumns, Question
+from judgetrial.settings.questions import Question
 
 FIRST_INDEX = {"index_from_0": 0, "index_from_1": 1}
 # What Hugging Face writes for a row without a label.
@@ -40,21 +40,12 @@ class GoldColumn:
     forms: set[str] = field(default_factory=set)
     """How the cells that have one reading name their option: by `label`, or by `text`."""
     two_readings: list[tuple[int, str]] = field(default_factory=list)
-    """The row and the problem of each cell that is one option's label and another's text."""
+    """The row and the problem of cells that are one option's label and another's text."""
     labels_given: set[str] = field(default_factory=set)
-    known: dict[str, dict[str, str]] = field(default_factory=dict)
-    """The votes of each text that was read without a problem, where all cases have the same options."""
 
     def votes(self, i: int, options: CaseOptions) -> dict[str, str]:
         """Read row `i` as the label that each person gave, keyed by the column or the place in its list."""
-        cell = self.cells.table.rows[i][self.column]
-        may_repeat = isinstance(cell, str) and not isinstance(self.question.options, OptionColumns)
-        if may_repeat and cell in self.known:
-            return self.known[cell]
-        votes = self.cells.get(i, self.column, partial(self._votes, i, options))
-        if may_repeat and votes is not None and not self.two_readings:
-            self.known[cell] = votes
-        return votes or {}
+        return self.cells.get(i, self.column, partial(self._votes, i, options)) or {}
 
     def note_two_readings(self) -> None:
         """Note the cells that have two readings, unless the other cells show that the column holds labels."""

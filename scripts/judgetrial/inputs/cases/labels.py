@@ -38,7 +38,7 @@ def _rows_with_cases(
     for case in manifest.cases:
         cases[case.packet_id].append(case)
     key, doubt = cells.table.column("packet", "label_review"), cells.table.find("ambiguous")
-    for i in range(len(cells.table.rows)):
+    for i in cells.table.row_indexes:
         packet = fold(cells.text(i, key))
         if packet not in cases:
             cells.note(
@@ -117,8 +117,8 @@ def add_later_labels(
         cells.problems.append(
             f"no column is named like a question. Set `gold`. {suggest('', sorted(questions))}"
         )
-    id_of, labelled = cells.ids(later.id, "later_labels.id"), set()
-    for case_id, i in cells.unique((i, id_of(i)) for i in range(len(cells.table.rows))).items():
+    labelled = set()
+    for case_id, i in cells.unique(cells.ids(later.id, "later_labels.id")).items():
         if case_id in skipped:
             continue
         if (case := manifest.case.get(case_id)) is None:

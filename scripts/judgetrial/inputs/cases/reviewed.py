@@ -26,7 +26,7 @@ def read_reviewed(layout: Layout, queued: Iterable[str], questions: Mapping[str,
     id_column, note_column = table.column(ID, "the review queue"), table.find(NOTE)
     columns = {name: table.column(reviewer_column(name), "the review queue") for name in questions}
     parsers = {name: cell_parser(shape) for name, shape in questions.items()}
-    for row in range(len(table.rows)):
+    for row in table.row_indexes:
         typed_id = unguard(cells.text(row, id_column))
         labels = {
             name: label for name in questions if (label := cells.get(row, columns[name], parsers[name]))

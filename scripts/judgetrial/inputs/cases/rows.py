@@ -1,8 +1,9 @@
 """A task's sources as one table: a file, joined languages, or packets of runs."""
 
 import logging
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
+from operator import attrgetter
 from typing import Any
 
 from judgetrial.common.errors import UserError
@@ -11,7 +12,7 @@ from judgetrial.common.records import Manifest
 from judgetrial.inputs.cases.columns import Cells
 from judgetrial.inputs.runs.read import Packet, read_packets
 from judgetrial.inputs.sources import Sources
-from judgetrial.inputs.tables.read import Table
+from judgetrial.inputs.tables.table import OnDemand, Table, by_column
 from judgetrial.settings.cases import Cases, Source
 
 log = logging.getLogger(__name__)
@@ -27,20 +28,6 @@ class Rows:
     packets: list[Packet] = field(default_factory=list)
     passed_over: list[str] = field(default_factory=list)
     """Files in a folder of runs that hold none."""
-
-
-class _RunRow(dict[str, Any]):
-    """A run's row. Its `packet` cell stays on disk, and is read whenever it is looked up."""
-
-    def __init__(self, empty_cells: dict[str, Any], packet: Packet) -> None:
-        super().__init__(empty_cells | packet.fields | {"id": packet.id})
-        del self["packet"]
-        self.packet = packet
-
-    def __missing__(self, column: str) -> str:
-        if column != "packet":
-            raise KeyError(column)
-        return self.packet.text
 
 
 def read_rows(cases: Cases, sources: Sources, wanted: Collection[str]) -> Rows:
@@ -71,13 +58,13 @@ def _runs(cases: Cases, sources: Sources) -> Rows:
     )
     if sources.sealed:
         packets = _without_later_files(packets, sources.sealed)
-    fields = dict.fromkeys(["id", *(key for packet in packets for key in packet.fields), "packet"])
-    rows: list[dict[str, Any]] = [_RunRow(fields, packet) for packet in packets]
-    return Rows(
-        Table(name, list(fields), rows, [f"run {p.id}" for p in packets]),
-        packets=packets,
-        passed_over=passed_over,
-    )
+    fields = [packet.fields for packet in packets]
+    cells = by_column(fields, dict.fromkeys(["id", *(key for own in fields for key in own)]))
+    cells["id"] = [packet.id for packet in packets]
+    # Packets stay on disk, so that a study's runs need not fit in memory together.
+    cells["packet"] = OnDemand(attrgetter("text"), packets)
+    table = Table(name, cells, [f"run {packet.id}" for packet in packets])
+    return Rows(table, packets=packets, passed_over=passed_over)
 
 
 def _without_later_files(packets: list[Packet], lock: Manifest) -> list[Packet]:
@@ -100,8 +87,8 @@ def _joined(cases: Cases, sources: Sources, wanted: Collection[str]) -> Rows:
     keys: dict[str, list[str]] = {}
     for language, table in tables.items():
         cells, columns = Cells(table), [table.column(name, "join") for name in cases.join]
-        values = [[cells.text(i, column) for column in columns] for i in range(len(table.rows))]
-        keyed[language] = cells.unique(((i, " | ".join(key)) for i, key in enumerate(values)), "join key")
+        values = [[cells.text(i, column) for column in columns] for i in table.row_indexes]
+        keyed[language] = cells.unique(map(" | ".join, values), what="join key")
         keys |= {" | ".join(key): key for key in values}
         cells.finish()
     first, table = next(iter(tables.items()))
@@ -110,24 +97,25 @@ def _joined(cases: Cases, sources: Sources, wanted: Collection[str]) -> Rows:
         raise UserError(
             f"{table.name}: no row has the same {', '.join(cases.join)} in every language. Check `join`."
         )
-    rows = []
-    for key in matched:
-        row = table.rows[keyed[first][key]] | {"_key": digest(keys[key])[:16]}
-        for language, other in tables.items():
-            row |= {f"{name}_{language}": value for name, value in other.rows[keyed[language][key]].items()}
-        rows.append(row)
-    joined = Table(table.name, list(rows[0]), rows, [table.places[keyed[first][key]] for key in matched])
-    joined.class_names = table.class_names
-    return Rows(joined, sorted(keys.keys() - set(matched)))
+
+    def in_order(column: Sequence[Any], language: str) -> list[Any]:
+        return [column[keyed[language][key]] for key in matched]
+
+    joined: dict[str, Sequence[Any]] = {name: in_order(column, first) for name, column in table.cells.items()}
+    joined["_key"] = [digest(keys[key])[:16] for key in matched]
+    for language, other in tables.items():
+        joined |= {f"{name}_{language}": in_order(column, language) for name, column in other.cells.items()}
+    whole = Table(table.name, joined, in_order(table.places, first), class_names=table.class_names)
+    return Rows(whole, sorted(keys.keys() - set(matched)))
 
 
-def add_labels(
+def with_labels(
     table: Table, ids: dict[str, int], source: Source, sources: Sources, wanted: Collection[str]
-) -> None:
-    """Add a second table's columns. A case that it does not name gets empty cells."""
+) -> Table:
+    """Join a second table's columns to the cases' table. A case that it does not name gets empty cells."""
     cells = Cells(sources.table(source, {"id", *wanted}))
     key = cells.table.column("id", "labels")
-    named = cells.unique((i, cells.text(i, key)) for i in range(len(cells.table.rows)))
+    named = cells.unique(cells.texts(key, cells.table.row_indexes))
     for case, i in named.items():
         if case not in ids:
             cells.note(i, f"no case has the id {case!r}")
@@ -136,11 +124,17 @@ def add_labels(
         f"the column {c!r} is also in {table.name}; rename it" for c in added if table.find_column(c)
     ]
     cells.finish()
-    table.columns += added
-    table.class_names |= cells.table.class_names
-    table.places = list(table.places)
-    for row in table.rows:
-        row.update(dict.fromkeys(added, ""))
-    for case, i in named.items():
-        table.rows[ids[case]].update({column: cells.table.rows[i][column] for column in added})
-        table.places[ids[case]] += f" ({cells.table.name}, {cells.table.places[i]})"
+    labels, label_row = cells.table, {ids[case]: i for case, i in named.items()}
+
+    def place(i: int) -> str:
+        if i not in label_row:
+            return table.places[i]
+        return f"{table.places[i]} ({labels.name}, {labels.places[label_row[i]]})"
+
+    def in_order(column: Sequence[Any]) -> list[Any]:
+        return [column[label_row[i]] if i in label_row else "" for i in table.row_indexes]
+
+    joined = table.with_columns({column: in_order(labels.cells[column]) for column in added})
+    joined.class_names = table.class_names | labels.class_names
+    joined.places = OnDemand(place, table.row_indexes)
+    return joined

@@ -39,8 +39,8 @@ def excluded_by(cells: Cells, ids: Mapping[str, int], rule: Exclusion, languages
             or bool(rule.pattern and rule.pattern.search(text))
         )
 
-    rows = cells.table.rows
-    return [case for case, i in ids.items() if case in listed or any(caught(rows[i][c]) for c in columns)]
+    searched = [cells.table.cells[column] for column in columns]
+    return [case for case, i in ids.items() if case in listed or any(caught(each[i]) for each in searched)]
 
 
 def draw(cells: Cells, ids: Mapping[str, int], sample: Sample, seed: int) -> tuple[set[str], str, Strata]:

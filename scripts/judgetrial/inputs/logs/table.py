@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from judgetrial.common.hashing import encode
 from judgetrial.inputs.json_text import first_fault
 from judgetrial.inputs.logs.model import ERROR, GradedOutput, Record, Verdict, pass_label
-from judgetrial.inputs.tables.table import Table
+from judgetrial.inputs.tables.table import Table, by_column
 from judgetrial.inputs.values import fold
 
 # What a verdict took. Each is a column `QUESTION.MEASURE`.
@@ -68,13 +68,12 @@ def log_table(name: str, tool: str, outputs: list[GradedOutput]) -> LogTable:
     first = [row for row in rows if not row["repeat"]]
     return LogTable(
         name=name,
-        columns=columns,
-        rows=first,
+        cells=by_column(first, columns),
         places=[f"case {row['id']}" for row in first],
         tool=tool,
         state=state,
         questions=list(questions.values()),
-        with_repeats=Table(name, list(columns), rows, [f"case {row['id']}" for row in rows]),
+        with_repeats=Table(name, by_column(rows, columns), [f"case {row['id']}" for row in rows]),
     )
 
 

@@ -107,6 +107,12 @@ class Redactor:
         return f"[masked {rule.kind} {tag[:TAG_LENGTH]}]"
 
 
+def redactor_for(settings: Redaction) -> Redactor | None:
+    """Make the redactor for a task's `redact` settings, or None if they mask nothing."""
+    redactor = Redactor(settings)
+    return redactor if redactor.rules else None
+
+
 def _add_echoes(secrets: dict[str, list[Secret]]) -> None:
     """Add the other places where a case has a credential that its context gave away in one place."""
     rules = {

@@ -1,14 +1,15 @@
-"""Turn the rows under a header into records. Delimited text and workbooks share this."""
+"""Turn the rows under a header into a table. Delimited text and workbooks share this."""
 
 import math
 import re
+from array import array
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
 from statistics import fmean
 
 from judgetrial.common.errors import brief
 from judgetrial.inputs.tables.header import FIGURE, Row
-from judgetrial.inputs.tables.table import ReadOptions, Table
+from judgetrial.inputs.tables.table import ReadOptions, Table, numbered
 from judgetrial.inputs.values import as_number, fold
 
 _TOTAL = re.compile(r"(?:grand )?totals?:?|summe|gesamt|합계|총계")
@@ -17,7 +18,7 @@ _MAYBE_TOTAL: dict[str, Callable[[list[float]], float]] = {"sum": math.fsum, "av
 
 
 def build_table(header: Row, body: Iterable[Row], options: ReadOptions, problems: list[str]) -> Table:
-    """Key each row of cells by the header. What is wrong with the layout is added to `problems`."""
+    """Sort the rows' cells into the header's columns. What is wrong with the layout is added to `problems`."""
     header_number, titles = header
     names = [cell.replace("\ufeff", "").strip() for cell in titles]
     for name, count in Counter(filter(None, names)).items():
@@ -31,24 +32,29 @@ def build_table(header: Row, body: Iterable[Row], options: ReadOptions, problems
         while names.count(names[position]) > 1:
             names[position] += "'"
 
-    table = Table(options.name, names, [], [])
-    last_title = titles[-1]
+    width, last_title = len(names), titles[-1]
+    numbers = array("q")
+    all_cells: list[str] = []
     for number, cells in body:
         # The last cell is the quick test. Joined files leave a byte-order mark in the first.
         if cells[-1] == last_title and len(cells) > 1 and [cells[0].lstrip("\ufeff"), *cells[1:]] == titles:
             problems.append(f"row {number}: repeats the header; delete it")
-        table.rows.append(dict(zip(names, cells, strict=False)))
-        table.places.append(f"row {number}")
-
+        all_cells += cells if len(cells) == width else (cells + [""] * width)[:width]
+        numbers.append(number)
     if options.totals:
-        del table.rows[-1:], table.places[-1:]
-    elif options.totals is None and _ends_in_totals(table.rows):
+        del all_cells[-width:], numbers[-1:]
+    columns: dict[str, Sequence[str]] = {name: all_cells[at::width] for at, name in enumerate(names)}
+
+    if options.totals is None and len(numbers) > 1 and _ends_in_totals(columns.values()):
         problems.append(
-            f"{table.places[-1]}: looks like a total, not a record. "
+            f"row {numbers[-1]}: looks like a total, not a record. "
             "Set `totals: true` to leave it out, or `totals: false` to keep it"
         )
-    _drop_idle_columns(table, unnamed)
-    return table
+    for position in unnamed:
+        texts = [cell.strip() for cell in columns[names[position]]]
+        if not any(texts) or (position == 0 and _counts_rows(texts)):
+            del columns[names[position]]
+    return Table(options.name, columns, numbered("row", numbers))
 
 
 def column_letters(position: int) -> str:
@@ -57,40 +63,25 @@ def column_letters(position: int) -> str:
     return before + chr(ord("A") + position % 26)
 
 
-def _drop_idle_columns(table: Table, unnamed: list[int]) -> None:
-    """Remove the unnamed columns that are empty or only count the rows."""
-    for position in reversed(unnamed):
-        name = table.columns[position]
-        cells = [row.get(name, "").strip() for row in table.rows]
-        if not any(cells) or (position == 0 and _counts_rows(cells)):
-            del table.columns[position]
-            for row in table.rows:
-                row.pop(name, None)
-
-
 def _counts_rows(cells: list[str]) -> bool:
     """Whether a column is the index that pandas or R writes."""
     return any(all(cell == str(number) for number, cell in enumerate(cells, first)) for first in (0, 1))
 
 
-def _ends_in_totals(rows: list[dict[str, str]]) -> bool:
+def _ends_in_totals(columns: Collection[Sequence[str]]) -> bool:
     """Whether the last row is a word such as "Total" and some figures, with fewer cells than the row above."""
-    if len(rows) < 2:
-        return False
-    filled = [(column, fold(cell)) for column, cell in rows[-1].items() if cell.strip()]
-    if not 1 < len(filled) < sum(1 for cell in rows[-2].values() if cell.strip()):
+    filled = [(column, fold(column[-1])) for column in columns if column[-1].strip()]
+    if not 1 < len(filled) < sum(1 for column in columns if column[-2].strip()):
         return False
     (_, label), *figures = filled
     if not all(FIGURE.fullmatch(figure) for _, figure in figures):
         return False
     if label in _MAYBE_TOTAL:
-        return any(
-            _sums_up(label, figure, [row.get(column) for row in rows[:-1]]) for column, figure in figures
-        )
+        return any(_sums_up(label, figure, column[:-1]) for column, figure in figures)
     return _TOTAL.fullmatch(label) is not None
 
 
-def _sums_up(label: str, figure: str, cells: list[str | None]) -> bool:
+def _sums_up(label: str, figure: str, cells: Sequence[str]) -> bool:
     """Whether a figure is, apart from rounding, the sum or the average of the cells above it."""
     try:
         numbers = [number for number in map(as_number, cells) if number is not None]

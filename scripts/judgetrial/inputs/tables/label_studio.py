@@ -19,15 +19,14 @@ def add_label_columns(table: Table) -> None:
     if not {"data", "annotations"} <= set(table.columns):
         return
     for key, prefix in PREFIXES.items():
-        by_row = [_labels(row.get(key)) for row in table.rows]
+        by_row = [_labels(cell) for cell in table.cells.get(key, ())]
         for control in dict.fromkeys(control for labels in by_row for control in labels):
             column = f"{prefix}.{control}"
             if table.find(column):
                 continue
             table.columns.append(column)
             table.made_from[column] = key
-            for row, labels in zip(table.rows, by_row, strict=True):
-                row[column] = _single(labels[control]) if control in labels else None
+            table.cells[column] = [_single(labels.get(control)) for labels in by_row]
 
 
 def _labels(annotations: Any) -> dict[str, list[Any]]:

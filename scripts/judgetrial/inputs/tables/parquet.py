@@ -12,8 +12,8 @@ import pyarrow.parquet as pq  # type: ignore[import-untyped, unused-ignore]
 from judgetrial.common import limits
 from judgetrial.common.errors import UserError, brief, refuse
 from judgetrial.inputs.json_text import first_fault
-from judgetrial.inputs.tables.records import align_keys
-from judgetrial.inputs.tables.table import Table, too_large
+from judgetrial.inputs.tables.records import aligned_cells
+from judgetrial.inputs.tables.table import Table, numbered, too_large
 
 _AS_THEY_ARE = (str, int, bool, type(None))
 
@@ -29,7 +29,7 @@ def read_parquet(path: Path, name: str) -> Table:
         ) from None
     names = schema.names
     problems = [f"two columns are named {brief(key)}" for key in dict.fromkeys(names) if names.count(key) > 1]
-    places = [f"row {number}" for number in range(1, len(records) + 1)]
+    places = numbered("row", range(1, len(records) + 1))
     to_convert = [column.name for column in schema if not _is_json_type(column.type)]
     is_nested = any(pa.types.is_nested(column.type) for column in schema)
     for place, record in zip(places, records, strict=True):
@@ -40,11 +40,9 @@ def read_parquet(path: Path, name: str) -> Table:
                 problems.append(f"{place}, column {brief(key)}: {error}")
         if is_nested and (fault := first_fault(record)):
             problems.append(f"{place}: {fault}")
-    columns, rows = align_keys(records, places, problems)
+    cells = aligned_cells(records, places, problems) or {key.strip(): [] for key in names}
     refuse(f"{name} cannot be read as a table:", problems)
-    return Table(
-        name, columns or [key.strip() for key in names], rows, places, class_names=_class_names(schema)
-    )
+    return Table(name, cells, places, class_names=_class_names(schema))
 
 
 def _class_names(schema: Any) -> dict[str, list[str]]:

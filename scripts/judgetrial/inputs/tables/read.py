@@ -98,8 +98,9 @@ def _read(path: Path, options: ReadOptions, format: str | None, encoding: str | 
         add_label_columns(table)
         return table
     table = read_delimited(text, options, "\t" if format == "tsv" else ",")
-    log = read_log(table.rows, options, tool) if may_be_log else None
-    return log or table
+    if tool or (may_be_log and any(each.marker in table.columns for each in LOG_FORMATS.values())):
+        return read_log(table.rows, options, tool) or table
+    return table
 
 
 @contextmanager

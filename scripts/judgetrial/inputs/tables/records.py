@@ -4,6 +4,7 @@ import json
 import math
 import re
 from collections import Counter
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -12,7 +13,7 @@ from judgetrial.common.errors import UserError, brief, refuse
 from judgetrial.common.hashing import encode
 from judgetrial.inputs.json_text import SURROGATE_ESCAPE, Fault, first_fault, read_values
 from judgetrial.inputs.tables.nested import value_at
-from judgetrial.inputs.tables.table import ReadOptions, Table
+from judgetrial.inputs.tables.table import ReadOptions, Table, by_column, numbered
 from judgetrial.inputs.values import fold
 
 _SPREAD_OVER_LINES = re.compile(r"\s*(?:\[\s*[{\]]|\{[ \t]*\n)")
@@ -27,27 +28,24 @@ def read_json(text: str, options: ReadOptions, *, json_lines: bool) -> Table:
     )
     json_lines = json_lines and not _SPREAD_OVER_LINES.match(text)
     records, lines = read_values(text, decoder, json_lines=json_lines)
+    is_inner_list = False
     if json_lines or len(records) > 1:
-        places = [f"line {line}" for line in lines]
+        places = numbered("line", lines)
     elif isinstance(records[0], Fault):
         raise UserError(f"{options.name}, line {lines[0]}: {records[0]}.")
     else:
-        records = records[0] if isinstance(records[0], list) else _inner_list(records[0], options)
-        places = [f"item {number}" for number in range(1, len(records) + 1)]
-    return _build_table(options.name, records, places, check_text=bool(SURROGATE_ESCAPE.search(text)))
-
-
-def _build_table(name: str, records: list[Any], places: list[str], *, check_text: bool) -> Table:
-    """Make a table of records, or refuse all the bad ones. `check_text` looks for what UTF-8 cannot carry."""
+        is_inner_list = not isinstance(records[0], list)
+        records = _inner_list(records[0], options) if is_inner_list else records[0]
+        places = numbered("item", range(1, len(records) + 1))
     problems = []
     # One pass over all values is quick, and usually finds nothing.
-    if check_text or any(type(record) is not dict for record in records) or first_fault(records):
-        for place, record in zip(places, records, strict=True):
+    if SURROGATE_ESCAPE.search(text) or set(map(type, records)) != {dict} or first_fault(records):
+        for i, record in enumerate(records):
             if fault := _record_fault(record):
-                problems.append(f"{place}: {fault}")
-    columns, rows = align_keys(records, places, problems)
-    refuse(f"{name} cannot be read as a table:", problems)
-    return Table(name, columns, rows, places)
+                problems.append(f"{places[i]}: {fault}")
+    cells = aligned_cells(records, places, problems)
+    refuse(f"{options.name} cannot be read as a table:", problems)
+    return Table(options.name, cells, places, is_one_of_several=is_inner_list)
 
 
 def _record_fault(record: object) -> str | None:
@@ -63,19 +61,18 @@ def _record_fault(record: object) -> str | None:
     return None
 
 
-def align_keys(
-    records: list[Any], places: list[str], problems: list[str]
-) -> tuple[list[str], list[dict[str, Any]]]:
-    """Give every record every column. Spellings of a key are one column unless a record uses two."""
-    key_lists: dict[tuple[str, ...], str] = {}
-    for record, place in zip(records, places, strict=True):
+def aligned_cells(records: list[Any], places: Sequence[str], problems: list[str]) -> dict[str, Sequence[Any]]:
+    """Sort records' values into columns. Spellings of a key are one column unless a record uses two."""
+    key_lists: dict[tuple[str, ...], int] = {}
+    for i, record in enumerate(records):
         if type(record) is dict:
-            key_lists.setdefault(tuple(record), place)
+            key_lists.setdefault(tuple(record), i)
     distinct: set[str] = set()
-    for keys, place in key_lists.items():
+    for keys, i in key_lists.items():
         distinct.update(_repeated([fold(key) for key in keys]))
         problems.extend(
-            f"{place}: the key {brief(key)} appears twice" for key in _repeated([key.strip() for key in keys])
+            f"{places[i]}: the key {brief(key)} appears twice"
+            for key in _repeated([key.strip() for key in keys])
         )
     first: dict[str, str] = {}
     names = {
@@ -84,13 +81,13 @@ def align_keys(
         for key in keys
     }
     columns = list(dict.fromkeys(names.values()))
-    if problems or list(key_lists) == [tuple(columns)]:
-        return columns, records
-    if len(columns) * len(records) > limits.FILE_BYTES // 32:
+    if len(key_lists) > 1 and len(columns) * len(records) > limits.FILE_BYTES // 32:
         problems.append(f"{len(records):,} records with {len(columns):,} different keys are too many cells")
-        return columns, []
-    empty = dict.fromkeys(columns)
-    return columns, [empty | {names[key]: value for key, value in row.items()} for row in records]
+    if problems:
+        return {}
+    if list(names) != columns:
+        records = [{names[key]: value for key, value in record.items()} for record in records]
+    return by_column(records, columns)
 
 
 def _repeated(keys: list[str]) -> list[str]:

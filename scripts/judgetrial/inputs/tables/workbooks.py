@@ -62,6 +62,7 @@ def read_workbook(path: Path, options: ReadOptions) -> Table:
     ]
     table = build_table((header.number, header.cells), body, options, problems)
     refuse(f"{name}, sheet {brief(chosen.title)}, cannot be read as a table:", problems)
+    table.is_one_of_several = True
     return table
 
 
