@@ -1,5 +1,6 @@
 """Local models, checked against one plain forward pass per option."""
 
+import copy
 import json
 import math
 import socket
@@ -173,6 +174,22 @@ def test_causal_tree_matches_plain_passes_wherever_it_is_cut(llama, budget, monk
     assert_matches_plain(llama, MIXED)
 
 
+def test_a_probability_does_not_depend_on_its_batch(each_kind):
+    for sent, (_, together) in zip(MIXED, each_kind.answer(MIXED), strict=True):
+        [(_, alone)] = each_kind.answer([sent])
+        for name, answer in alone["answers"].items():
+            assert shares(together["answers"][name]) == pytest.approx(shares(answer), abs=1e-4)
+
+
+def test_weights_of_half_precision_are_run_in_float32_also_on_an_accelerator(llama, tmp_path, monkeypatch):
+    import torch
+
+    copy.deepcopy(llama.scorer.model).bfloat16().save_pretrained(tmp_path)
+    llama.scorer.reader.tokenizer.save_pretrained(tmp_path)
+    monkeypatch.setattr(torch.accelerator, "current_accelerator", lambda **_: torch.device("cpu"))
+    assert LocalModel(str(tmp_path), "test").scorer.model.dtype == torch.float32
+
+
 def test_trained_causal_model_matches_plain_passes():
     assert_matches_plain(LocalModel(*cached(*SMOL)), [request(a=NOUL, b=choice("wet", "wet and torn"))])
 
@@ -240,10 +257,10 @@ def test_reply_has_the_wire_form(t5):
 def test_255_options_each_get_a_probability(llama):
     labels = [str(n) for n in range(255)]
     [(_, body)] = llama.answer([request(q=choice(*labels))])
-    found = body["answers"]["q"]["probabilities"]
-    assert list(found) == labels
-    assert sum(found.values()) == pytest.approx(1, abs=1e-9)
-    assert found[body["answers"]["q"]["choice"]] == max(found.values())
+    by_label = body["answers"]["q"]["probabilities"]
+    assert list(by_label) == labels
+    assert sum(by_label.values()) == pytest.approx(1, abs=1e-9)
+    assert by_label[body["answers"]["q"]["choice"]] == max(by_label.values())
 
 
 def test_the_limit_is_exact(t5):

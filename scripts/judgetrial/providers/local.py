@@ -24,7 +24,7 @@ class LocalJudge(Judge):
     """The model's commit on the Hugging Face Hub. Default: the current one, which is then pinned."""
     kind: Literal["seq2seq", "causal", "nli", "classifier"] | None = None
     dtype: Literal["float32", "bfloat16"] | None = None
-    """Default: float32 on a CPU. On recent CPUs bfloat16 is several times faster, with coarser probabilities."""
+    """Default: float32. bfloat16 is often several times faster, but lets a probability move with its batch."""
     concurrency: Annotated[int, Field(ge=1, le=1024)] = 32
     """Requests in one batch."""
     price: Price | None = Price.model_construct(input=0)

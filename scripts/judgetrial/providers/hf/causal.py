@@ -77,7 +77,7 @@ class Causal(Scorer):
         """Tokenize a question's prompt, inside the model's chat template, and its options' labels."""
         text, options = causal_prompt(question)
         tokens = self.head + self.reader.plain(text) + self.tail
-        replies = [self.reader.plain(self.space + option) for option in options]
+        replies = [self.reader.option(self.space + option) for option in options]
         self.reader.check_length(len(tokens) + max(map(len, replies)))
         self.reader.check_readable(question, [tokens], replies)
         return TokenizedPrompt(tokens, replies)
@@ -112,36 +112,42 @@ class Causal(Scorer):
         The tree goes in depth first, with an attention mask that lets each token see only its ancestors.
         """
         nodes, tokens, depths = zip(*tree.walk(), strict=True)
-        ends = self.tensor(subtree_ends(depths))
+        ends = subtree_ends(depths)
         cache = DynamicCache(config=self.model.config)
-        cached = self.tensor([])
-        logprobs: dict[tuple[int, int], float] = {}
+        cached: list[int] = []
+        steps: list[tuple[int, int]] = []
+        logprobs = []
         # Half the budget, as attention within a pass grows with its square.
         for start in range(0, len(nodes), self.budget // 2):
             stop = min(start + self.budget // 2, len(nodes))
             # Finished branches leave the cache, so it never outgrows one prompt and one pass.
-            ancestors = ends[cached] > start
-            if not ancestors.all():
+            ancestors = [place for place, index in enumerate(cached) if ends[index] > start]
+            if len(ancestors) < len(cached):
+                kept = self.tensor(ancestors)
                 for layer in cache.layers:
-                    layer.keys, layer.values = layer.keys[:, :, ancestors], layer.values[:, :, ancestors]
-            new = torch.arange(start, stop, device=self.device)
-            cached = torch.cat([cached[ancestors], new])
-            masked = (cached > new[:, None]) | (ends[cached] <= new[:, None])
+                    layer.keys, layer.values = layer.keys[:, :, kept], layer.values[:, :, kept]
+            cached = [*(cached[place] for place in ancestors), *range(start, stop)]
             scored = [index for index in range(start, stop) if nodes[index] in needed]
+            wanted = [(row, token) for row, index in enumerate(scored) for token in needed[nodes[index]]]
+            steps += [(nodes[scored[row]], token) for row, token in wanted]
+            rows, targets = self.tensor(wanted).view(-1, 2).T
             logits = self.model(
                 input_ids=self.tensor([tokens[start:stop]]),
                 position_ids=self.tensor([depths[start:stop]]),
-                attention_mask=masked[None, None].to(self.model.dtype) * torch.finfo(self.model.dtype).min,
+                attention_mask=self._tree_mask(range(start, stop), cached, ends),
                 cache=cache,
                 use_cache=True,
                 logits_to_keep=self.tensor(scored) - start,
             ).logits[0]
-            for index, row in zip(scored, logits.float().log_softmax(-1), strict=True):
-                node = nodes[index]
-                logprobs.update(
-                    zip([(node, t) for t in needed[node]], row[needed[node]].tolist(), strict=True)
-                )
-        return logprobs
+            logprobs.append(logits.float().log_softmax(-1)[rows, targets])
+        # Fetched once, since each fetch waits for a GPU to finish.
+        return dict(zip(steps, torch.cat(logprobs).tolist(), strict=True))
+
+    def _tree_mask(self, new: range, cached: list[int], ends: list[int]) -> Any:
+        """The attention mask that lets each new node see only itself and its ancestors among the cached ones."""
+        seeing = torch.arange(new.start, new.stop, device=self.device)[:, None]
+        hidden = (self.tensor(cached) > seeing) | (self.tensor([ends[index] for index in cached]) <= seeing)
+        return hidden[None, None].to(self.model.dtype) * torch.finfo(self.model.dtype).min
 
     def _score_alone(self, prompt: TokenizedPrompt) -> list[float]:
         """The log probability of one prompt's replies, for a model that cannot take a tree.
@@ -155,8 +161,9 @@ class Causal(Scorer):
             rows = logits[0, -keep:].float().log_softmax(-1)
             for reply in prompt.replies:
                 if reply[:-1] == stem:
-                    scores[reply] = rows[range(keep), reply].sum().item()
-        return [scores[reply] for reply in prompt.replies]
+                    scores[reply] = rows[range(keep), reply].sum()
+        fetched: list[float] = torch.stack([scores[reply] for reply in prompt.replies]).tolist()
+        return fetched
 
 
 def subtree_ends(depths: Sequence[int]) -> list[int]:

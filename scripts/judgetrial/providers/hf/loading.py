@@ -40,21 +40,18 @@ def load(model: str, revision: str, kind: str | None, dtype: str | None) -> Scor
         reason = str(error).strip().partition("\n")[0][:200].rstrip(".")
         raise UserError(
             f"Cannot load the local model {model}@{revision}: {reason}.\n"
-            "Check its name, revision and kind. Its first use needs a connection to huggingface.co."
+            "Check its name, revision and kind. Its first use needs a connection to huggingface.co. "
+            "If it does not fit in memory, `dtype: bfloat16` halves its size."
         ) from error
 
 
 def build(name: str, kind: str | None, dtype: str | None, **source: Any) -> Scorer:
-    """Load a model's weights and tokenizer, and wrap them in the scorer of its kind. `source` goes to
-    transformers.
-    """
+    """Load a model's weights and tokenizer into the scorer of its kind. `source` goes to transformers."""
     config = transformers.AutoConfig.from_pretrained(name, **source)
     auto, scorer = FAMILIES[kind or kind_of(config)]
     device = torch.accelerator.current_accelerator(check_available=True)
-    # On a CPU, half precision makes an answer depend visibly on what shares its batch.
-    model, loaded = auto.from_pretrained(
-        name, dtype=dtype or ("auto" if device else "float32"), output_loading_info=True, **source
-    )
+    # Half precision makes an answer depend visibly on what shares its batch.
+    model, loaded = auto.from_pretrained(name, dtype=dtype or "float32", output_loading_info=True, **source)
     if loaded["missing_keys"]:  # transformers would fill them with random numbers.
         raise ValueError(f"it has no weights for {min(loaded['missing_keys'])}")
     tokenizer = transformers.AutoTokenizer.from_pretrained(name, **source)

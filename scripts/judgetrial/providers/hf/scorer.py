@@ -1,4 +1,4 @@
-"""What the three families of models share."""
+"""What all families of models share."""
 
 import math
 from abc import ABC, abstractmethod
@@ -14,7 +14,7 @@ from judgetrial.providers.hf.tokens import TokenReader, Tokens
 
 # Tokens in one forward pass. A CPU gains nothing from more, as they no longer fit its caches.
 CPU_TOKENS = 1024
-GPU_TOKENS = 4096
+GPU_TOKENS = 8192
 # Share of a batch that may be padding.
 PADDING = 0.2
 

@@ -21,7 +21,7 @@ class Seq2Seq(Scorer):
         text, options = seq2seq_prompt(question)
         tokens = self.reader.inputs(text)["input_ids"]
         self.reader.check_length(len(tokens))
-        replies = [self.reader.plain(option) for option in options]
+        replies = [self.reader.option(option) for option in options]
         self.reader.check_readable(question, [tokens], replies)
         return TokenizedPrompt(tokens, replies)
 
@@ -45,11 +45,9 @@ class Seq2Seq(Scorer):
             ),
             use_cache=True,
         )
-        first_token = first_pass.logits[:, 0].float().log_softmax(-1)
-        scores = [
-            first_token[row, [reply[0] for reply in prompt.replies]].tolist()
-            for row, prompt in enumerate(prompts)
-        ]
+        first_tokens = self.pad([tuple(reply[0] for reply in prompt.replies) for prompt in prompts])
+        padded = first_pass.logits[:, 0].float().log_softmax(-1).gather(-1, first_tokens).tolist()
+        scores = [row[: len(prompt.replies)] for row, prompt in zip(padded, prompts, strict=True)]
         # The replies of several tokens, as (row, option). The first group is shared between prompts.
         groups: list[list[tuple[int, int]]] = [[]]
         for row, prompt in enumerate(prompts):
@@ -72,13 +70,13 @@ class Seq2Seq(Scorer):
         self, first_pass: Any, mask: Any, rows_of_replies: list[int], replies: list[tuple[int, ...]]
     ) -> Any:
         """The log probability of the rest of each reply, after its first token, reusing the first pass's cache."""
+        rows = self.tensor(rows_of_replies)
 
         def pick(tensor: Any) -> Any:
             if len(set(rows_of_replies)) == 1:
-                return tensor[rows_of_replies[0]].expand(
-                    len(rows_of_replies), *tensor.shape[1:]
-                )  # A view, not a copy.
-            return tensor[rows_of_replies]
+                # A view, not a copy.
+                return tensor[rows_of_replies[0]].expand(len(rows_of_replies), *tensor.shape[1:])
+            return tensor[rows]
 
         def branch(cache: DynamicCache) -> DynamicCache:
             branched = copy(cache)

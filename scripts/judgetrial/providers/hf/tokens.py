@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 from judgetrial.common.errors import brief
@@ -30,6 +31,8 @@ class TokenReader:
             for token in tokenizer.all_special_ids
             if token != self.unknown
         }
+        self.option = lru_cache(maxsize=4096)(self.plain)
+        """An option's tokens. They are remembered, since most cases have the same options."""
 
     def inputs(self, text: str, pair: str | None = None, *, framed: bool = True) -> dict[str, Tokens]:
         """Tokenize a text, or a pair, into the model's inputs. `framed` adds the special tokens around it."""
