@@ -30,10 +30,11 @@ from judgetrial.analysis.requirements import requirements
 from judgetrial.analysis.scored_study import ScoredStudy
 from judgetrial.analysis.trade_offs import trade_offs
 from judgetrial.common.files import write_json
+from judgetrial.common.frame_files import write_table
 from judgetrial.common.records import FORMAT
 from judgetrial.policies.frozen import Policy
 from judgetrial.scoring.cascade import route_cases
-from judgetrial.scoring.tables import ScoredTables, write_table
+from judgetrial.scoring.tables import ScoredTables
 from judgetrial.stats.bootstrap import RESAMPLES
 from judgetrial.study.load import LoadedStudy, load_study
 from judgetrial.study.schema import CASCADE

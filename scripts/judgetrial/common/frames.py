@@ -1,6 +1,7 @@
 """Typed rows turned into DataFrames, so that an empty or all-missing column keeps its type."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
+from functools import cache
 from itertools import islice
 from operator import attrgetter
 from typing import Any, TypeVar, get_args
@@ -11,59 +12,52 @@ import pandas as pd
 import pyarrow as pa
 
 from judgetrial.common.records import Record, Shape
-from judgetrial.common.sheets import csv_cell
 
 Row = TypeVar("Row", bound=Record)
 
 # Rows are converted so many at a time, which keeps a large study's Python objects short-lived.
-BATCH_ROWS = 20_000
+BATCH_ROWS = 10_000
 ARROW_TYPES = {str: pa.large_string(), int: pa.int64(), float: pa.float64(), bool: pa.bool_()}
 
 
 def to_frame(row_type: type[Row], rows: Iterable[Row]) -> pd.DataFrame:
     """A DataFrame with a column for each field. None becomes NaN, or NA in a column of whole numbers."""
-    fields = msgspec.structs.fields(row_type)
-    schema = pa.schema([(f.name, ARROW_TYPES[(get_args(f.type) or [f.type])[0]]) for f in fields])
-    remaining, batches = iter(rows), []
+    return join_tables(row_type, [to_table(row_type, rows)])
+
+
+def to_table(row_type: type[Row], rows: Iterable[Row]) -> pa.Table:
+    """An Arrow table with a column for each field."""
+    schema, remaining, batches = _schema(row_type), iter(rows), []
     while batch := list(islice(remaining, BATCH_ROWS)):
-        columns = [list(map(attrgetter(field.name), batch)) for field in fields]
+        columns = [list(map(attrgetter(name), batch)) for name in schema.names]
         batches.append(pa.record_batch(columns, schema=schema))
-    frame: pd.DataFrame = pa.Table.from_batches(batches, schema).to_pandas(use_threads=False)
-    for field in fields:
+    return pa.Table.from_batches(batches, schema)
+
+
+def join_tables(row_type: type[Row], tables: list[pa.Table]) -> pd.DataFrame:
+    """The DataFrame that `to_frame` would make of these tables' rows, in order."""
+    frame: pd.DataFrame = pa.concat_tables(tables).to_pandas(use_threads=False, split_blocks=True)
+    for field in _fields(row_type):
         if field.type == int | None:
             frame[field.name] = frame[field.name].astype("Int64")
     return frame
 
 
+@cache
+def _fields(row_type: type[Record]) -> tuple[msgspec.structs.FieldInfo, ...]:
+    return msgspec.structs.fields(row_type)
+
+
+@cache
+def _schema(row_type: type[Record]) -> pa.Schema:
+    return pa.schema([(f.name, ARROW_TYPES[(get_args(f.type) or [f.type])[0]]) for f in _fields(row_type)])
+
+
 def plain_rows(frame: pd.DataFrame) -> Iterator[tuple[Any, ...]]:
     """A DataFrame's rows as tuples of Python values, with None for what is missing."""
-    return _rows(frame, _plain_values)
-
-
-def csv_rows(frame: pd.DataFrame) -> Iterator[tuple[str, ...]]:
-    """A DataFrame's rows as tuples of CSV cells, guarded and quoted."""
-    return _rows(frame, _csv_cells)
-
-
-def _rows(frame: pd.DataFrame, convert: Callable[["pd.Series[Any]"], list[Any]]) -> Iterator[tuple[Any, ...]]:
-    """A DataFrame's rows, after `convert` has made a list of each column."""
     for start in range(0, len(frame), BATCH_ROWS):
         part = frame.iloc[start : start + BATCH_ROWS]
-        yield from zip(*(convert(column) for _, column in part.items()), strict=True)
-
-
-def _csv_cells(column: "pd.Series[Any]") -> list[str]:
-    """Write a column as CSV cells. Most columns repeat a few values, so each is written only once."""
-    cells = np.full(len(column), "", dtype=object)
-    present = column.notna().to_numpy()
-    # Equal values of these types may be written differently: 0.0 and -0.0, or 1 and True.
-    if column.dtype.kind == "f" or column.dtype == object:
-        cells[present] = list(map(csv_cell, column[present].tolist()))
-    else:
-        positions, distinct = column[present].factorize()
-        cells[present] = np.array(list(map(csv_cell, distinct.tolist())), dtype=object)[positions]
-    written: list[str] = cells.tolist()
-    return written
+        yield from zip(*(_plain_values(column) for _, column in part.items()), strict=True)
 
 
 def _plain_values(column: "pd.Series[Any]") -> list[Any]:

@@ -15,17 +15,10 @@ def write_csv(
     path: Path, columns: Sequence[str], rows: Iterable[Sequence[object]], *, for_people: bool = False
 ) -> None:
     """Write rows as a UTF-8 CSV file with LF. `for_people` adds the byte-order mark that Excel needs."""
-    write_cells(path, columns, (map(csv_cell, row) for row in rows), for_people=for_people)
-
-
-def write_cells(
-    path: Path, columns: Sequence[str], rows: Iterable[Iterable[str]], *, for_people: bool = False
-) -> None:
-    """Write a CSV file as `write_csv` does, from rows whose values have already been through `csv_cell`."""
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("w", encoding="utf-8-sig" if for_people else "utf-8", newline="") as stream:
         # Readers skip a blank line, so a lone empty cell is quoted.
-        stream.writelines((",".join(row) or '""') + "\n" for row in chain([map(csv_cell, columns)], rows))
+        stream.writelines((",".join(map(csv_cell, row)) or '""') + "\n" for row in chain([columns], rows))
 
 
 def csv_cell(value: object) -> str:

@@ -4,6 +4,7 @@ They are kept one to a line, after a header. The manifest names each by the SHA-
 that was edited or removed is noticed.
 """
 
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 
@@ -14,16 +15,18 @@ from judgetrial.common.errors import UserError
 from judgetrial.common.files import write_whole
 from judgetrial.common.hashing import encode, sha256
 from judgetrial.common.layout import Layout
-from judgetrial.common.records import Evaluation, Manifest
+from judgetrial.common.records import Manifest
 from judgetrial.evidence import journal
 from judgetrial.evidence.costs import Call, call_cost, total
 from judgetrial.evidence.entries import Outcome
 from judgetrial.evidence.lock import RESTORE
+from judgetrial.evidence.response_store import ResponseStore
 from judgetrial.evidence.responses import Response, answered_status, read_responses
 from judgetrial.settings.judges import Price
 from judgetrial.study.schema import Study
 
 HEADER = encode({"format": 2})
+_decode_answer = msgspec.json.Decoder(ParsedReply).decode
 
 
 def write_recorded(path: Path, answers: Iterable[bytes]) -> None:
@@ -34,28 +37,27 @@ def write_recorded(path: Path, answers: Iterable[bytes]) -> None:
 
 def collect_responses(
     layout: Layout, study: Study, manifest: Manifest, response_files: Iterable[Path | str]
-) -> dict[str, Response]:
-    """The responses in these files together with the recorded judges' answers, by evaluation id."""
-    responses = {response.id: response for response in read_responses(response_files)}
+) -> ResponseStore:
+    """The responses in these files that answer the manifest's requests, with the recorded judges' answers."""
+    responses = ResponseStore()
     recorded_judges = {name for name, judge in study.judges.items() if not judge.makes_calls}
+    called = {each.id: each for each in manifest.evaluations if each.judge not in recorded_judges}
+    for response in read_responses(response_files):
+        if (evaluation := called.get(response.id)) and evaluation.request == response.request:
+            responses[evaluation.id] = response
     if recorded_judges:
         answers, frozen = _read_answers(layout, manifest, recorded_judges), layout.lock.exists()
-        # A judge's equal answers give equal responses, which share their parts.
-        first: dict[str, dict[str, Response]] = {judge: {} for judge in recorded_judges}
-        for evaluation in manifest.evaluations:
-            if evaluation.judge not in recorded_judges:
-                continue
-            if same := first[evaluation.judge].get(evaluation.request):
-                evaluation.request = same.request
-                responses[evaluation.id] = msgspec.structs.replace(same, id=evaluation.id)
-            else:
-                price = study.judges[evaluation.judge].price
-                response = _response(evaluation, answers.get(evaluation.request), price, frozen)
-                responses[evaluation.id] = first[evaluation.judge][evaluation.request] = response
+        for judge in sorted(recorded_judges):
+            ids_by_answer = defaultdict(list)
+            for evaluation in manifest.evaluations:
+                if evaluation.judge == judge:
+                    ids_by_answer[evaluation.request].append(evaluation.id)
+            for answer_hash, ids in ids_by_answer.items():
+                responses.share(ids, _response(answers.get(answer_hash), study.judges[judge].price, frozen))
     return responses
 
 
-def _read_answers(layout: Layout, manifest: Manifest, judges: Collection[str]) -> dict[str, ParsedReply]:
+def _read_answers(layout: Layout, manifest: Manifest, judges: Collection[str]) -> dict[str, bytes]:
     """Recorded answers by their hash: from the evidence of a frozen study, and otherwise from the plan."""
     path = layout.frozen_recorded_answers if layout.lock.exists() else layout.recorded_answers
     if path.exists():
@@ -66,8 +68,7 @@ def _read_answers(layout: Layout, manifest: Manifest, judges: Collection[str]) -
             raise UserError(f"{layout.shown(path)} was edited or damaged. {remedy}")
     else:
         lines = {sha256(line): line for line in _journaled_answers(layout, judges)}
-    decode = msgspec.json.Decoder(ParsedReply).decode
-    return {answer_hash: decode(line) for answer_hash, line in lines.items()}
+    return lines
 
 
 def _journaled_answers(layout: Layout, judges: Iterable[str]) -> Iterator[bytes]:
@@ -79,20 +80,19 @@ def _journaled_answers(layout: Layout, judges: Iterable[str]) -> Iterator[bytes]
                     yield entry.content()
 
 
-def _response(
-    evaluation: Evaluation, answer: ParsedReply | None, price: Price | None, frozen: bool
-) -> Response:
-    """The response of one recorded evaluation. It is `pending` if its answer is missing from the evidence."""
-    if answer is None:
-        return Response(evaluation.id, evaluation.request, "pending")
+def _response(encoded: bytes | None, price: Price | None, frozen: bool) -> Response:
+    """The response that a recorded answer stands for. It is `pending` if the answer is missing from the evidence."""
+    if encoded is None:
+        return Response(id="", request="", status="pending")
+    answer = _decode_answer(encoded)
     # The call that once gave this answer, so that its tokens and cost reach the ledger.
     call = Call(answer.status, answer.usage, answer.cost_usd, billable=answer.billable)
     cost = call_cost(call, price)
     # Only evidence says what was charged, and a study has none until it is frozen.
     call.charged_usd = cost if frozen else None
     return Response(
-        id=evaluation.id,
-        request=evaluation.request,
+        id="",
+        request="",
         status=answered_status(answer.answers) if answer.status == "ok" else answer.status,
         detail=answer.detail,
         answers=answer.answers,

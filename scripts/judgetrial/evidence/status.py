@@ -75,11 +75,11 @@ def count_status(study: Study, responses: Iterable[tuple[Evaluation, Response]])
         uncalled = evaluation.stage == ESCALATE and not result.calls and result.status == "pending"
         judge_status.statuses["skipped" if uncalled else result.status] += 1
         if result.status == "uncertain":
-            judge_status.blocked.append((result.id, result.status, result.detail))
+            judge_status.blocked.append((evaluation.id, result.status, result.detail))
         elif result.status == "held" and result.calls[-1].status != "invalid":
             judge_status.other_models[result.detail] += 1
         elif result.status in ("held", "unanswered"):
-            judge_status.set_aside.append((result.id, result.status, result.detail))
+            judge_status.set_aside.append((evaluation.id, result.status, result.detail))
         for call in result.calls:
             if not call.reused_from:
                 judge_status.calls += 1

@@ -4,11 +4,24 @@ from collections.abc import Mapping
 
 import pandas as pd
 
-from judgetrial.common.frames import right_answers
-from judgetrial.common.records import Shape
+from judgetrial.common.frames import right_answers, to_frame
+from judgetrial.common.records import Record, Shape
 from judgetrial.policies.frozen import CHEAP_ROUTES, STRONG_ROUTES, Policy, Route
 from judgetrial.scoring.decisions import Questions, topic_name
 from judgetrial.study.schema import CASCADE, Study
+
+
+class RoutingRow(Record):
+    """A row of `routing.csv`. docs/results.md explains the columns."""
+
+    case: str
+    route: str | None
+    decision: str | None
+    score: float | None
+    gold: str | None
+    correct: int | None
+    first: str | None
+    then: str | None
 
 
 def routed_questions(study: Study, shapes: Mapping[str, Mapping[str, Shape]]) -> Questions:
@@ -108,6 +121,11 @@ def route_cases(policy: Policy | None, cases: pd.DataFrame, seed: int) -> pd.Dat
     shape = next(iter(policy.questions.values())) if policy else None
     routed["right"] = right_answers(routed["decision"], routed["gold"], shape)
     return routed
+
+
+def no_routing() -> pd.DataFrame:
+    """The `routing.csv` of a study without a cascade, which has no rows."""
+    return to_frame(RoutingRow, [])
 
 
 def routing_table(routed: pd.DataFrame) -> pd.DataFrame:

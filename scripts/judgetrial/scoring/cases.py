@@ -61,9 +61,10 @@ def _cases(study: Study, manifest: Manifest, doubted: Container[str]) -> Iterato
         for name, task in study.all_tasks.items()
     }
     family, identity = joined_families(manifest), identities(manifest)
-    evaluated = {family[case.id] for case in manifest.cases if case.split != "dev"}
+    has_split = study.has_split
+    evaluated = {family[case.id] for case in manifest.cases if case.split != "dev"} if has_split else set()
     for case in manifest.cases:
-        in_both_splits = study.has_split and case.split == "dev" and family[case.id] in evaluated
+        in_both_splits = has_split and case.split == "dev" and family[case.id] in evaluated
         own_defects, own_routed = defects[case.task], routed.get(case.task)
         yield CaseRow(
             case=case.id,

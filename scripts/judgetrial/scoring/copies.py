@@ -11,6 +11,7 @@ from judgetrial.common.hashing import digest, encode, file_sha256
 from judgetrial.common.layout import Layout
 from judgetrial.common.records import Manifest, Record
 from judgetrial.evidence.lock import read_manifest, read_policy, write_manifest
+from judgetrial.evidence.response_store import ResponseStore
 from judgetrial.evidence.responses import Response, read_responses
 from judgetrial.inputs.sources import Sources
 from judgetrial.plan.freeze_check import refuse_changed_design
@@ -103,7 +104,8 @@ def score_copy(loaded: LoadedStudy, policy: Policy | None) -> ScoredTables:
     refuse_changed_design(layout, manifest, study)
     if len(study.later_labels) != len(record.original.later_labelled):
         raise UserError(f"{layout.name} is a published copy, so `later_labels` cannot change. Undo the edit.")
-    responses = {response.id: response for response in read_responses([layout.copy / ANSWERS])}
+    responses = ResponseStore()
+    responses.update((response.id, response) for response in read_responses([layout.copy / ANSWERS]))
     unreviewed = replace(loaded, study=study.model_copy(update={"label_review": None}))
     results = Results(unreviewed, manifest, responses, Sources(layout, None), record.original.later_labelled)
     results.draw = record.original.draw

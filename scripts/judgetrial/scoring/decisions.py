@@ -5,22 +5,22 @@ from collections.abc import Iterator, Mapping
 import pandas as pd
 
 from judgetrial.common.answers import OPEN
-from judgetrial.common.frames import to_frame
+from judgetrial.common.frames import join_tables
 from judgetrial.common.records import DECISION, Manifest, Record, Shape
 from judgetrial.inputs.cases.labels import gold_decision
 from judgetrial.policies.signal import signal
-from judgetrial.scoring.scores import Answered
-from judgetrial.scoring.windows import JoinedResponse, join_windows
+from judgetrial.scoring.outcomes import Outcome, batches
+from judgetrial.scoring.windows import Answered, JoinedResponse, join_windows
 from judgetrial.study.schema import Study
 
 Questions = dict[str, Shape]
 
 
-class Decision(Record):
+class Decision(Record, kw_only=True):
     """What one evaluation decided about one topic."""
 
     judge: str
-    case: str
+    case: str = ""
     task: str
     topic: str
     condition: str
@@ -70,34 +70,44 @@ def gold_of_topic(gold: Mapping[str, str], questions: Questions, *, is_defects: 
 
 def decisions_frame(study: Study, manifest: Manifest, answered: Answered) -> pd.DataFrame:
     """A row for each of these evaluations and each topic of its task."""
-    return to_frame(Decision, _decisions(study, manifest, answered))
+    rows_of = Decider(study, manifest).rows
+    joined = join_windows(manifest, answered)
+    return join_tables(Decision, [batch.table(Decision, rows_of) for batch in batches(manifest, joined)])
 
 
-def _decisions(study: Study, manifest: Manifest, answered: Answered) -> Iterator[Decision]:
-    topics = {task: topics_of(study, task, questions) for task, questions in manifest.shapes.items()}
-    defects = {task: defect_questions(study, task, questions) for task, questions in manifest.shapes.items()}
-    for evaluation, response in join_windows(manifest, answered):
-        case = manifest.case[evaluation.case]
-        was_cut = bool(case.unread) and not study.judges[evaluation.judge].bound
+class Decider:
+    """Reads responses as decisions about the topics of a study's tasks."""
+
+    def __init__(self, study: Study, manifest: Manifest) -> None:
+        self._study = study
+        self._topics = {task: topics_of(study, task, shapes) for task, shapes in manifest.shapes.items()}
+        self._defects = {
+            task: defect_questions(study, task, shapes) for task, shapes in manifest.shapes.items()
+        }
+
+    def rows(self, outcome: Outcome) -> Iterator[Decision]:
+        """Yield the decision about each topic of the outcome's task."""
+        study, response = self._study, outcome.response
+        was_cut = outcome.was_cut and not study.judges[outcome.judge].bound
         differing = response.differing if isinstance(response, JoinedResponse) else []
         # A route that was taken without an answer stays, whatever is decided or answered later.
-        passed_over = response.set_aside and study.decides_routes(evaluation.judge, evaluation.stage)
-        for topic, questions in topics[case.task].items():
+        passed_over = response.set_aside and study.decides_routes(outcome.judge, outcome.stage)
+        for topic, questions in self._topics[outcome.task].items():
             decision, score, confidence = signal(response.answers, questions)
             answer = response.answers.get(next(iter(questions)))
             read_later = response.rescued and any(
                 given.rescued for name, given in response.answers.items() if name in questions
             )
+            is_defects = questions == self._defects[outcome.task]
             yield Decision(
-                judge=evaluation.judge,
-                case=case.id,
-                task=case.task,
+                judge=outcome.judge,
+                task=outcome.task,
                 topic=topic,
-                condition=evaluation.condition,
-                variant=evaluation.variant,
-                repeat=evaluation.repeat,
-                stage=evaluation.stage,
-                gold=gold_of_topic(case.gold, questions, is_defects=questions == defects[case.task]),
+                condition=outcome.condition,
+                variant=outcome.variant,
+                repeat=outcome.repeat,
+                stage=outcome.stage,
+                gold=gold_of_topic(outcome.gold, questions, is_defects=is_defects),
                 settled=response.status not in OPEN or passed_over,
                 answered=response.status == "ok",
                 decision=decision,

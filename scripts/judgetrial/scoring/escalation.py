@@ -14,7 +14,7 @@ from judgetrial.policies.frozen import Policy
 from judgetrial.scoring.cascade import cascade_cases, route_cases, routed_questions
 from judgetrial.scoring.cases import cases_frame
 from judgetrial.scoring.decisions import decisions_frame
-from judgetrial.scoring.scores import Answered
+from judgetrial.scoring.windows import Answered
 from judgetrial.study.load import LoadedStudy
 from judgetrial.study.schema import CASCADE, Study
 

@@ -1,6 +1,5 @@
 """A study's plan together with its responses, checked against each other: all that scoring starts from."""
 
-import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,6 +11,7 @@ from judgetrial.common.errors import brief, refuse
 from judgetrial.common.records import Evaluation, Manifest
 from judgetrial.evidence.lock import read_manifest
 from judgetrial.evidence.recorded import collect_responses
+from judgetrial.evidence.response_store import ResponseStore
 from judgetrial.evidence.responses import Response
 from judgetrial.evidence.seal import check_seal
 from judgetrial.inputs.cases.labels import add_later_labels
@@ -31,7 +31,7 @@ class Results:
 
     loaded: LoadedStudy
     manifest: Manifest
-    responses: dict[str, Response]
+    responses: ResponseStore
     sources: Sources
     later_labelled: list[int]
     """How many cases each of the study's `later_labels` labelled."""
@@ -67,17 +67,12 @@ def load_results(
     check_seal(layout)
     manifest = plan if isinstance(plan, Manifest) else read_manifest(Path(plan), layout)
     refuse_changed_design(layout, manifest, loaded.study)
-    responses, lacking = collect_responses(layout, loaded.study, manifest, response_files), []
-    for evaluation in manifest.evaluations:
-        response = responses.pop(evaluation.id, None)
-        if response is None or response.request != evaluation.request:
-            lacking.append(f"{evaluation.judge}, case {brief(evaluation.case)} ({evaluation.id})")
-            continue
-        # One copy of each string saves a sixth of a large study's memory.
-        response.id, response.request = evaluation.id, evaluation.request
-        response.status = sys.intern(response.status)
-        evaluation.judge, evaluation.case = sys.intern(evaluation.judge), manifest.case[evaluation.case].id
-        responses[evaluation.id] = response
+    responses = collect_responses(layout, loaded.study, manifest, response_files)
+    lacking = [
+        f"{each.judge}, case {brief(each.case)} ({each.id})"
+        for each in manifest.evaluations
+        if each.id not in responses
+    ]
     refuse(
         f"{layout.shown(layout.results / 'responses')} has no response to these requests:",
         lacking,

@@ -1,14 +1,12 @@
 """Scores a study's responses, once, into the tables that everything else is computed from."""
 
-from collections import defaultdict
 from contextlib import suppress
-from itertools import chain
 from typing import Any
 
 import pandas as pd
 
 from judgetrial.common.errors import UserError
-from judgetrial.common.frames import to_frame
+from judgetrial.common.frames import join_tables, to_frame
 from judgetrial.evidence.responses import Response
 from judgetrial.evidence.seal import checksums
 from judgetrial.plan.builders import outdated_builders
@@ -17,23 +15,24 @@ from judgetrial.policies.frozen import Policy
 from judgetrial.scoring.amendments import changes_since_freezing
 from judgetrial.scoring.cascade import (
     cascade_cases,
+    no_routing,
     route_cases,
     routed_questions,
     routing_table,
-    side_by_side,
 )
 from judgetrial.scoring.cases import cases_frame, checks_frame, groups_frame
-from judgetrial.scoring.decisions import decisions_frame
+from judgetrial.scoring.decisions import Decider, Decision
 from judgetrial.scoring.drawn_policy import as_development, fitted_cases
 from judgetrial.scoring.escalation import Escalator
 from judgetrial.scoring.labels import read_labels
+from judgetrial.scoring.outcomes import batches
 from judgetrial.scoring.reading import readings
 from judgetrial.scoring.results import Results
-from judgetrial.scoring.scores import Answered, Probability, probability_rows, scores_frame
+from judgetrial.scoring.scores import ScoreTables
 from judgetrial.scoring.tables import ScoredTables, StudyFacts
-from judgetrial.scoring.usage import EvaluationRow, calls_frame, evaluation_rows
+from judgetrial.scoring.usage import UsageTables
 from judgetrial.scoring.votes import votes_frame
-from judgetrial.scoring.windows import DecidingWindow, deciding_windows
+from judgetrial.scoring.windows import Answered, DecidingWindow, deciding_windows
 from judgetrial.study.schema import CASCADE, ESCALATE
 
 
@@ -47,22 +46,30 @@ def score_study(results: Results, policy: Policy | None) -> ScoredTables:
         # Every case is routed, but those that fitted the policy are no evidence of how well it does.
         manifest = as_development(manifest, fitted_cases(results.draw, policy))
         cases = cases_frame(study, manifest, doubted)
-    decisions = decisions_frame(study, manifest, chain(results.answered(), not_escalated))
+    scores, usage, decider = ScoreTables(), UsageTables(results.loaded), Decider(study, manifest)
+    decided, windows = [], []
+    for batch in batches(manifest, results.answered()):
+        scores.add(batch)
+        usage.add(batch)
+        decided.append(batch.table(Decision, decider.rows))
+        windows += [row for outcome in batch.outcomes for row in deciding_windows(outcome.response)]
+    decided += [batch.table(Decision, decider.rows) for batch in batches(manifest, not_escalated)]
+    decisions = join_tables(Decision, decided)
     routing = _routing(results, policy, routed_cases, decisions)
     return ScoredTables(
         facts=_facts(results, routing),
-        scores=scores_frame(manifest, results.answered()),
+        scores=scores.scores(),
         routing=routing,
-        probabilities=to_frame(Probability, probability_rows(manifest, results.answered())),
+        probabilities=scores.probabilities(),
         decisions=decisions,
-        evaluations=to_frame(EvaluationRow, evaluation_rows(results)),
-        calls=calls_frame(results),
+        evaluations=usage.evaluations(),
+        calls=usage.calls(),
         cases=cases,
         groups=groups_frame(manifest),
         checks=checks_frame(manifest),
         labels=labels,
         votes=votes_frame(manifest),
-        windows=to_frame(DecidingWindow, deciding_windows(results.answered())),
+        windows=to_frame(DecidingWindow, windows),
     )
 
 
@@ -79,8 +86,7 @@ def _choose_recorded_escalations(results: Results, policy: Policy | None) -> Ans
     escalated = escalator.escalated((evaluation, responses[evaluation.id]) for evaluation in planned)
     wanted, status = set(escalated or ()), "pending" if escalated is None else "skipped"
     unused = [(each, responses[each.id]) for each in planned if each.case not in wanted]
-    for evaluation, _ in unused:
-        responses[evaluation.id] = Response(evaluation.id, evaluation.request, status)
+    responses.share([each.id for each, _ in unused], Response("", "", status))
     return [] if escalated is None else unused
 
 
@@ -89,26 +95,25 @@ def _routing(
 ) -> pd.DataFrame:
     """The cascade's routes: those that a shadow would have taken, and none for a study without a cascade."""
     study = results.study
-    if study.cascade:
-        questions = routed_questions(study, results.manifest.shapes)
-        variant = "" if study.cascade.shadow else CASCADE
-        cascaded = cascade_cases(study, questions, cases, decisions, variant=variant)
-    else:
-        cascaded = side_by_side(cases.head(0), decisions.head(0), decisions.head(0))
+    if not study.cascade:
+        return no_routing()
+    questions = routed_questions(study, results.manifest.shapes)
+    variant = "" if study.cascade.shadow else CASCADE
+    cascaded = cascade_cases(study, questions, cases, decisions, variant=variant)
     return routing_table(route_cases(policy, cascaded, study.seed))
 
 
 def _facts(results: Results, routing: pd.DataFrame) -> StudyFacts:
     manifest, layout = results.manifest, results.loaded.layout
-    stages = defaultdict(set)
-    for evaluation in manifest.evaluations:
-        stages[manifest.case[evaluation.case].task].add(evaluation.stage)
+    cases = manifest.case
+    asked = {(cases[evaluation.case].task, evaluation.stage): None for evaluation in manifest.evaluations}
+    stages = {task: [s for s in results.study.stage_judges if (task, s) in asked] for task, _ in asked}
     sources = {source.sha256: source for source in (*manifest.sources, *results.sources.records.values())}
     return StudyFacts(
         name=layout.name,
         manifest=manifest.sha256,
         shapes=manifest.shapes,
-        stages={task: [s for s in results.study.stage_judges if s in own] for task, own in stages.items()},
+        stages=stages,
         audit=manifest.audit,
         sources=list(sources.values()),
         restored=manifest.restored,

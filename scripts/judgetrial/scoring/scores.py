@@ -3,22 +3,24 @@
 import math
 from collections.abc import Iterator
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from judgetrial.common.answers import Answer
-from judgetrial.common.frames import to_frame
-from judgetrial.common.records import Manifest, Record, Shape
-from judgetrial.scoring.windows import Answered as Answered
+from judgetrial.common.frames import join_tables
+from judgetrial.common.records import Record, Shape
+from judgetrial.scoring.outcomes import Batch, Outcome
 
 # The floor under a probability in the log loss, so that an exact zero stays finite.
 LEAST_PROBABILITY = 1e-15
 
 
-class Score(Record):
+class Score(Record, kw_only=True):
     """A row of `scores.csv`. docs/results.md explains the columns."""
 
     judge: str
-    case: str
+    case: str = ""
     question: str
     repeat: int
     status: str
@@ -30,8 +32,8 @@ class Score(Record):
     variant: str
     stage: str
     split: str
-    family: str
-    evaluation: str
+    family: str = ""
+    evaluation: str = ""
     probability: float | None = None
     """Of the prediction."""
     p_yes: float | None = None
@@ -53,45 +55,61 @@ class Probability(Record):
     """Whether the answer gives a probability to every label that was offered."""
 
 
-def scores_frame(manifest: Manifest, answered: Answered) -> pd.DataFrame:
-    """The table of `scores.csv`. Its `level_error` holds whole numbers, unless some gold is a mean rating."""
-    scores = to_frame(Score, score_rows(manifest, answered))
-    return scores.assign(level_error=scores["level_error"].convert_dtypes())
+class ScoreTables:
+    """Gathers a study's scores, and the probabilities behind them, a batch at a time."""
+
+    def __init__(self) -> None:
+        self._scores: list[pa.Table] = []
+        self._probabilities: list[pa.Table] = []
+
+    def add(self, batch: Batch) -> None:
+        """Score the next evaluations."""
+        scores, scored = batch.table_and_owners(Score, _score_rows)
+        probabilities, owners = batch.table_and_owners(Probability, _probability_rows)
+        first_rows = np.searchsorted(scored, owners) + sum(map(len, self._scores))
+        score_rows = pa.array(first_rows + probabilities["score_row"].to_numpy(), pa.int64())
+        self._scores.append(scores)
+        self._probabilities.append(probabilities.set_column(0, "score_row", score_rows))
+
+    def scores(self) -> pd.DataFrame:
+        """The table of `scores.csv`. Its `level_error` holds whole numbers, unless some gold is a mean rating."""
+        scores = join_tables(Score, self._scores)
+        return scores.assign(level_error=scores["level_error"].convert_dtypes())
+
+    def probabilities(self) -> pd.DataFrame:
+        """Every probability in the scored answers."""
+        return join_tables(Probability, self._probabilities)
 
 
-def score_rows(manifest: Manifest, answered: Answered) -> Iterator[Score]:
-    """Score each evaluation's answer to each question against its gold label."""
-    for evaluation, response in answered:
-        case = manifest.case[evaluation.case]
-        for question, shape in manifest.shapes_of(case.id).items():
-            answer, gold = response.answers.get(question) or Answer(response.status), case.gold.get(question)
-            row = Score(
-                judge=evaluation.judge,
-                case=case.id,
-                question=question,
-                repeat=evaluation.repeat,
-                status=answer.status,
-                gold=gold,
-                prediction=answer.label,
-                correct=int(shape.is_right(answer.label, gold)) if gold and answer.label else None,
-                task=case.task,
-                condition=evaluation.condition,
-                variant=evaluation.variant,
-                stage=evaluation.stage,
-                split=case.split,
-                family=case.family,
-                evaluation=evaluation.id,
-                confidence=answer.confidence,
-            )
-            if shape.type == "score" and gold and answer.label:
-                row.level_error = round(abs(shape.position(answer.label) - shape.position(gold)), 12)
-            p_gold = (answer.probabilities or {}).get(gold, answer.gold_probability) if gold else None
-            if p_gold is not None:
-                # Rounded, because the last digits of a logarithm differ between machines.
-                row.log_loss = round(-math.log(max(p_gold, LEAST_PROBABILITY)), 12) + 0.0
-            if answer.probabilities:
-                _add_probabilities(row, answer.probabilities, shape)
-            yield row
+def _score_rows(outcome: Outcome) -> Iterator[Score]:
+    """Score the answer to each question against its gold label."""
+    response = outcome.response
+    for question, shape in outcome.shapes.items():
+        answer, gold = response.answers.get(question) or Answer(response.status), outcome.gold.get(question)
+        row = Score(
+            judge=outcome.judge,
+            question=question,
+            repeat=outcome.repeat,
+            status=answer.status,
+            gold=gold,
+            prediction=answer.label,
+            correct=int(shape.is_right(answer.label, gold)) if gold and answer.label else None,
+            task=outcome.task,
+            condition=outcome.condition,
+            variant=outcome.variant,
+            stage=outcome.stage,
+            split=outcome.split,
+            confidence=answer.confidence,
+        )
+        if shape.type == "score" and gold and answer.label:
+            row.level_error = round(abs(shape.position(answer.label) - shape.position(gold)), 12)
+        p_gold = (answer.probabilities or {}).get(gold, answer.gold_probability) if gold else None
+        if p_gold is not None:
+            # Rounded, because the last digits of a logarithm differ between machines.
+            row.log_loss = round(-math.log(max(p_gold, LEAST_PROBABILITY)), 12) + 0.0
+        if answer.probabilities:
+            _add_probabilities(row, answer.probabilities, shape)
+        yield row
 
 
 def _add_probabilities(row: Score, chances: dict[str, float], shape: Shape) -> None:
@@ -107,15 +125,10 @@ def _add_probabilities(row: Score, chances: dict[str, float], shape: Shape) -> N
         row.brier = round(math.fsum((p - (label == row.gold)) ** 2 for label, p in chances.items()), 12)
 
 
-def probability_rows(manifest: Manifest, answered: Answered) -> Iterator[Probability]:
-    """Every probability in the answers that `score_rows` scores, numbered in the same order."""
-    questions = (
-        (response.answers.get(question), shape)
-        for evaluation, response in answered
-        for question, shape in manifest.shapes_of(evaluation.case).items()
-    )
-    for score_row, (answer, shape) in enumerate(questions):
-        if answer and answer.probabilities:
+def _probability_rows(outcome: Outcome) -> Iterator[Probability]:
+    """List the probabilities in one response. Here `score_row` counts from the evaluation's first score."""
+    for score_row, (question, shape) in enumerate(outcome.shapes.items()):
+        if (answer := outcome.response.answers.get(question)) and answer.probabilities:
             complete = len(answer.probabilities) == len(shape.labels)
             for label, probability in answer.probabilities.items():
                 yield Probability(score_row, label, probability, complete)

@@ -1,6 +1,6 @@
 """Answers that were given under a swap, mapped back to the labels of the first order."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, MutableMapping
 
 from msgspec.structs import replace
 
@@ -14,7 +14,7 @@ from judgetrial.study.schema import Study, Task
 Meanings = dict[str, dict[str, str]]
 
 
-def map_swaps_back(study: Study, manifest: Manifest, responses: Mapping[str, Response]) -> None:
+def map_swaps_back(study: Study, manifest: Manifest, responses: MutableMapping[str, Response]) -> None:
     """Rewrite the responses to swapped pairs, so that a label means the same text in both orders."""
     by_task = {name: _meanings(study, task) for name, task in study.all_tasks.items()}
     for evaluation in manifest.evaluations:
@@ -22,11 +22,11 @@ def map_swaps_back(study: Study, manifest: Manifest, responses: Mapping[str, Res
             continue
         if meanings := by_task.get(manifest.case[evaluation.case].task, {}).get(evaluation.variant):
             response = responses[evaluation.id]
-            # Evaluations with equal recorded answers share one mapping, so it is replaced and not changed.
-            response.answers = {
+            answers = {
                 question: _relabelled(answer, meanings.get(question, {}))
                 for question, answer in response.answers.items()
             }
+            responses[evaluation.id] = replace(response, answers=answers)
 
 
 def _meanings(study: Study, task: Task) -> dict[str, Meanings]:

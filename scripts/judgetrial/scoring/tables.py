@@ -9,10 +9,9 @@ import pandas as pd
 
 from judgetrial.common.draws import Draw
 from judgetrial.common.files import write_json
-from judgetrial.common.frames import csv_rows
+from judgetrial.common.frame_files import read_parquet, write_parquet, write_table
 from judgetrial.common.reading import Reading
 from judgetrial.common.records import Audit, Record, Shape, SourceRecord
-from judgetrial.common.sheets import write_cells
 from judgetrial.scoring.amendments import Change
 
 USAGE_COLUMNS = [
@@ -101,12 +100,6 @@ class ScoredTables:
         return self.evaluations[USAGE_COLUMNS]
 
 
-def write_table(frame: pd.DataFrame, folder: Path, name: str) -> None:
-    """Write a table for users: as CSV for any program, and as Parquet, which keeps its types."""
-    write_cells(folder / f"{name}.csv", list(frame.columns), csv_rows(frame))
-    frame.to_parquet(folder / f"{name}.parquet", index=False)
-
-
 def write_tables(tables: ScoredTables, folder: Path) -> None:
     """Write the scores, usage and routing into a study's results, and the other tables under `tables/`."""
     write_json(folder / "tables" / "facts.json", tables.facts)
@@ -114,13 +107,13 @@ def write_tables(tables: ScoredTables, folder: Path) -> None:
         write_table(getattr(tables, name), folder, name)
     for name, path in _frame_files(folder).items():
         if path.parent != folder:
-            getattr(tables, name).to_parquet(path, index=False)
+            write_parquet(getattr(tables, name), path)
 
 
 def read_tables(folder: Path) -> ScoredTables:
     """Read what `write_tables` wrote."""
     facts = msgspec.json.decode((folder / "tables" / "facts.json").read_bytes(), type=StudyFacts)
-    return ScoredTables(facts, **{name: pd.read_parquet(path) for name, path in _frame_files(folder).items()})
+    return ScoredTables(facts, **{name: read_parquet(path) for name, path in _frame_files(folder).items()})
 
 
 def _frame_files(folder: Path) -> dict[str, Path]:

@@ -1,27 +1,29 @@
 """What each evaluation and each call took: time, tokens and money."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import pandas as pd
-from msgspec.structs import replace
+import pyarrow as pa
 
-from judgetrial.common.frames import to_frame
-from judgetrial.common.records import Evaluation, Record
-from judgetrial.evidence.costs import call_cost, token_cost
-from judgetrial.evidence.responses import Response
-from judgetrial.scoring.results import Results
+from judgetrial.common.frames import join_tables
+from judgetrial.common.records import Record
+from judgetrial.evidence.costs import Call, call_cost, token_cost
+from judgetrial.scoring.outcomes import Batch, Outcome
+from judgetrial.settings.judges import Price
+from judgetrial.study.load import LoadedStudy
 from judgetrial.study.schema import CASCADE
 
 # The calls table has a column of this prefix for each of the study's `repricings`.
 REPRICED = "repriced "
 
 
-class EvaluationRow(Record):
+class EvaluationRow(Record, kw_only=True):
     """One evaluation, over all its attempts."""
 
-    evaluation: str
+    evaluation: str = ""
     judge: str
-    case: str
+    case: str = ""
     task: str
     condition: str
     variant: str
@@ -64,73 +66,78 @@ class CallRow(Record):
     reasoning_tokens: int | None = None
 
 
-def _counted_once(results: Results) -> Iterator[tuple[Evaluation, Response, bool]]:
-    """Each evaluation, its response, and whether it only replays a recorded answer. A replay has no calls."""
-    cascaded = {each.judge for each in results.manifest.evaluations if each.variant == CASCADE}
-    recorded = {name for name, judge in results.study.judges.items() if not judge.makes_calls} & cascaded
-    in_baselines = {
-        (each.judge, each.case, each.condition)
-        for each in results.manifest.evaluations
-        if each.judge in recorded and not each.variant and not each.repeat
-    }
-    for each, response in results.answered():
-        replayed = each.variant == CASCADE and (each.judge, each.case, each.condition) in in_baselines
-        yield each, replace(response, calls=[], cost_usd=0.0) if replayed else response, replayed
+class _Repriced(Record):
+    cost_usd: float | None
 
 
-def evaluation_rows(results: Results) -> Iterator[EvaluationRow]:
-    """Sum up each evaluation's attempts."""
-    manifest = results.manifest
-    for evaluation, response, replayed in _counted_once(results):
-        usages = [call.usage for call in response.calls if call.usage]
+class UsageTables:
+    """Gathers what a study's evaluations and calls took, a batch at a time."""
+
+    def __init__(self, loaded: LoadedStudy) -> None:
+        self._name, self._study = loaded.layout.name, loaded.study
+        self._evaluations: list[pa.Table] = []
+        self._calls: list[pa.Table] = []
+
+    def add(self, batch: Batch) -> None:
+        """Sum up the next evaluations."""
+        self._evaluations.append(batch.table(EvaluationRow, self._evaluation_rows))
+        calls = batch.table(CallRow, self._call_rows)
+        for name, prices in self._study.repricings.items():
+            costs = batch.table(_Repriced, partial(self._repriced_rows, prices))["cost_usd"]
+            calls = calls.append_column(REPRICED + name, costs)
+        self._calls.append(calls)
+
+    def evaluations(self) -> pd.DataFrame:
+        """A row for each evaluation."""
+        return join_tables(EvaluationRow, self._evaluations)
+
+    def calls(self) -> pd.DataFrame:
+        """A row for each attempt, with its cost under each of the study's price lists."""
+        return join_tables(CallRow, self._calls)
+
+    def _is_replay(self, outcome: Outcome) -> bool:
+        """Say whether a cascade took a recorded answer that a baseline has too."""
+        study = self._study
+        if outcome.variant != CASCADE or study.judges[outcome.judge].makes_calls:
+            return False
+        return outcome.judge in study.stage_judges.get(str(study.all_tasks[outcome.task].stage), ())
+
+    def _counted_calls(self, outcome: Outcome) -> list[Call]:
+        return [] if self._is_replay(outcome) else outcome.response.calls
+
+    def _evaluation_rows(self, outcome: Outcome) -> Iterator[EvaluationRow]:
+        response, calls, replayed = outcome.response, self._counted_calls(outcome), self._is_replay(outcome)
+        usages = [call.usage for call in calls if call.usage]
         outputs = [usage.output for usage in usages if usage.output is not None]
         yield EvaluationRow(
-            evaluation=evaluation.id,
-            judge=evaluation.judge,
-            case=evaluation.case,
-            task=manifest.case[evaluation.case].task,
-            condition=evaluation.condition,
-            variant=evaluation.variant,
-            repeat=evaluation.repeat,
-            stage=evaluation.stage,
+            judge=outcome.judge,
+            task=outcome.task,
+            condition=outcome.condition,
+            variant=outcome.variant,
+            repeat=outcome.repeat,
+            stage=outcome.stage,
             status=response.status,
-            calls=len(response.calls),
+            calls=len(calls),
             model=response.model,
             latency_ms=response.ms,
-            input_tokens=sum(usage.input for usage in usages) if usages else None,
+            input_tokens=sum([usage.input for usage in usages]) if usages else None,
             output_tokens=sum(outputs) if outputs else None,
-            cost_usd=response.cost_usd,
+            cost_usd=0.0 if replayed else response.cost_usd,
             adjudicated=response.adjudicated,
             written=response.written,
             replayed=replayed,
         )
 
-
-def calls_frame(results: Results) -> pd.DataFrame:
-    """A row for each attempt, with its cost under each of the study's price lists."""
-    frame = to_frame(CallRow, _calls(results))
-    for name, prices in results.study.repricings.items():
-        costs = [
-            token_cost(call.usage, prices.get(evaluation.judge), batch=call.batch)
-            for evaluation, response, _ in _counted_once(results)
-            for call in response.calls
-        ]
-        frame[REPRICED + name] = pd.Series(costs, dtype=float)
-    return frame
-
-
-def _calls(results: Results) -> Iterator[CallRow]:
-    prices = {name: judge.price for name, judge in results.study.judges.items()}
-    for evaluation, response, _ in _counted_once(results):
-        for call in response.calls:
+    def _call_rows(self, outcome: Outcome) -> Iterator[CallRow]:
+        for call in self._counted_calls(outcome):
             row = CallRow(
-                judge=evaluation.judge,
-                stage=evaluation.stage,
-                paid_by=call.reused_from or results.loaded.layout.name,
+                judge=outcome.judge,
+                stage=outcome.stage,
+                paid_by=call.reused_from or self._name,
                 settled=call.settled,
                 billable=call.billable,
                 concurrency=call.concurrency,
-                cost_usd=call_cost(call, prices[evaluation.judge]),
+                cost_usd=call_cost(call, self._study.judges[outcome.judge].price),
                 charged_usd=call.charged_usd,
                 reserved_usd=call.reserved_usd,
             )
@@ -139,3 +146,7 @@ def _calls(results: Results) -> Iterator[CallRow]:
                 row.cached_tokens, row.cache_write_tokens = usage.cached, usage.cache_write
                 row.reasoning_tokens = usage.reasoning
             yield row
+
+    def _repriced_rows(self, prices: dict[str, Price], outcome: Outcome) -> Iterator[_Repriced]:
+        for call in self._counted_calls(outcome):
+            yield _Repriced(token_cost(call.usage, prices.get(outcome.judge), batch=call.batch))

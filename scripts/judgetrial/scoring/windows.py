@@ -96,11 +96,9 @@ def _add_answers(
     joined.detail = next((response.detail for _, response in windows if response.status != "ok"), "")
 
 
-def deciding_windows(answered: Answered) -> Iterator[DecidingWindow]:
-    """List the window behind each answer of the joined responses among these."""
-    for _, response in answered:
-        if not isinstance(response, JoinedResponse):
-            continue
+def deciding_windows(response: Response) -> Iterator[DecidingWindow]:
+    """List the window behind each answer of a response, if it was joined from windows."""
+    if isinstance(response, JoinedResponse):
         for question, window in response.deciding.items():
             yield DecidingWindow(
                 judge=window.judge,
