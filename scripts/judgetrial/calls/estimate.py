@@ -1,6 +1,7 @@
 """The calls that are left, and what they would cost."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from judgetrial.calls.reuse import Match, matches
@@ -67,7 +68,7 @@ def estimate_cost(layout: Layout, study: Study, manifest: Manifest) -> CostEstim
 
 
 def estimate_judges(
-    study: Study, manifest: Manifest, responses: list[tuple[Evaluation, Response]], reusable: list[Match]
+    study: Study, manifest: Manifest, responses: Iterable[tuple[Evaluation, Response]], reusable: list[Match]
 ) -> dict[str, JudgeEstimate]:
     """Estimate the calls and cost of each judge that has pending evaluations which no reused answer covers."""
     free = {match.evaluation.id for match in reusable}

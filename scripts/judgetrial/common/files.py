@@ -2,9 +2,13 @@
 
 import json
 import os
+import shutil
 import sys
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import BinaryIO
 
 import msgspec
 
@@ -39,13 +43,14 @@ def read_text(
         raise UserError(f"{name}, line {line}: the encoding is not {error.encoding}. {remedy}") from None
 
 
-def write_whole(path: Path, data: bytes | bytearray, *, durable: bool = False) -> None:
-    """Replace a file in one step, so that no reader sees a part of it."""
+@contextmanager
+def replacing(path: Path, *, durable: bool = False) -> Iterator[BinaryIO]:
+    """Open a stream that replaces a file in one step at its end, so that no reader sees a part of it."""
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{path.name}.{os.getpid()}.{threading.get_ident()}.part")
     try:
         with partial.open("wb") as stream:
-            stream.write(data)
+            yield stream
             if durable:
                 stream.flush()
                 os.fsync(stream.fileno())
@@ -54,6 +59,18 @@ def write_whole(path: Path, data: bytes | bytearray, *, durable: bool = False) -
         partial.unlink(missing_ok=True)
     if durable:
         sync_folder(path.parent)
+
+
+def write_whole(path: Path, data: bytes, *, durable: bool = False) -> None:
+    """Write a file whole or not at all."""
+    with replacing(path, durable=durable) as stream:
+        stream.write(data)
+
+
+def copy_whole(source: Path, path: Path, *, durable: bool = False) -> None:
+    """Copy a file whole or not at all, without holding it in memory."""
+    with source.open("rb") as original, replacing(path, durable=durable) as stream:
+        shutil.copyfileobj(original, stream)
 
 
 def write_json(path: Path, value: object, *, durable: bool = False) -> None:

@@ -89,7 +89,10 @@ class Audit(Record):
 
 
 class CaseRecord(Record):
-    """A case as the manifest keeps it: its id, labels and groups, and a hash in place of its text."""
+    """A case as the manifest keeps it: its id, labels and groups, and a hash in place of its text.
+
+    Like cases share their dicts, so a dict is replaced, and never changed in place.
+    """
 
     id: str
     task: str

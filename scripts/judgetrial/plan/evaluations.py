@@ -1,8 +1,10 @@
 """Every evaluation that a study plans, each with its request."""
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from functools import lru_cache
+from typing import Any
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from judgetrial.common.errors import UserError
@@ -20,8 +22,11 @@ from judgetrial.settings.questions import Variant
 from judgetrial.study.pairs import added_swaps, second_orders
 from judgetrial.study.schema import CASCADE, DEV, ESCALATE, Study, Task
 
+# Many recorded answers are equal, and their evaluations then share one string.
+_answer_hash = lru_cache(4096)(sha256)
 
-class Slot(NamedTuple):
+
+class Slot(Struct, frozen=True, gc=False):
     """One prompt about one case, with the stage in which it is asked, of which judges and how often."""
 
     stage: str
@@ -58,7 +63,7 @@ def plan_evaluations(
         for judge in slot.judges:
             if judge in recorded:
                 for repeat, answer in _recorded_answers(slot, recorded[judge]):
-                    yield _evaluation(slot, judge, repeat, answer), answer
+                    yield _evaluation(slot, judge, repeat, _answer_hash(answer), len(answer)), answer
             else:
                 yield from _requests(study, slot, judge, providers[judge])
 
@@ -73,11 +78,11 @@ def _requests(
     requests = [encode(provider.request(state, questions)) for state in states]
     for repeat in slot.repeats:
         if len(requests) == 1:
-            yield _evaluation(slot, judge, repeat, requests[0]), requests[0]
+            yield _evaluation(slot, judge, repeat, sha256(requests[0]), len(requests[0])), requests[0]
             continue
         for number, (window, request) in enumerate(zip(windows, requests, strict=True), 1):
             evaluation = replace(
-                _evaluation(slot, judge, repeat, request, number),
+                _evaluation(slot, judge, repeat, sha256(request), len(request), number),
                 windows=len(windows),
                 first_step=window.first_step,
                 last_step=window.last_step,
@@ -89,7 +94,7 @@ def _window_states(slot: Slot, windows: list[Window]) -> Iterator[dict[str, Any]
     """The state that shows each window. A variant changes each as it would a packet."""
     plain, fields = slot.prompter.prompt(slot.case), slot.prompter.task.cases.packet_fields
     for window in windows:
-        prompt = plain._replace(state=plain.state | dict.fromkeys(fields, window.text))
+        prompt = Prompt(plain.state | dict.fromkeys(fields, window.text), plain.questions)
         changed = varied(prompt, slot.change) if slot.change else None
         yield (changed or prompt).state
 
@@ -109,15 +114,17 @@ def _recorded_answers(slot: Slot, table: RecordedTable) -> Iterator[tuple[int, b
             yield repeat, answer
 
 
-def _evaluation(slot: Slot, judge: str, repeat: int, body: bytes, window: int = 0) -> Evaluation:
+def _evaluation(
+    slot: Slot, judge: str, repeat: int, request_hash: str, size: int, window: int = 0
+) -> Evaluation:
     case_id = slot.case.record.id
     return Evaluation(
         id=evaluation_id(judge, case_id, slot.condition, slot.variant, repeat, window),
         judge=judge,
         case=case_id,
         stage=slot.stage,
-        request=sha256(body),
-        bytes=len(body),
+        request=request_hash,
+        bytes=size,
         condition=slot.condition,
         variant=slot.variant,
         repeat=repeat,
@@ -127,34 +134,35 @@ def _evaluation(slot: Slot, judge: str, repeat: int, body: bytes, window: int = 
 
 def _slots(study: Study, tasks: dict[str, TaskCases], lock: Manifest | None) -> Iterator[Slot]:
     """Everything that a study asks, in the manifest's order: each case, its variants and its cascade; then reruns."""
+    stage_judges, repeats = study.stage_judges, range(study.repeats)
     for name, task in study.all_tasks.items():
         added, orders = _added_swaps(study, name, lock), second_orders(study, task)
-        variants = study.variants | added
+        variants, task_stage = study.variants | added, str(task.stage)
         for condition, languages in study.conditions_of(task).items():
             prompter = Prompter(task, languages)
-            routed = CASCADE in study.stage_judges and _cascades(study, task, condition)
+            routed = CASCADE in stage_judges and _cascades(study, task, condition)
             for case in tasks[name].cases:
                 is_dev = case.record.split == "dev"
-                stage = DEV if is_dev and DEV in study.stage_judges else str(task.stage)
+                stage = DEV if is_dev and DEV in stage_judges else task_stage
                 slot = Slot(
                     stage=stage,
-                    judges=study.stage_judges.get(stage, []),
+                    judges=stage_judges.get(stage, []),
                     case=case,
                     condition=condition,
                     variant="",
-                    repeats=range(study.repeats),
+                    repeats=repeats,
                     prompt=prompter.prompt(case),
                     prompter=prompter,
                 )
                 yield slot
                 if variants:
-                    baseline = slot._replace(stage=str(task.stage), judges=study.baseline_judges)
+                    baseline = replace(slot, stage=task_stage, judges=study.baseline_judges)
                     for varied_slot in _variants(baseline, variants, orders):
-                        yield varied_slot._replace(added=varied_slot.variant in added)
+                        yield replace(varied_slot, added=varied_slot.variant in added)
                 if routed and not is_dev and not failed_check(study, case.record):
                     for step in (CASCADE, ESCALATE):
-                        judges = study.stage_judges[step]
-                        yield slot._replace(stage=step, judges=judges, variant=CASCADE, repeats=range(1))
+                        judges = stage_judges[step]
+                        yield replace(slot, stage=step, judges=judges, variant=CASCADE, repeats=range(1))
     yield from _reruns(study, tasks)
 
 
@@ -180,8 +188,13 @@ def _variants(slot: Slot, variants: dict[str, Variant], orders: dict[str, str]) 
         prompt = varied(slot.prompt, variant)
         # A recorded pair may have no state to swap.
         if prompt or swapped:
-            yield slot._replace(
-                variant=name, repeats=range(1), prompt=prompt or slot.prompt, swapped=swapped, change=variant
+            yield replace(
+                slot,
+                variant=name,
+                repeats=range(1),
+                prompt=prompt or slot.prompt,
+                swapped=swapped,
+                change=variant,
             )
 
 

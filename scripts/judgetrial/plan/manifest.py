@@ -137,14 +137,15 @@ def _request_files(loaded: LoadedStudy) -> Iterator[SaveRequest]:
     layout.requests.mkdir(parents=True)
     for judge, stage, _ in study.response_shards():
         (layout.requests / judge / stage).mkdir(parents=True, exist_ok=True)
-    recorded_answers = []
+    recorded_answers: dict[bytes, None] = {}
+    called = {name for name, judge in study.judges.items() if judge.makes_calls}
 
     def save_request(evaluation: Evaluation, body: bytes) -> None:
-        if study.judges[evaluation.judge].makes_calls:
+        if evaluation.judge in called:
             with open(layout.request(evaluation), "wb", buffering=0) as file:  # noqa: PTH123
                 file.write(body)
         else:
-            recorded_answers.append(body)
+            recorded_answers[body] = None
 
     yield save_request
     write_recorded(layout.recorded_answers, recorded_answers)
@@ -154,7 +155,7 @@ def _write_texts(layout: Layout, tasks: dict[str, TaskCases]) -> None:
     with layout.texts.open("wb") as lines:
         for task in tasks.values():
             for case in task.cases:
-                lines.write(encode(CaseText(case.record.id, dict(case.states), case.options)) + b"\n")
+                lines.write(encode(CaseText(case.record.id, case.states, case.options)) + b"\n")
 
 
 class _Planner:
@@ -236,10 +237,10 @@ class _Planner:
 def _check_cases(layout: Layout, study: Study, manifest: Manifest) -> None:
     """Refuse ids that repeat across tasks, families in both splits, and a study that is too large."""
     heading = layout.shown(layout.study_file)
-    repeated = [case for case, n in Counter(case.id for case in manifest.cases).items() if n > 1]
-    refuse(
-        f"{heading}: these ids are in several tasks:", repeated, "Give each task an `id` template of its own."
-    )
+    if len(manifest.case) < len(manifest.cases):
+        repeated = [case for case, n in Counter(case.id for case in manifest.cases).items() if n > 1]
+        remedy = "Give each task an `id` template of its own."
+        refuse(f"{heading}: these ids are in several tasks:", repeated, remedy)
     splits = defaultdict(set)
     for case in manifest.cases:
         splits[case.family].add(case.split)

@@ -2,7 +2,9 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any
+
+from msgspec import Struct
 
 from judgetrial.inputs.cases.reader import Case
 from judgetrial.providers.base import WordedQuestion
@@ -11,7 +13,7 @@ from judgetrial.settings.wording import Wording
 from judgetrial.study.schema import Task
 
 
-class Prompt(NamedTuple):
+class Prompt(Struct, frozen=True, gc=False):
     """What a judge is shown of one case: its state and the worded questions."""
 
     state: dict[str, Any]
@@ -67,11 +69,14 @@ class Prompter:
 
     def prompt(self, case: Case) -> Prompt:
         """The prompt for one case, with its own options where they come from its columns."""
+        state = case.states[self.language]
+        if not self.option_language:
+            return Prompt(state, self.questions)
         own = {
             name: replace(self.questions[name], options=dict(case.options[name][language]))
             for name, language in self.option_language.items()
         }
-        return Prompt(case.states[self.language], self.questions | own if own else self.questions)
+        return Prompt(state, self.questions | own)
 
 
 def varied(prompt: Prompt, variant: Variant) -> Prompt | None:

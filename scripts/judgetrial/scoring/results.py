@@ -46,6 +46,11 @@ class Results:
         """What `asked` gives, with the windows of each long run joined into one evaluation and response."""
         return join_windows(self.manifest, self.asked())
 
+    def called(self) -> Iterator[tuple[Evaluation, Response]]:
+        """Each evaluation of a judge that makes calls, with its response."""
+        judges = {name for name, judge in self.study.judges.items() if judge.makes_calls}
+        return ((each, self.responses[each.id]) for each in self.manifest.evaluations if each.judge in judges)
+
     def asked(self) -> Iterator[tuple[Evaluation, Response]]:
         """Each evaluation with its response, without the escalations that the cascade did not call for."""
         for evaluation in self.manifest.evaluations:

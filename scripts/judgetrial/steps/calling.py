@@ -196,17 +196,12 @@ def close_run(job: Job) -> None:
 
     build, layout, study = job.build, job.layout, job.build.study
     results = build.results
-    called = [
-        (evaluation, results.responses[evaluation.id])
-        for evaluation in results.manifest.evaluations
-        if study.judges[evaluation.judge].makes_calls
-    ]
     awaits_labels = _awaits_labels(build)
-    missing = sum(
-        response.status in OPEN and not (awaits_labels and study.waits_for_policy(evaluation.stage))
-        for evaluation, response in called
-    )
-    undecided = any(response.status in ("held", "unanswered") for _, response in called)
+    missing, undecided = 0, False
+    for evaluation, response in results.called():
+        if response.status in OPEN:
+            missing += not (awaits_labels and study.waits_for_policy(evaluation.stage))
+            undecided |= response.status in ("held", "unanswered")
     if missing and not (build.live or undecided):
         raise UserError(layout.lacks(f"lacks {missing:,} responses"))
     if (build.may_send or (study.certifies_from_draw and build.frozen)) and not missing:
@@ -216,9 +211,12 @@ def close_run(job: Job) -> None:
         seal(layout)
         note_changed_code(build.loaded, results.manifest)
     if build.live:
-        status = count_status(study, called)
+        status = count_status(study, results.called())
         cache_status(layout, study, status)
-        remaining = CostEstimate(status, estimate_judges(study, results.manifest, called, []), [])
+        left = (
+            estimate_judges(study, results.manifest, results.called(), []) if missing or awaits_labels else {}
+        )
+        remaining = CostEstimate(status, left, [])
         state = f"not finished. To go on: {layout.live_command}" if missing else "finished and sealed"
         if awaits_labels and not missing:
             state = f"waits for labels. When they are in: {layout.live_command}"

@@ -40,9 +40,9 @@ def joined_families(manifest: Manifest) -> dict[str, str]:
             family = joined_to[family]
         return family
 
+    families = {case.id: case.cluster for case in manifest.cases}
     first_with_state: dict[str, str] = {}
-    for case in manifest.cases:
-        if case.task in with_state:
-            first = first_with_state.setdefault(case.hash, case.cluster)
-            joined_to[root(case.cluster)] = root(first)
-    return {case.id: root(case.cluster) for case in manifest.cases}
+    for case, family in zip(manifest.cases, families.values(), strict=True):
+        if case.task in with_state and (first := first_with_state.setdefault(case.hash, family)) != family:
+            joined_to[root(family)] = root(first)
+    return {case: root(family) for case, family in families.items()} if joined_to else families
