@@ -1,6 +1,6 @@
 """Typed rows turned into DataFrames, so that an empty or all-missing column keeps its type."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from functools import cache
 from itertools import islice
 from operator import attrgetter
@@ -25,9 +25,10 @@ def to_frame(row_type: type[Row], rows: Iterable[Row]) -> pd.DataFrame:
     return join_tables(row_type, [to_table(row_type, rows)])
 
 
-def to_table(row_type: type[Row], rows: Iterable[Row]) -> pa.Table:
-    """An Arrow table with a column for each field."""
-    schema, remaining, batches = _schema(row_type), iter(rows), []
+def to_table(row_type: type[Row], rows: Iterable[Row], without: Container[str] = ()) -> pa.Table:
+    """An Arrow table with a column for each field, save those in `without`."""
+    schema = pa.schema([column for column in _schema(row_type) if column.name not in without])
+    remaining, batches = iter(rows), []
     while batch := list(islice(remaining, BATCH_ROWS)):
         columns = [list(map(attrgetter(name), batch)) for name in schema.names]
         batches.append(pa.record_batch(columns, schema=schema))
@@ -35,8 +36,10 @@ def to_table(row_type: type[Row], rows: Iterable[Row]) -> pa.Table:
 
 
 def join_tables(row_type: type[Row], tables: list[pa.Table]) -> pd.DataFrame:
-    """The DataFrame that `to_frame` would make of these tables' rows, in order."""
-    frame: pd.DataFrame = pa.concat_tables(tables).to_pandas(use_threads=False, split_blocks=True)
+    """The DataFrame that `to_frame` would make of these tables' rows. The list is emptied, to free them."""
+    table = pa.concat_tables(tables)
+    tables.clear()
+    frame: pd.DataFrame = table.to_pandas(use_threads=False, split_blocks=True, self_destruct=True)
     for field in _fields(row_type):
         if field.type == int | None:
             frame[field.name] = frame[field.name].astype("Int64")

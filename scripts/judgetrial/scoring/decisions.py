@@ -19,14 +19,14 @@ Questions = dict[str, Shape]
 class Decision(Record, kw_only=True):
     """What one evaluation decided about one topic."""
 
-    judge: str
+    judge: str = ""
     case: str = ""
-    task: str
+    task: str = ""
     topic: str
-    condition: str
-    variant: str
+    condition: str = ""
+    variant: str = ""
     repeat: int
-    stage: str
+    stage: str = ""
     gold: str | None
     settled: bool
     """Whether the evaluation has its answer, or has finally failed."""
@@ -100,13 +100,8 @@ class Decider:
             )
             is_defects = questions == self._defects[outcome.task]
             yield Decision(
-                judge=outcome.judge,
-                task=outcome.task,
                 topic=topic,
-                condition=outcome.condition,
-                variant=outcome.variant,
                 repeat=outcome.repeat,
-                stage=outcome.stage,
                 gold=gold_of_topic(outcome.gold, questions, is_defects=is_defects),
                 settled=response.status not in OPEN or passed_over,
                 answered=response.status == "ok",

@@ -5,8 +5,8 @@ A table of recorded verdicts has a handful of outcomes, however many rows it has
 
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from itertools import islice
-from typing import NamedTuple
 
+import msgspec
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
@@ -18,15 +18,15 @@ from judgetrial.evidence.responses import Response
 from judgetrial.scoring.windows import Answered
 
 
-class Outcome(NamedTuple):
+class Outcome(msgspec.Struct, frozen=True, gc=False):
     """All that decides how an evaluation is scored. It leaves out which evaluation and case this is."""
 
     judge: str
+    task: str
     stage: str
     condition: str
     variant: str
     repeat: int
-    task: str
     split: str
     was_cut: bool
     """Whether the case is a run of which its packet shows only a part."""
@@ -36,7 +36,7 @@ class Outcome(NamedTuple):
 
 
 class Batch:
-    """Some evaluations in order, each with its outcome."""
+    """Some evaluations in order, each with its outcome, from which their rows in the scored tables are made."""
 
     def __init__(self, manifest: Manifest, answered: Answered) -> None:
         self.outcomes: list[Outcome] = []
@@ -45,28 +45,33 @@ class Batch:
         cases = manifest.case
         for each, response in answered:
             case = cases[each.case]
-            asked = (each.judge, each.stage, each.condition, each.variant, each.repeat)
-            known = (case.task, case.split, bool(case.unread))
+            asked = (each.judge, case.task, each.stage, each.condition, each.variant, each.repeat, case.split)
             # The outcome keeps its response alive, so no other object can have that address.
-            key = (asked, known, encode((case.gold, case.labels)), id(response))
+            key = (asked, case.unread, encode((case.gold, case.labels)), id(response))
             if (number := numbers.get(key)) is None:
                 number = numbers[key] = len(self.outcomes)
-                self.outcomes.append(
-                    Outcome(*asked, *known, case.gold, manifest.shapes_of(case.id), response)
-                )
+                shapes = manifest.shapes_of(case.id)
+                self.outcomes.append(Outcome(*asked, bool(case.unread), case.gold, shapes, response))
             outcome_numbers.append(number)
             ids.append(each.id)
             case_ids.append(case.id)
             families.append(case.family)
         self._outcome_numbers = np.array(outcome_numbers, dtype=np.intp)
         own = {"evaluation": ids, "case": case_ids, "family": families}
-        self._own_columns = {name: pa.array(values, pa.large_string()) for name, values in own.items()}
+        self._columns = {name: pa.array(values, pa.large_string()) for name, values in own.items()}
+        for name in ("judge", "task", "stage", "condition", "variant", "split"):
+            values = pa.array([getattr(outcome, name) for outcome in self.outcomes], pa.large_string())
+            self._columns[name] = values.take(self._outcome_numbers)
 
     def __len__(self) -> int:
         return len(self._outcome_numbers)
 
     def table(self, row_type: type[Row], rows_of: Callable[[Outcome], Iterable[Row]]) -> pa.Table:
-        """Give each evaluation its outcome's rows, with its own `evaluation`, `case` and `family` filled in."""
+        """Give each evaluation the rows that `rows_of` makes of its outcome.
+
+        The fields that say what was asked are filled in here: `evaluation`, `case`, `family`, `judge`, `task`,
+        `stage`, `condition`, `variant` and `split`.
+        """
         return self.table_and_owners(row_type, rows_of)[0]
 
     def table_and_owners(
@@ -81,17 +86,18 @@ class Batch:
                 counts.append(len(rows))
                 yield from rows
 
-        distinct = to_table(row_type, counted_rows())
+        distinct = to_table(row_type, counted_rows(), without=self._columns)
         by_outcome = np.array(counts, dtype=np.intp)
         by_evaluation = by_outcome[self._outcome_numbers]
-        owners = np.repeat(np.arange(len(by_evaluation)), by_evaluation)
+        owners = np.repeat(np.arange(len(self)), by_evaluation)
+        # How far each evaluation's rows lie from those of its outcome.
         shift = by_outcome.cumsum()[self._outcome_numbers] - by_evaluation.cumsum()
         table = distinct.take(np.arange(len(owners)) + shift[owners])
-        # With a row for each evaluation, the tables share these columns, which are their largest.
+        # Tables with one row for each evaluation share these columns, which are their largest.
         one_each = bool((by_outcome == 1).all())
-        for position, name in enumerate(table.column_names):
-            if (own := self._own_columns.get(name)) is not None:
-                table = table.set_column(position, name, own if one_each else own.take(owners))
+        for position, name in enumerate(row_type.__struct_fields__):
+            if (column := self._columns.get(name)) is not None:
+                table = table.add_column(position, name, column if one_each else column.take(owners))
         return table, owners
 
 

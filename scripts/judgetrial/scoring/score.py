@@ -46,24 +46,26 @@ def score_study(results: Results, policy: Policy | None) -> ScoredTables:
         # Every case is routed, but those that fitted the policy are no evidence of how well it does.
         manifest = as_development(manifest, fitted_cases(results.draw, policy))
         cases = cases_frame(study, manifest, doubted)
-    scores, usage, decider = ScoreTables(), UsageTables(results.loaded), Decider(study, manifest)
+    scored, usage, decider = ScoreTables(), UsageTables(results.loaded), Decider(study, manifest)
     decided, windows = [], []
     for batch in batches(manifest, results.answered()):
-        scores.add(batch)
+        scored.add(batch)
         usage.add(batch)
         decided.append(batch.table(Decision, decider.rows))
         windows += [row for outcome in batch.outcomes for row in deciding_windows(outcome.response)]
     decided += [batch.table(Decision, decider.rows) for batch in batches(manifest, not_escalated)]
+    scores, probabilities = scored.finish()
+    evaluations, calls = usage.finish()
     decisions = join_tables(Decision, decided)
     routing = _routing(results, policy, routed_cases, decisions)
     return ScoredTables(
         facts=_facts(results, routing),
-        scores=scores.scores(),
+        scores=scores,
         routing=routing,
-        probabilities=scores.probabilities(),
+        probabilities=probabilities,
         decisions=decisions,
-        evaluations=usage.evaluations(),
-        calls=usage.calls(),
+        evaluations=evaluations,
+        calls=calls,
         cases=cases,
         groups=groups_frame(manifest),
         checks=checks_frame(manifest),

@@ -19,7 +19,7 @@ LEAST_PROBABILITY = 1e-15
 class Score(Record, kw_only=True):
     """A row of `scores.csv`. docs/results.md explains the columns."""
 
-    judge: str
+    judge: str = ""
     case: str = ""
     question: str
     repeat: int
@@ -27,11 +27,11 @@ class Score(Record, kw_only=True):
     gold: str | None
     prediction: str | None
     correct: int | None
-    task: str
-    condition: str
-    variant: str
-    stage: str
-    split: str
+    task: str = ""
+    condition: str = ""
+    variant: str = ""
+    stage: str = ""
+    split: str = ""
     family: str = ""
     evaluation: str = ""
     probability: float | None = None
@@ -71,14 +71,12 @@ class ScoreTables:
         self._scores.append(scores)
         self._probabilities.append(probabilities.set_column(0, "score_row", score_rows))
 
-    def scores(self) -> pd.DataFrame:
-        """The table of `scores.csv`. Its `level_error` holds whole numbers, unless some gold is a mean rating."""
+    def finish(self) -> tuple[pd.DataFrame, pd.DataFrame]:
+        """Hand over the scores and the probabilities."""
         scores = join_tables(Score, self._scores)
-        return scores.assign(level_error=scores["level_error"].convert_dtypes())
-
-    def probabilities(self) -> pd.DataFrame:
-        """Every probability in the scored answers."""
-        return join_tables(Probability, self._probabilities)
+        # Whole numbers, unless some gold is a mean rating.
+        scores["level_error"] = scores["level_error"].convert_dtypes()
+        return scores, join_tables(Probability, self._probabilities)
 
 
 def _score_rows(outcome: Outcome) -> Iterator[Score]:
@@ -87,18 +85,12 @@ def _score_rows(outcome: Outcome) -> Iterator[Score]:
     for question, shape in outcome.shapes.items():
         answer, gold = response.answers.get(question) or Answer(response.status), outcome.gold.get(question)
         row = Score(
-            judge=outcome.judge,
             question=question,
             repeat=outcome.repeat,
             status=answer.status,
             gold=gold,
             prediction=answer.label,
             correct=int(shape.is_right(answer.label, gold)) if gold and answer.label else None,
-            task=outcome.task,
-            condition=outcome.condition,
-            variant=outcome.variant,
-            stage=outcome.stage,
-            split=outcome.split,
             confidence=answer.confidence,
         )
         if shape.type == "score" and gold and answer.label:

@@ -22,13 +22,13 @@ class EvaluationRow(Record, kw_only=True):
     """One evaluation, over all its attempts."""
 
     evaluation: str = ""
-    judge: str
+    judge: str = ""
     case: str = ""
-    task: str
-    condition: str
-    variant: str
+    task: str = ""
+    condition: str = ""
+    variant: str = ""
     repeat: int
-    stage: str
+    stage: str = ""
     status: str
     calls: int
     model: str | None
@@ -43,11 +43,11 @@ class EvaluationRow(Record, kw_only=True):
     """Whether a cascade took a recorded answer that a baseline has too, where its call and cost are counted."""
 
 
-class CallRow(Record):
+class CallRow(Record, kw_only=True):
     """One attempt. Its token counts are missing where the reply showed no usage."""
 
-    judge: str
-    stage: str
+    judge: str = ""
+    stage: str = ""
     paid_by: str
     """The study that made the call: this one, or one whose answer it reuses."""
     settled: bool
@@ -87,13 +87,9 @@ class UsageTables:
             calls = calls.append_column(REPRICED + name, costs)
         self._calls.append(calls)
 
-    def evaluations(self) -> pd.DataFrame:
-        """A row for each evaluation."""
-        return join_tables(EvaluationRow, self._evaluations)
-
-    def calls(self) -> pd.DataFrame:
-        """A row for each attempt, with its cost under each of the study's price lists."""
-        return join_tables(CallRow, self._calls)
+    def finish(self) -> tuple[pd.DataFrame, pd.DataFrame]:
+        """Hand over the evaluations, and the calls with their cost under each of the study's price lists."""
+        return join_tables(EvaluationRow, self._evaluations), join_tables(CallRow, self._calls)
 
     def _is_replay(self, outcome: Outcome) -> bool:
         """Say whether a cascade took a recorded answer that a baseline has too."""
@@ -110,12 +106,7 @@ class UsageTables:
         usages = [call.usage for call in calls if call.usage]
         outputs = [usage.output for usage in usages if usage.output is not None]
         yield EvaluationRow(
-            judge=outcome.judge,
-            task=outcome.task,
-            condition=outcome.condition,
-            variant=outcome.variant,
             repeat=outcome.repeat,
-            stage=outcome.stage,
             status=response.status,
             calls=len(calls),
             model=response.model,
@@ -131,8 +122,6 @@ class UsageTables:
     def _call_rows(self, outcome: Outcome) -> Iterator[CallRow]:
         for call in self._counted_calls(outcome):
             row = CallRow(
-                judge=outcome.judge,
-                stage=outcome.stage,
                 paid_by=call.reused_from or self._name,
                 settled=call.settled,
                 billable=call.billable,

@@ -17,6 +17,9 @@ if TYPE_CHECKING:
     from judgetrial.scoring.results import Results
     from judgetrial.scoring.tables import ScoredTables
 
+# A study with more evaluations than this reads its plan again where it would otherwise keep it.
+LARGE_EVALUATIONS = 150_000
+
 
 @dataclass(frozen=True)
 class Options:
@@ -134,6 +137,12 @@ class Build:
 
         layout = self.layout
         return read_manifest(layout.lock if layout.lock.exists() else layout.manifest, layout)
+
+    def free_plan_if_large(self) -> None:
+        """Let go of a large study's manifest and responses. A step that needs them reads them again."""
+        if "manifest" in vars(self) and len(self.manifest.evaluations) > LARGE_EVALUATIONS:
+            del self.manifest
+            vars(self).pop("results", None)
 
     @cached_property
     def policy(self) -> "Policy | None":

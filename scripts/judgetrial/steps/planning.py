@@ -36,6 +36,8 @@ def write_manifest(job: Job) -> None:
         from judgetrial.plan.manifest import write_plan
 
         build.manifest = write_plan(build.loaded, build.options.mirror)
+        # Its records lie among the cases' text in memory, which they would keep from being given back.
+        build.free_plan_if_large()
 
 
 MANIFEST = Step(

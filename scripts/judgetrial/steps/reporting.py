@@ -99,6 +99,7 @@ def write_article(job: Job) -> None:
     from judgetrial.analysis.scored_study import ScoredStudy
 
     build = job.build
+    build.free_plan_if_large()
     extended_tables = build.extended.tables if build.extended else None
     source = _policy_source(build)
     source_tables = source.tables if source else None
