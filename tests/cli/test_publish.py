@@ -132,7 +132,8 @@ def test_nothing_that_quotes_a_case_reaches_the_copy_or_its_results(project, ser
     assert "../index.html" in links
     assert [link for link in links if not (results / "s" / link).exists()] == []
     copy.snakemake("report", "--cores", "2")
-    assert "rebuild byte for byte" in copy.judgetrial("verify")
+    assert main(["verify", "-d", str(copy.root)]) == 0
+    assert "rebuild byte for byte" in capsys.readouterr().out
     assert "published copy" in (copy.layout().results / "report.md").read_text()
     assert leaks(project) and leaks(copy) == []
 

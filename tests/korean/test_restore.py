@@ -156,7 +156,8 @@ def test_after_the_import_the_report_needs_no_download(korean, server):
     server.files = {}
     for folder in ("results", "resources/sources"):
         shutil.rmtree(korean.root / folder)
-    assert "12 figures are as published" in korean.snakemake("report", "--config", "studies=korean-medqa")
+    printed = korean.snakemake("report", "--config", "studies=korean-medqa", "--omit-from", "draw", "index")
+    assert "12 figures are as published" in printed
 
 
 def test_rebuilt_requests_have_the_hashes_of_upstreams_list(korean):

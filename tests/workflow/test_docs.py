@@ -85,8 +85,10 @@ def test_a_folder_of_runs_becomes_a_shadow_report(project, server):
     shutil.copy(
         CHECKOUT / "resources/studies/review-pilot/runs.jsonl", project.root / "runs" / "monday.jsonl"
     )
-    follow(project, blocks(DOCS / "review-signal.md"), omit=PAGES)
-    article = Project(project.root / "shadow").article("runs")
+    live_run, *labelling = blocks(DOCS / "review-signal.md")
+    follow(project, [live_run], omit=["score"])
+    follow(shadow := Project(project.root / "shadow"), labelling, omit=PAGES)
+    article = shadow.article("runs")
     assert (len(server.calls), article["cascade"]["replayed"]["routes"]) == (12, {"flag": 12})
     assert article["later_labels"][0]["cases"] == 2
 
