@@ -182,6 +182,14 @@ def test_what_reviewers_wrote_stays_private(project, server, copy):
     assert leaks(copy) == []
 
 
+def test_a_copy_tells_equal_states_and_nothing_of_their_hashes(project, copy):
+    rows = [row | {"text": f"case {i % 10}"} for i, row in enumerate(cases(12))]
+    project.write(settings(judges={"old": {"provider": "recorded", "file": "cases.csv"}}), rows)
+    assert publish(project, copy) == 0
+    copied = json.loads((copy.layout().copy / "plan.json").read_bytes())["cases"]
+    assert [case["hash"] for case in copied] == [f"state-{i % 10 + 1}" for i in range(12)]
+
+
 def test_ids_from_run_files_become_numbers(project, server, copy, capsys):
     folder = project.write(
         settings(cases={"runs": "runs"}, questions={"bad": {"type": "noul", "instructions": "Bad?"}})

@@ -38,6 +38,16 @@ def test_an_edited_recorded_answer_is_noticed(project, server, file):
         verify(load_study(project.layout()), None)
 
 
+def test_an_edited_and_a_missing_request_are_both_named(project, server):
+    project.write(settings(), cases(4))
+    project.live()
+    edited, missing, *_ = sorted(project.layout().requests.rglob("*.json"))
+    edit(edited, b"case", b"tale")
+    missing.unlink()
+    with pytest.raises(UserError, match=rf"(?s)plan on disk.*{edited.name}.*{missing.name}"):
+        verify(load_study(project.layout()), None)
+
+
 def test_an_edited_response_is_noticed(project, server):
     project.write(settings(), cases(4))
     project.live()

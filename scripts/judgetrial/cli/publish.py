@@ -14,12 +14,13 @@ from judgetrial.api.project import start_project
 from judgetrial.cli.publishing.names import Names
 from judgetrial.cli.publishing.records import Copier
 from judgetrial.cli.publishing.settings import write_settings
+from judgetrial.cli.scratch_build import run_job
 from judgetrial.common.errors import UserError, refuse
 from judgetrial.common.layout import Layout
 from judgetrial.scoring.copies import write_copy
 from judgetrial.steps.build import Build, Options
 from judgetrial.steps.reporting import ARTICLE, SCORE
-from judgetrial.steps.runner import in_order, run_in_turn
+from judgetrial.steps.runner import in_order
 from judgetrial.steps.step import Job
 from judgetrial.study.load import load_study
 
@@ -98,9 +99,9 @@ def _check_publishable(build: Build) -> None:
 
 
 def _build(goals: list[Job]) -> None:
+    """Run these jobs and all that they need."""
     for job in in_order(goals):
-        job.layout.results.mkdir(parents=True, exist_ok=True)
-        run_in_turn([job])
+        run_job(job)
 
 
 def _write_draft(build: Build, draft: Layout, *, keep_names: bool) -> list[str]:

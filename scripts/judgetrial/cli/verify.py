@@ -14,6 +14,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
+from judgetrial.cli.scratch_build import run_job
 from judgetrial.cli.studies import for_each
 from judgetrial.common.errors import refuse
 from judgetrial.common.hashing import file_sha256, sha256
@@ -31,7 +32,7 @@ from judgetrial.steps.build import Build, Options
 from judgetrial.steps.goals import report_jobs
 from judgetrial.steps.planning import MANIFEST
 from judgetrial.steps.reporting import PUBLISHED
-from judgetrial.steps.runner import in_order, run_in_turn
+from judgetrial.steps.runner import in_order
 from judgetrial.steps.step import Job
 from judgetrial.study.load import LoadedStudy, sources_of
 
@@ -154,14 +155,15 @@ def _check_plan_on_disk(loaded: LoadedStudy, lock_hash: str | None, replanned: R
     is_sealed = layout.seal.exists()
     for evaluation in manifest.evaluations:
         if judges[evaluation.judge].makes_calls:
-            path = Path(layout.request(evaluation))
+            path = layout.request(evaluation)
             try:
-                is_right = sha256(path.read_bytes()) == evaluation.request
+                with open(path, "rb", buffering=0) as request:  # noqa: PTH123
+                    is_right = sha256(request.read()) == evaluation.request
             except FileNotFoundError:
                 # A restored or sealed study has only the requests that could be rebuilt.
                 is_right = is_sealed and (replanned is None or evaluation.id in replanned.reworded)
             if not is_right:
-                wrong.append(path)
+                wrong.append(Path(path))
     refuse("the plan on disk is not the study's:", [layout.shown(path) for path in wrong], REBUILD)
     if layout.recorded_answers.exists():
         _check_recorded_answers(loaded, manifest, layout.recorded_answers, REBUILD)
@@ -188,11 +190,10 @@ def _check_results(layout: Layout, mirror: Path | None) -> None:
             print(f"{layout.name}: no results are built, so none were checked")
             return
         for job in in_order(built):
-            job.layout.results.mkdir(exist_ok=True)
             if job.step is MANIFEST:
                 _copy_plan(job, layout.of(job.layout.name))
             else:
-                run_in_turn([job])
+                run_job(job)
         rebuilt = [path for path in sorted(build.layout.results.rglob("*")) if path.is_file()]
         compared = [path for path in rebuilt if original(path).exists()]
         wrong = [path for path in compared if not filecmp.cmp(path, original(path), shallow=False)]
@@ -209,5 +210,6 @@ def _copy_plan(job: Job, layout: Layout) -> None:
     copies = {layout.manifest: job.output("manifest"), layout.recorded_answers: job.output("recorded")}
     missing = [layout.shown(path) for path in copies if not path.exists()]
     refuse("the results cannot be checked without:", missing, REBUILD)
+    job.layout.results.mkdir(exist_ok=True)
     for source, target in copies.items():
         shutil.copyfile(source, target)
