@@ -85,7 +85,7 @@ def _refuse_to_overwrite(folders: list[Path]) -> None:
 
 def _holds(folder: Path, draft: Layout) -> bool:
     """Whether a folder has every file of a drafted copy, unchanged."""
-    files = [path.relative_to(draft.folder) for path in draft.folder.rglob("*") if path.is_file()]
+    files = [str(path.relative_to(draft.folder)) for path in draft.folder.rglob("*") if path.is_file()]
     same, _, _ = filecmp.cmpfiles(draft.folder, folder, files, shallow=False)
     return same == files
 
