@@ -1,4 +1,4 @@
-"""How much of AgentRx's labelled defects a packet keeps, and how long packets take.
+"""How much of AgentRx's labelled defects a packet keeps.
 
 python benchmarks/packets.py FOLDER, where FOLDER has tau_dataset_failed.json and tau_ground_truth.json
 from microsoft/AgentRx.
@@ -7,8 +7,6 @@ from microsoft/AgentRx.
 import json
 import re
 import sys
-import tempfile
-import time
 from collections import Counter
 from itertools import accumulate
 from pathlib import Path
@@ -19,6 +17,7 @@ from judgetrial.inputs.runs.read import read_packets
 
 
 def survival(folder: Path, bound: int) -> None:
+    """Print what packets of this bound keep, beside what keeping a run's head and tail would."""
     file = folder / "tau_dataset_failed.json"
     truth = json.loads((folder / "tau_ground_truth.json").read_bytes())
     defects = {str(run["trajectory_id"]): [f["step_number"] for f in run["failures"]] for run in truth}
@@ -60,25 +59,8 @@ def survival(folder: Path, bound: int) -> None:
             print(f"  {what}, {method}: {counts}")
 
 
-def timing(runs: int, calls: int) -> None:
-    messages = [{"role": "user", "content": "Fix the build."}]
-    for i in range(calls):
-        call = {"id": str(i), "function": {"name": "shell", "arguments": f'{{"command": "pytest t{i}.py"}}'}}
-        messages.append({"role": "assistant", "tool_calls": [call]})
-        messages.append({"role": "tool", "tool_call_id": str(i), "content": f"line {i} of output\n" * 60})
-    with tempfile.TemporaryDirectory() as folder:
-        file = Path(folder, "runs.jsonl")
-        file.write_text((json.dumps({"messages": messages}) + "\n") * runs)
-        start = time.process_time()
-        read_packets(file, file.name, bound=16_000, checks={}, cut=True)
-        seconds = time.process_time() - start
-        print(f"{runs:,} x {calls:,} calls, {file.stat().st_size / 1e6:.2f} MB: {seconds:.3f} s of CPU")
-
-
 if __name__ == "__main__":
     if len(sys.argv) != 2:
         sys.exit(__doc__)
     for size in (16_000, 8_000):
         survival(Path(sys.argv[1]), size)
-    for shape in ((1, 20), (200, 20), (2_000, 20), (1, 4_000), (1, 40_000)):
-        timing(*shape)
