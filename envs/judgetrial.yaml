@@ -7,6 +7,7 @@ dependencies:
   - python=3.11
   - pip
   - pip:
+      - ahocorasick-rs==1.0.3
       - aiohttp==3.14.5
       - detect-secrets==1.5.0
       - filelock==4.7.0

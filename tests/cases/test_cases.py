@@ -54,6 +54,11 @@ def test_all_problems_come_together_by_row(project):
     assert "row 6: every `state` column is empty" in said
 
 
+def test_a_bad_label_is_reported_in_every_row_that_has_it(project):
+    rows = [row | {"bad": "maybe"} for row in cases(3)]
+    assert refusal(project, settings(), rows).count("'maybe' is neither yes nor no") == 3
+
+
 def test_a_gold_index_is_no_label(project):
     assert "'2' is not one of the labels" in refusal(
         project, choice(["red", "blue"]), [{"id": 1, "text": "x", "gold": "2"}]

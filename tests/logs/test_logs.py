@@ -14,6 +14,9 @@ from judgetrial.common import limits
 from judgetrial.common.errors import UserError
 from judgetrial.inputs.logs.eval_archive import unpack
 from judgetrial.inputs.tables.read import read_table
+from judgetrial.steps.build import Build, Options
+from judgetrial.steps.goals import plan_jobs
+from judgetrial.steps.runner import in_order, run_in_turn
 from support.project import JEV
 
 FIXTURES = Path(__file__).parent / "fixtures"
@@ -127,11 +130,10 @@ def test_the_cheap_judge_sees_the_input_and_output_and_nothing_of_the_verdict(pr
     assert not any(leak in sent for leak in ("Scripted reason", "GRADE", "0.9", "attachment://"))
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("file", ["promptfoo.json", "inspect.eval", "deepeval.json", "langfuse.json"])
-def test_snakemake_plans_a_draft_with_no_edit(project, file):
+def test_a_draft_is_planned_with_no_edit(project, file):
     init(project, file)
-    project.snakemake("plan")
+    run_in_turn(in_order(plan_jobs(Build(project.layout(), Options()))))
     assert (project.root / "results/s/manifest.json").exists()
 
 

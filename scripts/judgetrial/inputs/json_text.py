@@ -64,6 +64,11 @@ def _fault(error: ValueError | RecursionError) -> Fault:
     return Fault(TOO_DEEP if isinstance(error, RecursionError) else "holds a number with too many digits")
 
 
+def without_half_pairs(value: Any) -> Any:
+    """Copy a JSON value with `?` for each half of a surrogate pair, which UTF-8 cannot carry."""
+    return json.loads(json.dumps(value, ensure_ascii=False).encode(errors="replace"))
+
+
 def first_fault(value: Any) -> str | None:
     """Say why a value cannot be kept: it holds a `Fault`, or it nests too deep. None if it is sound."""
     # Level by level, so that depth costs no stack.

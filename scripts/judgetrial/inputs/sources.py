@@ -6,7 +6,7 @@ from pathlib import Path
 
 from judgetrial.common.layout import Layout
 from judgetrial.common.records import Manifest, SourceRecord
-from judgetrial.inputs.pins import locate
+from judgetrial.inputs.pins import SourceFile, locate
 from judgetrial.inputs.tables.read import Table, read_table
 from judgetrial.settings.cases import Source
 
@@ -27,23 +27,23 @@ class Sources:
     _last_read: tuple[tuple[object, ...], Table] | None = field(default=None, init=False, repr=False)
     """The last table, and the file and settings that gave it. Recorded judges often name the cases' file."""
 
-    def path(self, source: Source) -> tuple[Path, str]:
-        """Find a source on disk. Returns its path, and its name without a folder."""
+    def file(self, source: Source) -> SourceFile:
+        """Find a source on disk, and record it."""
         file = locate(source, self.layout, self.mirror, read_only=self.read_only)
         self.records[file.sha256] = SourceRecord(file.name, file.sha256, file.url)
-        return file.path, file.name
+        return file
 
     def table(self, source: Source, wanted: Collection[str] = ()) -> Table:
         """Read a source as a table. `wanted` names the columns that the study expects in it."""
-        path, name = self.path(source)
-        shown = self.layout.shown(path) if source.file else name
+        file = self.file(source)
+        shown = self.layout.shown(file.path) if source.file else file.name
         settings = source.model_dump(include=READER_SETTINGS)
-        reading = (path, shown, settings)
+        reading = (file, settings)
         if self._last_read:
             last_reading, table = self._last_read
             if reading == last_reading and _serves(table, wanted):
                 return table
-        table = read_table(path, shown, wanted=wanted, **settings)
+        table = read_table(file.path, shown, wanted=wanted, **settings)
         self._last_read = reading, table
         return table
 

@@ -39,6 +39,11 @@ def fold(text: str) -> str:
     return unicodedata.normalize("NFC", unicodedata.normalize("NFKD", text).casefold())
 
 
+def with_lf(text: str) -> str:
+    """End every line with LF, so that a request's hash does not depend on the system that saved its text."""
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+
 def as_text(value: object) -> str:
     """Read a cell as an id or a label, without padding: 7.0 is "7", True is "true", None is ""."""
     if isinstance(value, str):

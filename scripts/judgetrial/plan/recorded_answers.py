@@ -21,8 +21,10 @@ TIE = "tie"
 class AnswerColumns:
     """The columns that hold a judge's answer to one question, and the reader of their cells."""
 
-    def __init__(self, cells: Cells, given: str | RecordedAnswer, setting: str) -> None:
-        self.cells, self.setting = cells, setting
+    def __init__(
+        self, cells: Cells, given: str | RecordedAnswer, setting: str, *, keeps_yes_no_confidence: bool
+    ) -> None:
+        self.cells, self.setting, self.keeps_yes_no_confidence = cells, setting, keeps_yes_no_confidence
         given = RecordedAnswer(prediction=given) if isinstance(given, str) else given
         self.used: list[str] = []
         """Every column that an answer is read from."""
@@ -43,7 +45,14 @@ class AnswerColumns:
         return column
 
     def read(self, row_number: int, asked: WordedQuestion, gold: str | None) -> Answer:
-        """Read the answer in a row, with its score if the table has one."""
+        """Read the answer in a row, with its score and the vendor's confidence if the table has them."""
+        answer = self._answer(row_number, asked, gold)
+        if answer.label is not None and (asked.type != "noul" or self.keeps_yes_no_confidence):
+            answer.confidence = self.cells.get(row_number, self.columns.confidence, _probability)
+        return answer
+
+    def _answer(self, row_number: int, asked: WordedQuestion, gold: str | None) -> Answer:
+        """Read the answer from whichever kind of column gives it: scores, a threshold or a stated label."""
         columns = self.columns
         if self.verdicts and self.cells.table.cells[self.verdicts][row_number] == ERROR:
             return Answer("unparsed")
@@ -104,10 +113,9 @@ class AnswerColumns:
             known.setdefault(gold, p_gold)
         try:
             if shape.type == "noul":
-                return self._noul(row_number, label, known | ({} if p is None else {"yes": p}))
-            confidence = cells.get(row_number, columns.confidence, _probability)
+                return self._noul(label, known | ({} if p is None else {"yes": p}))
             if known and columns.probabilities:
-                return contract.choice(label or max(known, key=known.__getitem__), known, confidence, shape)
+                return contract.choice(label or max(known, key=known.__getitem__), known, None, shape)
         except contract.InvalidAnswer as problem:
             cells.note(row_number, str(problem))
             return Answer("invalid")
@@ -115,11 +123,9 @@ class AnswerColumns:
             return Answer("missing")
         if p is not None:
             known[label] = p
-        return Answer(
-            label=label, probabilities=known or None, confidence=confidence, gold_probability=p_gold
-        )
+        return Answer(label=label, probabilities=known or None, gold_probability=p_gold)
 
-    def _noul(self, row_number: int, label: str | None, known: dict[str, float]) -> Answer:
+    def _noul(self, label: str | None, known: dict[str, float]) -> Answer:
         """Make a yes-or-no answer from a row's label and probabilities, which must agree."""
         if "yes" in known:
             p_yes = known["yes"]

@@ -1,6 +1,7 @@
 """A table of answers that someone already has, read row by row into replies."""
 
 from collections.abc import Collection, Hashable, Mapping
+from functools import partial
 
 from judgetrial.common.answers import Answer, ParsedReply, Usage
 from judgetrial.common.errors import UserError
@@ -26,7 +27,7 @@ class RecordedTable:
     """A recorded judge's table, from which the reply to each evaluation is looked up."""
 
     def __init__(self, name: str, judge: RecordedJudge, questions: set[str], sources: Sources) -> None:
-        self.name, self.judge, self.matched = name, judge, False
+        self.judge, self.matched = judge, False
         named = judge.model_dump(include={"id", "condition", "variant", "repeat", "answers", *MEASURES})
         wanted = names_in(named) | (questions - judge.answers.keys())
         table = sources.table(judge, wanted)
@@ -37,13 +38,17 @@ class RecordedTable:
         ids = cells.ids(judge.id, f"{setting}.id")
         self.column = {key: cells.optional(getattr(self.judge, key), setting) for key in MEASURES}
         self.rows, self._variants = self._index(ids)
-        self.answers = {
-            q: AnswerColumns(cells, judge.answers.get(q, q), f"{setting}.answers") for q in sorted(questions)
-        }
+        # Only the first release journaled recorded answers. It froze yes-or-no ones without their confidence.
+        is_first_release = (sources.layout.journals / name).exists()
+        reader = partial(
+            AnswerColumns,
+            cells,
+            setting=f"{setting}.answers",
+            keeps_yes_no_confidence=not is_first_release,
+        )
+        self.answers = {q: reader(judge.answers.get(q, q)) for q in sorted(questions)}
         self.swapped = {
-            q: AnswerColumns(cells, each.columns.swapped, each.setting)
-            for q, each in self.answers.items()
-            if each.columns.swapped
+            q: reader(each.columns.swapped) for q, each in self.answers.items() if each.columns.swapped
         }
         readers = [*self.answers.values(), *self.swapped.values()]
         used = [*filter(None, self.column.values()), *(column for each in readers for column in each.used)]

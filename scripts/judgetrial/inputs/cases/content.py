@@ -13,7 +13,6 @@ from judgetrial.common.hashing import encode, sha256
 from judgetrial.common.records import CaseRecord
 from judgetrial.inputs.cases.columns import Cells
 from judgetrial.inputs.cases.options import OptionReader, Options
-from judgetrial.inputs.redaction.redactor import redactor_for
 from judgetrial.inputs.runs.spool import SpooledText
 from judgetrial.settings.questions import OptionColumns
 from judgetrial.study.schema import Study, Task
@@ -44,6 +43,7 @@ class Case(Struct, gc=False):
 
 
 def _states(state_cells: StateCells, row: int) -> States:
+    """Take one row's state in each language."""
     states: States = {}
     for language, fields in state_cells.items():
         state = states[language] = {}
@@ -74,9 +74,12 @@ class ContentReader:
                 self.options[name] = {
                     language or "": OptionReader(cells, setting, language) for language in languages
                 }
+        self.redactor = None
         # A run is masked before it becomes a packet.
-        self.redactor = None if spec.are_runs else redactor_for(spec.redaction)
-        # Masks are written into copies, because the table may be shared.
+        if spec.redact and not spec.are_runs:
+            from judgetrial.inputs.redaction.redactor import Redactor
+
+            self.redactor = Redactor(spec.redact)
         self.state_cells: StateCells = {
             language: {field: self._cells_to_show(column) for field, column in columns.items()}
             for language, columns in self.state.items()
@@ -89,6 +92,7 @@ class ContentReader:
                 )
 
     def _cells_to_show(self, column: str) -> Sequence[Any]:
+        """Give a column's cells. Masks are written into a copy, because the table may be shared."""
         cells = self.cells.table.cells[column]
         return list(cells) if self.redactor else cells
 
@@ -126,6 +130,7 @@ class ContentReader:
         return sha256(seen), options
 
     def _keep_masks(self, i: int, states: States) -> None:
+        """Put row `i`'s masked state in the place of what the file holds."""
         for language, state in states.items():
             for name, value in state.items():
                 cast(list[Any], self.state_cells[language][name])[i] = value

@@ -1,5 +1,6 @@
 """What a row says about its case and no judge sees: gold labels, family, groups, split and check."""
 
+import re
 from functools import partial
 from itertools import chain
 from typing import Any
@@ -12,12 +13,13 @@ from judgetrial.inputs.cases.columns import Cells
 from judgetrial.inputs.cases.content import NO_OPTIONS, ContentReader, OwnOptions
 from judgetrial.inputs.cases.gold import combined
 from judgetrial.inputs.cases.gold_column import CaseOptions, GoldColumn
-from judgetrial.inputs.redaction.redactor import UNTAGGED_MASK
 from judgetrial.inputs.values import as_text, as_yes_no, fold
 from judgetrial.study.schema import Study, Task
 
 SPLITS = {"dev": "dev", "development": "dev", "eval": "eval", "evaluation": "eval", "test": "eval"}
 CHECKS = {"pass": "pass", "passed": "pass", "fail": "fail", "failed": "fail", "": "none"}
+# A mask that is the same for every value of its kind.
+UNTAGGED_MASK = re.compile(r"\[masked [\w.-]+\]")
 
 
 class FactReader:

@@ -8,7 +8,7 @@ from judgetrial.common.errors import UserError, brief
 from judgetrial.common.records import Manifest, Shape
 from judgetrial.common.sheets import unguard
 from judgetrial.inputs.cases.columns import Cells
-from judgetrial.inputs.cases.gold import read_gold
+from judgetrial.inputs.cases.gold import read_sheet_gold
 from judgetrial.inputs.sources import Sources
 from judgetrial.inputs.values import as_text, fold
 from judgetrial.settings.cases import Source
@@ -79,7 +79,7 @@ def cell_parser(shape: Shape) -> Callable[[object], str | None]:
     def parse(cell: object) -> str | None:
         if fold(as_text(cell)) in skip_words:
             return SKIPPED
-        return read_gold(unguard(cell) if isinstance(cell, str) else cell, shape)
+        return read_sheet_gold(cell, shape)
 
     return parse
 

@@ -6,6 +6,7 @@ from statistics import fmean
 from typing import Any
 
 from judgetrial.common.records import Shape
+from judgetrial.common.sheets import unguard
 from judgetrial.inputs.cases.options import read_label
 from judgetrial.inputs.values import as_number
 
@@ -28,6 +29,11 @@ def read_gold(cell: Any, shape: Shape, descriptions: Mapping[str, Any] | None = 
         if rating is None or not min(levels) <= rating <= max(levels):
             raise
         return _rating_text(rating, shape)
+
+
+def read_sheet_gold(cell: Any, shape: Shape) -> str | None:
+    """Read a label in a sheet that judgetrial wrote and someone filled in."""
+    return read_gold(unguard(cell) if isinstance(cell, str) else cell, shape)
 
 
 def combined(labels: Collection[str], shape: Shape) -> str | None:

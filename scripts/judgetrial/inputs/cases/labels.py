@@ -1,15 +1,14 @@
 """Labels from anyone but the first labeller: a second pass, adjudications, and labels that come later."""
 
 from collections import defaultdict
-from collections.abc import Callable, Container, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
 from judgetrial.common.errors import suggest
 from judgetrial.common.records import DEFECT, CaseRecord, Manifest, Shape
-from judgetrial.common.sheets import unguard
 from judgetrial.inputs.cases.columns import Cells
-from judgetrial.inputs.cases.gold import read_gold
+from judgetrial.inputs.cases.gold import read_sheet_gold
 from judgetrial.inputs.cases.identity import tasks_with_state
 from judgetrial.inputs.sources import Sources
 from judgetrial.inputs.values import as_label, as_yes_no, fold
@@ -55,11 +54,6 @@ def _rows_with_cases(
             yield i, case
 
 
-def _label_parser(shape: Shape) -> Callable[[object], str | None]:
-    """Make the parser of one question's labels, in a sheet that judgetrial wrote and someone filled in."""
-    return lambda cell: read_gold(unguard(cell) if isinstance(cell, str) else cell, shape)
-
-
 def read_second_labels(source: Source, manifest: Manifest, sources: Sources) -> Opinions:
     """Read the sheet in which a second labeller labelled the packets."""
     questions = {name for shapes in manifest.shapes.values() for name in shapes}
@@ -67,7 +61,7 @@ def read_second_labels(source: Source, manifest: Manifest, sources: Sources) -> 
     columns = {name: cells.table.find(name) for name in questions}
     for i, case in _rows_with_cases(cells, manifest, opinions):
         for name, shape in manifest.shapes_of(case.id).items():
-            label = cells.get(i, columns[name], _label_parser(shape))
+            label = cells.get(i, columns[name], partial(read_sheet_gold, shape=shape))
             if label and opinions.labels[case.id].setdefault(name, label) != label:
                 cells.note(i, f"labels {name!r} of this packet a second time, differently")
     cells.finish()
@@ -83,7 +77,7 @@ def read_adjudications(source: Source, manifest: Manifest, sources: Sources) -> 
     for i, case in _rows_with_cases(cells, manifest, opinions):
         shapes = manifest.shapes_of(case.id)
         name = cells.get(i, question, partial(as_label, labels=list(shapes)))
-        label = name and cells.get(i, given, _label_parser(shapes[name]))
+        label = name and cells.get(i, given, partial(read_sheet_gold, shape=shapes[name]))
         if not (name and label and cells.text(i, reason)):
             cells.note(i, "an adjudication needs a question, a label and a reason")
         elif opinions.labels[case.id].setdefault(name, label) != label:
@@ -125,7 +119,7 @@ def add_later_labels(
             cells.note(i, f"no case has the id {case_id!r}")
             continue
         for name, shape in (manifest.shapes_of(case_id) | {DEFECT: Shape("noul", ())}).items():
-            if label := cells.get(i, columns[name], _label_parser(shape)):
+            if label := cells.get(i, columns[name], partial(read_sheet_gold, shape=shape)):
                 if case.gold.get(name, label) != label:
                     cells.note(i, f"{name!r} already has the label {case.gold[name]!r}, which stays")
                 case.gold = {name: label} | case.gold

@@ -10,7 +10,7 @@ from judgetrial.inputs.cases.facts import FactReader
 from judgetrial.inputs.cases.options import check_listed_options
 from judgetrial.inputs.cases.rows import read_rows, with_labels
 from judgetrial.inputs.cases.selection import identify, select
-from judgetrial.inputs.runs.read import Packet
+from judgetrial.inputs.runs.spool import Packet
 from judgetrial.inputs.sources import Sources
 from judgetrial.settings.questions import OptionColumns
 from judgetrial.study.schema import Study, Task

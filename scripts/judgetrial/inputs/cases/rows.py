@@ -10,7 +10,7 @@ from judgetrial.common.errors import UserError
 from judgetrial.common.hashing import digest
 from judgetrial.common.records import Manifest
 from judgetrial.inputs.cases.columns import Cells
-from judgetrial.inputs.runs.read import Packet, read_packets
+from judgetrial.inputs.runs.spool import Packet
 from judgetrial.inputs.sources import Sources
 from judgetrial.inputs.tables.table import OnDemand, Table, by_column
 from judgetrial.settings.cases import Cases, Source
@@ -41,11 +41,14 @@ def read_rows(cases: Cases, sources: Sources, wanted: Collection[str]) -> Rows:
 
 def _runs(cases: Cases, sources: Sources) -> Rows:
     """Make a table of agent runs, with each run's id, fields and packet."""
+    from judgetrial.inputs.runs.read import read_packets
+
     if cases.runs:
         path = sources.layout.local(cases.runs)
         name = path.name
     else:
-        path, name = sources.path(cases)
+        file = sources.file(cases)
+        path, name = file.path, file.name
     passed_over: list[str] = []
     packets = read_packets(
         path,

@@ -2,10 +2,12 @@
 
 import hmac
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any, NamedTuple
+
+from ahocorasick_rs import BytesAhoCorasick, Implementation
 
 from judgetrial.inputs.redaction.credentials import CREDENTIAL, credential_rules
 from judgetrial.inputs.redaction.rules import Rule, own_rule, personal_rule
@@ -13,8 +15,6 @@ from judgetrial.inputs.runs.model import Run
 from judgetrial.inputs.runs.packets import COLOUR
 from judgetrial.settings.redaction import Redaction
 
-# A mask that is the same for every value of its kind.
-UNTAGGED_MASK = re.compile(r"\[masked [\w.-]+\]")
 TAG_LENGTH = 8
 # A shorter credential may be a password that a person chose.
 SHORTEST_RANDOM = 20
@@ -42,10 +42,12 @@ class Redactor:
             *map(personal_rule, settings.personal),
             *(own_rule(name, pattern) for name, pattern in settings.patterns.items()),
         ]
-        self.by_keyword: dict[str, list[int]] = defaultdict(list)
-        for index, rule in enumerate(self.rules):
-            for keyword in rule.keywords:
-                self.by_keyword[keyword].append(index)
+        self.without_keywords = [index for index, rule in enumerate(self.rules) if not rule.keywords]
+        self.rule_of_keyword = [index for index, rule in enumerate(self.rules) for _ in rule.keywords]
+        self.keywords = BytesAhoCorasick(
+            [keyword.encode() for rule in self.rules for keyword in rule.keywords],
+            implementation=Implementation.DFA,
+        )
 
     def mask_run(self, run: Run) -> tuple[Run, Counter[str]]:
         """Give a copy of a run with its secrets masked, and the number of different secrets of each kind."""
@@ -60,17 +62,21 @@ class Redactor:
                 command=changed.get(step.command, step.command),
                 speaker=changed.get(step.speaker, step.speaker),
             )
+            if changed.keys() & {step.text, step.command, step.speaker}
+            else step
             for step in run.steps
         ]
         return replace(run, steps=steps, fields=_replaced(run.fields, changed)), counts
 
     def mask_value(self, value: Any) -> tuple[Any, Counter[str]]:
         """Mask a text, or the texts inside lists and mappings. Also counts the different secrets of each kind."""
-        changed, counts = self._mask(_texts(value) if self.rules else ())
+        changed, counts = self._mask(_texts(value))
         return _replaced(value, changed) if changed else value, counts
 
     def _mask(self, texts: Iterable[str]) -> tuple[dict[str, str], Counter[str]]:
         """Mask the texts of one case. Maps each text that has a secret to its masked form, and counts them."""
+        if not self.rules:
+            return {}, Counter()
         # A colour code, such as grep puts around a match, can split a key.
         plain = {text: COLOUR.sub("", text) for text in texts if text}
         secrets = {text: list(self._find(text)) for text in plain.values()}
@@ -92,9 +98,9 @@ class Redactor:
 
     def _find(self, text: str) -> Iterator[Secret]:
         """Apply to a text, in their order, the rules whose keywords it holds."""
-        lower = text.lower()
-        chosen = {index for word, indexes in self.by_keyword.items() if word in lower for index in indexes}
-        for index in sorted(chosen):
+        hits = self.keywords.find_matches_as_indexes(text.lower().encode(errors="replace"), overlapping=True)
+        chosen = {self.rule_of_keyword[keyword] for keyword, _, _ in hits}
+        for index in sorted(chosen.union(self.without_keywords)):
             rule = self.rules[index]
             yield from (Secret(start, end, rule) for start, end in rule.spans(text))
 
@@ -105,12 +111,6 @@ class Redactor:
             return f"[masked {rule.kind}]"
         tag = hmac.digest(self.salt.encode(), value.encode(errors="replace"), "sha256").hex()
         return f"[masked {rule.kind} {tag[:TAG_LENGTH]}]"
-
-
-def redactor_for(settings: Redaction) -> Redactor | None:
-    """Make the redactor for a task's `redact` settings, or None if they mask nothing."""
-    redactor = Redactor(settings)
-    return redactor if redactor.rules else None
 
 
 def _add_echoes(secrets: dict[str, list[Secret]]) -> None:

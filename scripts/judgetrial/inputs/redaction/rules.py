@@ -21,8 +21,8 @@ class Rule:
 
     kind: str
     pattern: regex.Pattern
-    keywords: tuple[str, ...] = ("",)
-    """In lower case. Only a text that holds one of them is searched."""
+    keywords: tuple[str, ...] = ()
+    """In lower case. If there are any, only a text that holds one of them is searched."""
     confirms: Callable[[str], bool] | None = None
     """A further test of a match, such as its check digit."""
     guessable: bool = False
@@ -55,8 +55,8 @@ def own_rule(name: str, pattern: str) -> Rule:
 def personal_rule(kind: str) -> Rule:
     """Make the rule for one kind of personal data."""
     pattern = regex.compile(_PERSONAL[kind], regex.VERBOSE)
-    keyword = "@" if kind == "email" else ""
-    return Rule(kind, pattern, (keyword,), _passes_luhn if kind == "card" else None, guessable=True)
+    keywords = ("@",) if kind == "email" else ()
+    return Rule(kind, pattern, keywords, _passes_luhn if kind == "card" else None, guessable=True)
 
 
 def _passes_luhn(number: str) -> bool:

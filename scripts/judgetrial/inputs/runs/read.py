@@ -3,11 +3,8 @@
 import logging
 import os
 import unicodedata
-from collections import Counter
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
-from typing import Any
 
 from judgetrial.common.errors import UserError, brief, refuse
 from judgetrial.common.hashing import file_sha256
@@ -18,34 +15,11 @@ from judgetrial.inputs.runs.model import Run, as_text
 from judgetrial.inputs.runs.own_checks import final_results
 from judgetrial.inputs.runs.packets import MIN_BOUND, pack, whole_packet
 from judgetrial.inputs.runs.run_file import INSPECT_SUFFIX, JSON_START, JSON_SUFFIXES, open_run_file
-from judgetrial.inputs.runs.spool import Spool, SpooledText
+from judgetrial.inputs.runs.spool import Packet, Spool
 from judgetrial.settings.checks import RECORDED, Check
 from judgetrial.settings.redaction import Redaction
 
 log = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True, slots=True)
-class Packet:
-    """One agent run as a case: the text that judges see, and what is known about it."""
-
-    id: str
-    shown: SpooledText
-    """The whole run or, where runs are cut, what is kept of it."""
-    whole: SpooledText
-    fields: dict[str, Any]
-    """The record's top-level scalars, which are never in the text."""
-    source: dict[str, Any]
-    """The file, its hash and the parts kept. It holds no text of the run."""
-    checks: dict[str, str]
-    """pass, fail or none for the recorded checks and for each declared one, on the whole run."""
-    masked: Counter[str]
-    """How many different secrets of each kind are masked in the text and the fields."""
-
-    @property
-    def text(self) -> str:
-        """The packet's text, which is read from disk each time."""
-        return self.shown.read()
 
 
 def read_packets(

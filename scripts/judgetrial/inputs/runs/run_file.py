@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from judgetrial.common.files import read_text
-from judgetrial.inputs.json_text import SURROGATE_ESCAPE, first_fault, read_values
+from judgetrial.inputs.json_text import SURROGATE_ESCAPE, first_fault, read_values, without_half_pairs
 from judgetrial.inputs.logs.eval_archive import unpack
 from judgetrial.inputs.runs.model import Run
 
@@ -76,9 +76,9 @@ def parse_run_file(text: str, name: str) -> RunFile:
             file.report(f"line {line}", fault)
     if file.problems:
         return file
-    # A log cut in the middle of an emoji holds half a pair, which UTF-8 cannot carry.
+    # A log cut in the middle of an emoji holds half a pair.
     if SURROGATE_ESCAPE.search(text):
-        values = json.loads(json.dumps(values, ensure_ascii=False).encode(errors="replace"))
+        values = without_half_pairs(values)
     if len(values) == 1 and isinstance(values[0], list):
         file.unit, file.records = "record", list(enumerate(values[0], 1))
     else:

@@ -1,9 +1,11 @@
-"""Texts that wait in a temporary file, so that a study's runs need not fit in memory together."""
+"""Packets, whose texts wait in a temporary file, so that a study's runs need not fit in memory together."""
 
 import os
 import weakref
+from collections import Counter
 from dataclasses import dataclass
 from tempfile import SpooledTemporaryFile
+from typing import Any
 
 IN_MEMORY_BYTES = 16 << 20
 
@@ -33,3 +35,26 @@ class SpooledText:
         """Read the text back."""
         self.spool.file.seek(self.start)
         return self.spool.file.read(self.size).decode()
+
+
+@dataclass(frozen=True, slots=True)
+class Packet:
+    """One agent run as a case: the text that judges see, and what is known about it."""
+
+    id: str
+    shown: SpooledText
+    """The whole run or, where runs are cut, what is kept of it."""
+    whole: SpooledText
+    fields: dict[str, Any]
+    """The record's top-level scalars, which are never in the text."""
+    source: dict[str, Any]
+    """The file, its hash and the parts kept. It holds no text of the run."""
+    checks: dict[str, str]
+    """pass, fail or none for the recorded checks and for each declared one, on the whole run."""
+    masked: Counter[str]
+    """How many different secrets of each kind are masked in the text and the fields."""
+
+    @property
+    def text(self) -> str:
+        """The packet's text, which is read from disk each time."""
+        return self.shown.read()

@@ -16,7 +16,7 @@ from judgetrial.inputs.tables.delimited import read_delimited
 from judgetrial.inputs.tables.label_studio import add_label_columns
 from judgetrial.inputs.tables.records import read_json
 from judgetrial.inputs.tables.table import ReadOptions, Table, too_large
-from judgetrial.inputs.values import fold
+from judgetrial.inputs.values import fold, with_lf
 
 __all__ = ["Table", "read_table"]
 
@@ -145,7 +145,7 @@ def _format(name: str, stated: str | None, default: str | None) -> str:
 
 
 def _text(path: Path, name: str, encoding: str | None) -> str:
-    """Read a file's text with LF endings, so that a request's hash does not depend on how it was saved."""
+    """Read a file's text with LF endings, or refuse one that is empty or no text."""
     try:
         text = read_text(path, name, encoding=encoding, remedy=_ENCODING_REMEDY)
     except LookupError:
@@ -158,4 +158,4 @@ def _text(path: Path, name: str, encoding: str | None) -> str:
         )
     if not text or text.isspace():
         raise UserError(f"{name}: the file is empty.")
-    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+    return with_lf(text)

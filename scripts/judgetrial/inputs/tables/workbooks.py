@@ -24,7 +24,7 @@ from judgetrial.inputs.tables import xlsx
 from judgetrial.inputs.tables.grid import build_table, column_letters
 from judgetrial.inputs.tables.header import Header, Row, find_header, no_header
 from judgetrial.inputs.tables.table import ReadOptions, Table, too_large
-from judgetrial.inputs.values import as_text, fold
+from judgetrial.inputs.values import as_text, fold, with_lf
 
 # Calamine holds a sheet as a full rectangle, at this many bytes a cell.
 _CELL_BYTES = 32
@@ -117,7 +117,7 @@ def _load_sheet(book: CalamineWorkbook, archive: ZipFile | None, name: str, titl
 def _cell_text(value: object) -> str:
     """Give a cell's stored value as text, with dates in ISO form and line breaks as LF."""
     if isinstance(value, str):
-        return value.replace("\r\n", "\n").replace("\r", "\n") if "\r" in value else value
+        return with_lf(value)
     if isinstance(value, CellError):
         return value.value
     if isinstance(value, datetime) and value.time() == time():

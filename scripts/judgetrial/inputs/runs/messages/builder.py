@@ -14,7 +14,8 @@ FAILURE = re.compile(r'(?i)\s*(?:error\b|fatal:|traceback \(|\{\s*"error":\s*(?:
 
 def shows_failure(text: str) -> bool:
     """Whether a tool's output says that it failed, by its exit code or else by its first words."""
-    if code := EXIT_CODE.search(text):
+    # Looking for the word is many times quicker than the pattern's search.
+    if "exit" in text.lower() and (code := EXIT_CODE.search(text)):
         return code[1] != "0"
     return bool(FAILURE.match(text))
 

@@ -93,8 +93,9 @@ def _run_keys(record: Json) -> list[str]:
     """Find the keys under which a record holds its messages."""
     # A number under such a key is a count in some summary.
     named = [key for key in RUN_KEYS if not isinstance(record.get(key, 0), int | float)]
-    if not named and _reply(record):
-        named = [key for key in PROMPT_KEYS if isinstance(record.get(key), str | list)]
+    prompts = [key for key in PROMPT_KEYS if isinstance(record.get(key), str | list)]
+    if not named and prompts and _reply(record):
+        named = prompts
     return named[:1] or [key for key, value in record.items() if is_message_list(value)]
 
 

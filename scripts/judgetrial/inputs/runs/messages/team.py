@@ -30,9 +30,10 @@ def voices(messages: list[Json], agents: Collection[str]) -> list[Voice]:
     """
     if _roles_are_names(messages):
         return [_by_role(message) for message in messages]
-    users, assistants = _names(messages, "user"), _names(messages, "agent")
+    named = [message for message in messages if "name" in message and _name(message)]
+    users, assistants = _names(named, "user"), _names(named, "agent")
     # A group chat is saved as one member saw it, so all the others have the role of the user.
-    group_chat = bool(agents) or any(_name(message) and _is_terminal(message) for message in messages)
+    group_chat = bool(agents) or any(map(_is_terminal, named))
     if group_chat:
         assistants |= {name for name in users if not PERSON.fullmatch(name)}
     elif len(users) < 2 and len(assistants) < 2:
@@ -95,4 +96,4 @@ def _name(message: Json) -> str:
 
 
 def _names(messages: list[Json], kind: Kind) -> set[str]:
-    return {_name(message) for message in messages if role_kind(message) == kind} - {""}
+    return {_name(message) for message in messages if role_kind(message) == kind}

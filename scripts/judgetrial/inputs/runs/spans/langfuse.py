@@ -33,12 +33,8 @@ def _rows(value: Any) -> Iterator[dict[str, Any]]:
 
 
 def _is_observation(row: dict[str, Any]) -> bool:
-    return row.keys() >= {"type", "traceId", "startTime"} or row.keys() >= {
-        "type",
-        "trace_id",
-        "start_time",
-        "level",
-    }
+    from_api = row.keys() >= {"type", "traceId", "startTime"}
+    return from_api or row.keys() >= {"type", "trace_id", "start_time", "level"}
 
 
 def _is_trace(row: dict[str, Any]) -> bool:

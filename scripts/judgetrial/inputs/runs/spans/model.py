@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 from typing import Any, Literal
 
 from judgetrial.common.errors import brief
+from judgetrial.inputs.json_text import without_half_pairs
 from judgetrial.inputs.runs.model import Corrupt
 
 SpanKind = Literal["model", "tool", "agent", "evaluator", "other"]
@@ -89,8 +90,7 @@ def decoded(value: Any) -> Any:
     """Decode JSON that a tracer stored as text, however many times. Other text stays as it is."""
     while isinstance(value, str) and value.startswith(("{", "[", '"')):
         try:
-            # Half of a surrogate pair cannot be written as UTF-8.
-            value = json.loads(json.dumps(json.loads(value), ensure_ascii=False).encode(errors="replace"))
+            value = without_half_pairs(json.loads(value))
         except (ValueError, RecursionError):
             break
     return value
@@ -98,4 +98,7 @@ def decoded(value: Any) -> Any:
 
 def first(record: dict[str, Any], *keys: str) -> Any:
     """Give the value of the first of these keys that has one, or None."""
-    return next((record[key] for key in keys if record.get(key) not in (None, "")), None)
+    for key in keys:
+        if key in record and record[key] not in (None, ""):
+            return record[key]
+    return None
