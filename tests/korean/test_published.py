@@ -8,7 +8,7 @@ import pytest
 from judgetrial.common.errors import UserError
 from judgetrial.importers.published import check_published
 from judgetrial.stats.bootstrap import bootstrap
-from judgetrial.stats.intervals import by_cluster
+from judgetrial.stats.intervals import by_family
 from judgetrial.study.load import load_study
 from korean.sources import STUDIES, digest, edit, per_item
 from korean.upstream import MEDQA_ONLY, medqa_cases
@@ -71,6 +71,6 @@ def test_the_six_cell_summary_is_the_published_one():
     strata = []
     for task in ("belebele", "pawsx", "medqa", "kormed"):
         cases, values = zip(*sorted(gains[task]), strict=True)
-        strata.append((*by_cluster(values, cases), len(values) / 600))
+        strata.append((*by_family(values, [cases.index(case) for case in cases]), len(values) / 600))
     assert sum(sums.sum() for sums, _, _ in strata) == 2
     assert [600 * edge for edge in bootstrap(strata, 20260917)] == pytest.approx([-17, 19])

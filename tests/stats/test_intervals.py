@@ -10,7 +10,7 @@ from scipy import stats
 from statsmodels.stats import contingency_tables, proportion
 
 from judgetrial.stats.bootstrap import bootstrap
-from judgetrial.stats.intervals import by_cluster, design_effect, kolmogorov_smirnov, mcnemar, tango, wilson
+from judgetrial.stats.intervals import by_family, design_effect, kolmogorov_smirnov, mcnemar, tango, wilson
 
 counts = st.integers(0, 300)
 
@@ -46,7 +46,7 @@ def test_tangos_limits_are_where_a_numerical_score_test_rejects(gains, losses, t
 def test_the_bootstrap_draws_as_the_standard_library_does(differences, seed):
     draw, n = random.Random(seed), len(differences)
     means = [sum(draw.choices(differences, k=n)) / n for _ in range(4000)]
-    found = bootstrap([(*by_cluster(differences, range(n)), 1.0)], seed)
+    found = bootstrap([(*by_family(differences, range(n)), 1.0)], seed)
     assert found == pytest.approx(np.quantile(means, [0.025, 0.975]))
 
 
@@ -68,7 +68,7 @@ def test_the_bootstrap_of_many_families_agrees_with_scipy():
 def test_copies_of_a_case_count_as_one():
     assert design_effect([1] * 30 + [0] * 30, [i // 3 for i in range(60)]) == 3
     assert design_effect([1] * 12, [i // 6 for i in range(12)]) == 6
-    assert design_effect([1, 0, 1], list("abc")) == 1
+    assert design_effect([1, 0, 1], [4, 0, 7]) == 1
 
 
 def test_family_intervals_cover_where_plain_ones_do_not():

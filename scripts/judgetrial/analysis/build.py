@@ -13,7 +13,7 @@ from judgetrial.analysis.article.study import LaterLabelsInfo, Provenance
 from judgetrial.analysis.article.verdict import Verdict
 from judgetrial.analysis.cascades import cascade_info
 from judgetrial.analysis.contrasts import contrasts, summary
-from judgetrial.analysis.detection import Source, detection, group_detection
+from judgetrial.analysis.detection import Source, detection
 from judgetrial.analysis.development import wording_comparisons
 from judgetrial.analysis.drawn_labels import without_drawn_labels
 from judgetrial.analysis.labelling import label_review
@@ -53,9 +53,7 @@ def build_article(
     """
     study, facts = loaded.study, tables.facts
     scored = without_drawn_labels(ScoredStudy(study, tables))
-    earlier = []
-    if extended:
-        earlier.append(_other_study(loaded, extended))
+    earlier = [_other_study(loaded, extended)] if extended else []
     judges, tasks = list(study_info.judge_infos(scored)), list(study_info.task_infos(scored))
 
     cascade = None
@@ -81,6 +79,7 @@ def build_article(
 
     answered = answer_sets(scored, routed.get("cascade"))
     flips, flip_contrasts = changes.flips(scored)
+    detection_by_split, detection_by_group = detection(scored, routed)
     later_labels = zip(study.later_labels, facts.later_labelled, strict=True)
     article = Article(
         format=FORMAT,
@@ -104,8 +103,8 @@ def build_article(
         summary=summary(scored),
         flips=flips,
         flip_contrasts=flip_contrasts,
-        detection=list(detection(scored, routed)),
-        group_detection=list(group_detection(scored, routed)),
+        detection=detection_by_split,
+        group_detection=detection_by_group,
         cascade=cascade,
         trade_offs=curves,
         label_review=label_review(scored),

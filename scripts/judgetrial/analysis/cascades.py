@@ -15,13 +15,13 @@ from judgetrial.analysis.article.cascade import (
     Shift,
 )
 from judgetrial.analysis.changes import later_passes, pass_name
+from judgetrial.analysis.columns import ABSENT, places, tally
 from judgetrial.analysis.measures import (
     directions,
     known,
     latency,
     mean_of_all,
     rate,
-    tally,
     tidy,
     total_of_all,
 )
@@ -180,7 +180,7 @@ def _strong_latencies(scored: ScoredStudy, cases: "pd.Series[str]") -> "pd.Serie
     answered = (
         (rows["judge"] == scored.study.cascade.then) & (rows["variant"] == "") & (rows["status"] == "ok")
     )
-    return rows.loc[answered, ["case", "latency_ms"]].merge(cases)["latency_ms"]
+    return rows["latency_ms"][answered & (places(rows["case"], cases) != ABSENT)]
 
 
 def _route_changes(scored: ScoredStudy, policy: Policy, first: pd.DataFrame) -> Iterator[RouteChanges]:

@@ -3,12 +3,15 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import combinations, product
+from typing import Any
 
 import pandas as pd
 
 from judgetrial.analysis.article.changes import Change, Comparison, FlipContrast, Flips
-from judgetrial.analysis.measures import directions, mean, paired, rate
+from judgetrial.analysis.columns import ABSENT, places
+from judgetrial.analysis.measures import directions, paired, rate
 from judgetrial.analysis.scored_study import ScoredStudy, first_pass
+from judgetrial.analysis.variation import NO_SCORE_ROW, Distributions, total_variation
 from judgetrial.common.frames import plain_rows, right_answers
 from judgetrial.common.records import DECISION
 from judgetrial.study.schema import CASCADE
@@ -37,34 +40,34 @@ def _answers(scored: ScoredStudy) -> pd.DataFrame:
     columns = [*PASS, "question", "case", "gold", "answer"]
     scores = scored.tables.scores.rename(columns={"prediction": "answer"})[columns]
     decisions = scored.tables.decisions.rename(columns={"topic": "question", "decision": "answer"})[columns]
-    answers = pd.concat([scores.assign(score_row=scores.index), decisions[decisions["question"] == DECISION]])
-    return answers[answers["answer"].notna()].merge(scored.cases[["case", "family_code"]], on="case")
+    decisions = decisions[decisions["question"] == DECISION].assign(score_row=NO_SCORE_ROW)
+    answers = pd.concat([scores.assign(score_row=scores.index), decisions], ignore_index=True)
+    return scored.numbered(answers[answers["answer"].notna()])
+
+
+def _by_pass(answers: pd.DataFrame, keys: list[str]) -> dict[Any, pd.DataFrame]:
+    """Split answers by these columns, and keep what is needed to compare them."""
+    return dict(
+        iter(answers.groupby(keys, sort=False)[["case", "family_code", "gold", "answer", "score_row"]])
+    )
 
 
 def _questions(scored: ScoredStudy, task: str) -> list[str]:
+    """A task's questions, after the decision over its defect questions if it has several."""
     questions = list(scored.tables.facts.shapes[task])
     return [DECISION, *questions] if len(scored.defect_questions(task)) > 1 else questions
 
 
 def _pairs(old: pd.DataFrame, new: pd.DataFrame) -> pd.DataFrame:
-    """The new answers that have an old one for their case, in the columns `before` and `after`."""
-    before = old[["case", "answer", "score_row"]].rename(columns={"answer": "before", "score_row": "old_row"})
-    return new.rename(columns={"answer": "after"}).merge(before, on="case")
+    """The new answers that have an old one for their case: that is in `before`, and its score row in `old_row`."""
+    rows = places(new["case"], old["case"])
+    is_paired = rows != ABSENT
+    rows = rows[is_paired]
+    return new[is_paired].assign(before=old["answer"].array[rows], old_row=old["score_row"].to_numpy()[rows])
 
 
-def _total_variation(pairs: pd.DataFrame, old: ScoredStudy, new: ScoredStudy) -> float | None:
-    """The mean distance between the two probability vectors, over the pairs that have both in full."""
-
-    def chances(scored: ScoredStudy, row_column: str) -> "pd.Series[float]":
-        probabilities = scored.tables.probabilities
-        rows = pd.DataFrame({"pair": range(len(pairs)), "score_row": pairs[row_column].to_numpy(float)})
-        own = rows.merge(
-            probabilities[probabilities["complete"]].astype({"score_row": float}), on="score_row"
-        )
-        return own.set_index(["pair", "label"])["probability"]
-
-    gaps = (chances(old, "old_row") - chances(new, "score_row")).abs()
-    return mean(gaps.groupby("pair").sum(skipna=False) / 2)
+def _total_variation(pairs: pd.DataFrame, old: Distributions, new: Distributions) -> float | None:
+    return total_variation(old, pairs["old_row"].to_numpy(), new, pairs["score_row"].to_numpy())
 
 
 def flips(scored: ScoredStudy) -> tuple[list[Flips], list[FlipContrast]]:
@@ -72,7 +75,8 @@ def flips(scored: ScoredStudy) -> tuple[list[Flips], list[FlipContrast]]:
     later = later_passes(scored)
     if later.empty:
         return [], []
-    answers = dict(iter(_answers(scored).groupby([*PASS, "question"], sort=False)))
+    answers = _by_pass(_answers(scored), [*PASS, "question"])
+    distributions = Distributions(scored.tables.probabilities)
     measured: list[Flips] = []
     by_condition: dict[tuple[str, str, str, str], dict[str, pd.DataFrame]] = defaultdict(dict)
     for _, passes in later.groupby(["judge", "task", "condition", "variant"], sort=False):
@@ -83,7 +87,7 @@ def flips(scored: ScoredStudy) -> tuple[list[Flips], list[FlipContrast]]:
             new = [answers[key] for key in keys if key in answers]
             if old is None or not new or (pairs := _pairs(old, pd.concat(new))).empty:
                 continue
-            pairs["flipped"] = pairs["before"] != pairs["after"]
+            before, after, gold = pairs["before"], pairs["answer"], pairs["gold"]
             shape = scored.tables.facts.shapes[task].get(question)
             measured.append(
                 Flips(
@@ -92,12 +96,12 @@ def flips(scored: ScoredStudy) -> tuple[list[Flips], list[FlipContrast]]:
                     question=question,
                     condition=condition,
                     against=pass_name(variant),
-                    flips=rate(pairs["flipped"], pairs["family_code"]),
-                    directions=directions(pairs["before"], pairs["after"]),
-                    total_variation=_total_variation(pairs, scored, scored),
-                    labelled=int(pairs["gold"].count()),
-                    correct_before=int(right_answers(pairs["before"], pairs["gold"], shape).sum()),
-                    correct_after=int(right_answers(pairs["after"], pairs["gold"], shape).sum()),
+                    flips=rate(before != after, pairs["family_code"]),
+                    directions=directions(before, after),
+                    total_variation=_total_variation(pairs, distributions, distributions),
+                    labelled=int(gold.count()),
+                    correct_before=int(right_answers(before, gold, shape).sum()),
+                    correct_after=int(right_answers(after, gold, shape).sum()),
                     stage=stage,
                 )
             )
@@ -109,14 +113,19 @@ def flips(scored: ScoredStudy) -> tuple[list[Flips], list[FlipContrast]]:
 def _flip_contrasts(
     scored: ScoredStudy, by_condition: dict[tuple[str, str, str, str], dict[str, pd.DataFrame]]
 ) -> Iterator[FlipContrast]:
+    """Compare how often a pass flips under every two conditions. `by_condition` holds its pairs of answers."""
     seed = scored.study.seed if scored.study.flip_seed is None else scored.study.flip_seed
     for (judge, task, question, against), pairs in by_condition.items():
         for left, right in combinations([c for c in scored.conditions(task) if c in pairs], 2):
-            both = pairs[left][["case", "family_code", "flipped"]].merge(
-                pairs[right][["case", "flipped"]], on="case"
+            both = pairs[left].merge(pairs[right], on=["case", "family_code"], suffixes=("_left", "_right"))
+            result = paired(
+                both["before_left"] != both["answer_left"],
+                both["before_right"] != both["answer_right"],
+                ids=both["case"],
+                families=both["family_code"],
+                seed=seed,
             )
-            both.columns = ["id", "family_code", "left", "right"]
-            if result := paired(both, seed):
+            if result:
                 yield FlipContrast(judge, task, question, against, left, right, result)
 
 
@@ -135,10 +144,9 @@ def comparisons(scored: ScoredStudy, earlier: ScoredStudy) -> Iterator[Compariso
     replaced = [judge for judge in old_judges if judge not in scored.study.judges] or old_judges
     keys = ["judge", "task", "condition", "question"]
     shared = _shared_cases(scored, earlier)
-    old, new = (
-        dict(iter(first_pass(_answers(each)).merge(shared, on="case").groupby(keys)))
-        for each in (earlier, scored)
-    )
+    old, new = (_by_pass(first_pass(_answers(each)).merge(shared), keys) for each in (earlier, scored))
+    old_distributions = Distributions(earlier.tables.probabilities)
+    new_distributions = Distributions(scored.tables.probabilities)
     passes = first_pass(scored.tables.evaluations)[["judge", "task", "condition"]].drop_duplicates()
     for judge, task, condition in plain_rows(passes):
         for before, question in product(
@@ -151,13 +159,8 @@ def comparisons(scored: ScoredStudy, earlier: ScoredStudy) -> Iterator[Compariso
                 or (pairs := _pairs(old[old_key], new[new_key])).empty
             ):
                 continue
-            changed, labelled = pairs["before"] != pairs["after"], pairs[pairs["gold"].notna()]
+            changed, labelled = pairs["before"] != pairs["answer"], pairs[pairs["gold"].notna()]
             shape = scored.tables.facts.shapes[task].get(question)
-            outcomes = labelled.assign(
-                id=labelled["case"] + f"__{condition}",
-                left=right_answers(labelled["before"], labelled["gold"], shape),
-                right=right_answers(labelled["after"], labelled["gold"], shape),
-            )
             yield Comparison(
                 study=earlier.tables.facts.name,
                 judge_before=before,
@@ -166,10 +169,16 @@ def comparisons(scored: ScoredStudy, earlier: ScoredStudy) -> Iterator[Compariso
                 question=question,
                 condition=condition,
                 flips=rate(changed, pairs["family_code"]),
-                total_variation=_total_variation(pairs, earlier, scored),
-                paired=paired(outcomes, scored.study.seed),
+                total_variation=_total_variation(pairs, old_distributions, new_distributions),
+                paired=paired(
+                    right_answers(labelled["before"], labelled["gold"], shape),
+                    right_answers(labelled["answer"], labelled["gold"], shape),
+                    ids=labelled["case"] + f"__{condition}",
+                    families=labelled["family_code"],
+                    seed=scored.study.seed,
+                ),
                 changes=[
                     Change(*row)
-                    for row in plain_rows(pairs.loc[changed, ["case", "gold", "before", "after"]])
+                    for row in plain_rows(pairs.loc[changed, ["case", "gold", "before", "answer"]])
                 ],
             )

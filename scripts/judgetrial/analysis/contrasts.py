@@ -8,32 +8,38 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import combinations
 
+import numpy as np
 import pandas as pd
 
 from judgetrial.analysis.article.quality import Contrast, Summary, SummaryContrast
 from judgetrial.analysis.measures import paired, tidy, tidy_interval
 from judgetrial.analysis.scored_study import CellKey, ScoredStudy
+from judgetrial.common.grouping import grouped
 from judgetrial.stats.bootstrap import bootstrap
-from judgetrial.stats.intervals import by_cluster
+from judgetrial.stats.intervals import Codes, Floats, by_family
 
 
 def contrasts(scored: ScoredStudy) -> Iterator[Contrast]:
     """Compare every two judges under one condition, and every two conditions of one judge, on the same cases."""
-    by_question = defaultdict(list)
-    for key in scored.evaluation_scores:
-        by_question[key.task, key.question].append(key)
+    ids, families = scored.cases["case"].array, scored.cases["family_code"].to_numpy()
+    by_question = grouped(scored.evaluation_scores, lambda key: (key.task, key.question))
     for (task, question), keys in by_question.items():
-        outcomes = _outcomes(scored, keys)
-        for (i, one), (j, other) in combinations(enumerate(keys), 2):
+        outcomes = {key: _outcomes(scored, key) for key in keys}
+        for one, other in combinations(keys, 2):
             between_judges = one.condition == other.condition
             if not between_judges and one.judge != other.judge:
                 continue
-            pairs = outcomes[["case", "family_code", i, j]].dropna()
-            pairs.columns = ["id", "family_code", "left", "right"]
-            if between_judges:
-                # Two judges pair by evaluation, and two conditions by case.
-                pairs["id"] += f"__{one.condition}"
-            result = paired(pairs, scored.study.seed)
+            left, right = outcomes[one], outcomes[other]
+            both = ~np.isnan(left + right)
+            # Two judges pair by evaluation, and two conditions by case.
+            suffix = f"__{one.condition}" if between_judges else ""
+            result = paired(
+                left[both],
+                right[both],
+                ids=ids[both] + suffix,
+                families=families[both],
+                seed=scored.study.seed,
+            )
             if result and between_judges:
                 yield Contrast("judges", task, question, one.condition, one.judge, other.judge, result)
             elif result:
@@ -42,15 +48,11 @@ def contrasts(scored: ScoredStudy) -> Iterator[Contrast]:
                 )
 
 
-def _outcomes(scored: ScoredStudy, keys: list[CellKey]) -> pd.DataFrame:
-    """A task's cases in order of id, with a column for each pass, numbered from 0: 1 if right, 0 if wrong."""
-    cases = scored.cases.loc[scored.cases["task"] == keys[0].task, ["case", "family_code"]].sort_values(
-        "case"
-    )
-    for number, key in enumerate(keys):
-        correct = scored.evaluation_scores[key].set_index("case")["correct"].astype(float)
-        cases[number] = correct.reindex(cases["case"]).to_numpy()
-    return cases
+def _outcomes(scored: ScoredStudy, key: CellKey) -> Floats:
+    """For each of the study's cases, 1 if this pass is right about it, 0 if it is wrong, and otherwise NaN."""
+    rows, outcomes = scored.evaluation_scores[key], np.full(len(scored.cases), np.nan)
+    outcomes[rows["case_row"].to_numpy()] = rows["correct"].to_numpy(float, na_value=np.nan)
+    return outcomes
 
 
 def summary(scored: ScoredStudy) -> Summary | None:
@@ -62,24 +64,28 @@ def summary(scored: ScoredStudy) -> Summary | None:
     names = dict.fromkeys((key.task, key.question, key.condition) for key in scored.evaluation_scores)
     if len(names) < 2:
         return None
+    by_id = scored.cases["case"].array.argsort()
+    families = scored.cases["family_code"].to_numpy()[by_id]
     cells_by_task, conditions = defaultdict(list), []
     for task, question, condition in names:
         keys = [CellKey(task, question, condition, judge) for judge in judges]
         included = scored.is_headline(task) and (not wanted or condition in wanted)
         if keys and included and all(key in scored.evaluation_scores for key in keys):
-            answered_by_all = _outcomes(scored, keys).dropna()
-            if len(answered_by_all):
-                cells_by_task[task].append(answered_by_all)
+            outcomes = np.column_stack([_outcomes(scored, key)[by_id] for key in keys])
+            answered_by_all = ~np.isnan(outcomes).any(axis=1)
+            if answered_by_all.any():
+                cells_by_task[task].append((outcomes[answered_by_all], families[answered_by_all]))
                 conditions.append(condition)
     if len(conditions) < 2:
         return None
-    strata = [(pd.concat(cells), len(cells) / len(conditions)) for cells in cells_by_task.values()]
+    strata = [_stratum(cells, len(cells) / len(conditions)) for cells in cells_by_task.values()]
     accuracy = [
-        math.fsum(weight * rows[i].sum() / len(rows) for rows, weight in strata) for i in range(len(judges))
+        math.fsum(weight * rows[:, i].sum() / len(rows) for rows, _, weight in strata)
+        for i in range(len(judges))
     ]
     differences = []
     for i, j in combinations(range(len(judges)), 2):
-        parts = [(*by_cluster(rows[j] - rows[i], rows["family_code"]), weight) for rows, weight in strata]
+        parts = [(*by_family(rows[:, j] - rows[:, i], codes), weight) for rows, codes, weight in strata]
         interval = tidy_interval(bootstrap(parts, scored.study.seed))
         differences.append(SummaryContrast(judges[i], judges[j], tidy(accuracy[j] - accuracy[i]), interval))
     return Summary(
@@ -88,3 +94,9 @@ def summary(scored: ScoredStudy) -> Summary | None:
         accuracy=dict(zip(judges, map(tidy, accuracy), strict=True)),
         contrasts=differences,
     )
+
+
+def _stratum(cells: list[tuple[Floats, Codes]], weight: float) -> tuple[Floats, Codes, float]:
+    """Stack the outcomes and families of a task's cells. Families are numbered anew, as they first appear."""
+    outcomes, families = map(np.concatenate, zip(*cells, strict=True))
+    return outcomes, pd.factorize(families)[0], weight

@@ -1,51 +1,90 @@
 """Defect or clean: what each judge, check and cascade detects, and what it raises falsely."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from typing import Literal
 
+import numpy as np
 import pandas as pd
 
 from judgetrial.analysis.article.quality import Detection, GroupDetection
-from judgetrial.analysis.chosen_labels import chosen_splits
+from judgetrial.analysis.columns import tally
 from judgetrial.analysis.measures import rate
 from judgetrial.analysis.scored_study import CellKey, ScoredStudy, Topic
 from judgetrial.common import limits
+from judgetrial.stats.intervals import Codes, Mask
 
 Source = Literal["judge", "check", "cascade", "replay"]
 ANY_CHECK = "(any)"
 
 
-def detection(scored: ScoredStudy, routed: Mapping[Source, pd.DataFrame]) -> Iterator[Detection]:
-    """Measure every source of decisions about defects, by split, with and without the ambiguous cases."""
-    for topic in _defect_topics(scored):
-        chosen = chosen_splits(scored, topic)
-        cases = _without_chosen_labels(scored.cases, chosen)
-        for source, name, decisions in _sources(scored, topic, routed):
-            for split, rows in cases.merge(decisions, on="case").groupby("split"):
-                parts = (
-                    {False: rows, True: rows[~rows["ambiguous"]]}
-                    if rows["ambiguous"].any()
-                    else {False: rows}
-                )
-                for without_ambiguous, part in parts.items():
-                    measured = _measure(source, name, topic.task, str(split), without_ambiguous, part)
-                    if source == "judge" and len(topic.questions) > 1 and split not in chosen:
-                        _count_flags(measured, scored, topic, part.loc[part["decision"].notna(), "case"])
-                    yield measured
+@dataclass
+class _Detector:
+    """A judge, check or cascade, and what it said about a topic. Each array has an entry for every case."""
+
+    source: Source
+    name: str
+    topic: Topic
+    asked: Mask
+    decided: Mask
+    flagged: Mask
+    defective: Mask
+    clean: Mask
+    families: Codes
+
+    def measure(self, among: Mask, split: str = "", *, without_ambiguous: bool = False) -> Detection:
+        """Measure the decisions about some of the cases that it was asked about."""
+        decided, undecided = among & self.decided, among & ~self.decided
+        return Detection(
+            source=self.source,
+            name=self.name,
+            task=self.topic.task,
+            split=split,
+            without_ambiguous=without_ambiguous,
+            detection=rate(self.flagged, self.families, decided & self.defective),
+            false_alarms=rate(self.flagged, self.families, decided & self.clean),
+            false_clears=rate(~self.flagged, self.families, decided & self.defective),
+            undecided=int(undecided.sum()),
+            undecided_defects=int((undecided & self.defective).sum()),
+            flagged=rate(self.flagged, self.families, decided),
+        )
 
 
-def group_detection(scored: ScoredStudy, routed: Mapping[Source, pd.DataFrame]) -> Iterator[GroupDetection]:
-    """Measure every source of decisions about defects in each group. It needs no label for any one question."""
-    for column, values in scored.tables.groups.groupby("name", sort=False):
-        if values["value"].nunique() > limits.GROUPS:
+def detection(
+    scored: ScoredStudy, routed: Mapping[Source, pd.DataFrame]
+) -> tuple[list[Detection], list[GroupDetection]]:
+    """Measure every source of decisions about defects: in each split, and in each group."""
+    detectors = [each for topic in _defect_topics(scored) for each in _detectors(scored, topic, routed)]
+    return list(_by_split(scored, detectors)), list(_by_group(scored, detectors))
+
+
+def _by_split(scored: ScoredStudy, detectors: list[_Detector]) -> Iterator[Detection]:
+    """Measure each split, with and without its ambiguous cases."""
+    splits, ambiguous = scored.cases["split"].array, scored.cases["ambiguous"].to_numpy()
+    for detector in detectors:
+        topic = detector.topic
+        judges_several = detector.source == "judge" and len(topic.questions) > 1
+        for split in sorted(splits[detector.asked].unique()):
+            whole = detector.asked & (splits == split)
+            parts = {False: whole, True: whole & ~ambiguous} if ambiguous[whole].any() else {False: whole}
+            for without_ambiguous, part in parts.items():
+                measured = detector.measure(part, split, without_ambiguous=without_ambiguous)
+                if judges_several and split not in scored.chosen_splits[topic.key]:
+                    _count_flags(measured, scored, topic, part & detector.decided)
+                yield measured
+
+
+def _by_group(scored: ScoredStudy, detectors: list[_Detector]) -> Iterator[GroupDetection]:
+    """Measure each group, without its development cases. It needs no label for any one question."""
+    is_evaluated = scored.cases["split"].array != "dev"
+    for column, values in scored.groups.items():
+        if len(distinct := tally(values)) > limits.GROUPS:
             continue
-        for topic in _defect_topics(scored):
-            cases = _without_chosen_labels(scored.cases, chosen_splits(scored, topic))
-            cases = cases[cases["split"] != "dev"].merge(values[["case", "value"]], on="case")
-            for source, name, decisions in _sources(scored, topic, routed):
-                for value, rows in cases.merge(decisions, on="case").groupby("value"):
-                    measured = _measure(source, name, topic.task, "", False, rows)
-                    yield GroupDetection(f"{column}={value}", measured)
+        members = {value: is_evaluated & (values.array == value) for value in distinct}
+        for detector in detectors:
+            for value, is_member in members.items():
+                if (among := is_member & detector.asked).any():
+                    yield GroupDetection(f"{column}={value}", detector.measure(among))
 
 
 def _defect_topics(scored: ScoredStudy) -> Iterator[Topic]:
@@ -57,55 +96,62 @@ def _defect_topics(scored: ScoredStudy) -> Iterator[Topic]:
             yield topic
 
 
-def _without_chosen_labels(cases: pd.DataFrame, splits: Collection[str]) -> pd.DataFrame:
-    """The cases without the labels of these splits. Labels that were chosen give no rate for all cases."""
-    return cases.assign(defect_gold=cases["defect_gold"].mask(cases["split"].isin(splits)))
+def _detectors(
+    scored: ScoredStudy, topic: Topic, routed: Mapping[Source, pd.DataFrame]
+) -> Iterator[_Detector]:
+    """Set each source's decisions about a topic beside the labels."""
+    cases = scored.cases
+    # Labels that were chosen give no rate for all cases.
+    gold = cases["defect_gold"].mask(cases["split"].isin(scored.chosen_splits[topic.key])).array
+
+    def marked(rows: Codes) -> Mask:
+        return np.bincount(rows, minlength=len(cases)) > 0
+
+    for source, name, own in _sources(scored, topic, routed):
+        rows, decisions = own["case_row"].to_numpy(), own["decision"].array
+        yield _Detector(
+            source=source,
+            name=name,
+            topic=topic,
+            asked=marked(rows),
+            decided=marked(rows[~decisions.isna()]),
+            flagged=marked(rows[decisions == "defect"]),
+            defective=gold == "defect",
+            clean=gold == "clean",
+            families=cases["family_code"].to_numpy(),
+        )
 
 
 def _sources(
     scored: ScoredStudy, topic: Topic, routed: Mapping[Source, pd.DataFrame]
 ) -> Iterator[tuple[Source, str, pd.DataFrame]]:
-    """Everything that says defect or clean about a task's cases, each with its `case` and `decision`."""
+    """Everything that says defect or clean about a task's cases, as rows with `case_row` and `decision`.
+
+    A case with several rows is flagged if any of them says defect.
+    """
     for judge in scored.judges(topic):
-        yield "judge", judge, scored.decisions(topic, judge)[["case", "decision"]]
-    checks = scored.tables.checks.merge(scored.cases.loc[scored.cases["task"] == topic.task, ["case"]])
-    failures = {
-        str(name): results.set_index("case")["value"] == "fail"
-        for name, results in checks.groupby("name", sort=False)
-    }
-    if len(failures) > 1:
-        failures[ANY_CHECK] = (checks["value"] == "fail").groupby(checks["case"]).any()
-    for name, failed in failures.items():
-        yield "check", name, failed.map({True: "defect", False: "clean"}).rename("decision").reset_index()
+        yield "judge", judge, scored.decisions(topic, judge)
+    checks = scored.numbered(scored.tables.checks)
+    checks = checks[(scored.cases["task"].array == topic.task)[checks["case_row"].to_numpy()]]
+    checks["decision"] = np.where(checks["value"] == "fail", "defect", "clean")
+    for name, results in checks.groupby("name", sort=False):
+        yield "check", str(name), results
+    if checks["name"].nunique() > 1:
+        yield "check", ANY_CHECK, checks
     for source, routes in routed.items():
-        yield source, source, routes.loc[routes["task"] == topic.task, ["case", "decision"]]
+        yield source, source, routes[routes["task"] == topic.task]
 
 
-def _measure(
-    source: Source, name: str, task: str, split: str, without_ambiguous: bool, rows: pd.DataFrame
-) -> Detection:
-    decided, flagged, families = rows["decision"].notna(), rows["decision"] == "defect", rows["family_code"]
-    defective, clean = rows["defect_gold"] == "defect", rows["defect_gold"] == "clean"
-    return Detection(
-        source=source,
-        name=name,
-        task=task,
-        split=split,
-        without_ambiguous=without_ambiguous,
-        detection=rate(flagged, families, decided & defective),
-        false_alarms=rate(flagged, families, decided & clean),
-        false_clears=rate(~flagged, families, decided & defective),
-        undecided=int((~decided).sum()),
-        undecided_defects=int((~decided & defective).sum()),
-        flagged=rate(flagged, families, decided),
-    )
-
-
-def _count_flags(measured: Detection, scored: ScoredStudy, topic: Topic, cases: "pd.Series[str]") -> None:
+def _count_flags(measured: Detection, scored: ScoredStudy, topic: Topic, among: Mask) -> None:
     """Add how many single defect questions a judge flagged wrongly, and how many it missed, in these cases."""
-    keys = (CellKey(topic.task, question, topic.condition, measured.name) for question in topic.questions)
-    scores = pd.concat(scored.first_scores[key][["case", "gold", "prediction"]] for key in keys)
-    labelled = scores[scores["gold"].notna()].merge(cases)
-    if len(labelled):
-        wrong = labelled.loc[labelled["gold"] != labelled["prediction"], "prediction"]
-        measured.extra_flags, measured.missed_flags = int((wrong == "yes").sum()), int((wrong == "no").sum())
+    labelled = extra = missed = 0
+    for question in topic.questions:
+        rows = scored.first_scores[CellKey(topic.task, question, topic.condition, measured.name)]
+        gold, given = rows["gold"].array, rows["prediction"].array
+        counted = among[rows["case_row"].to_numpy()] & ~gold.isna()
+        wrong = counted & (gold != given)
+        labelled += int(counted.sum())
+        extra += int((wrong & (given == "yes")).sum())
+        missed += int((wrong & (given == "no")).sum())
+    if labelled:
+        measured.extra_flags, measured.missed_flags = extra, missed

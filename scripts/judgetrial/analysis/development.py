@@ -6,8 +6,9 @@ from collections.abc import Iterator
 import pandas as pd
 
 from judgetrial.analysis.article.development import MissedCase, WordingComparison, WordingResult
-from judgetrial.analysis.measures import counts, mean, paired, rate
+from judgetrial.analysis.measures import counts, paired, rate
 from judgetrial.analysis.scored_study import ScoredStudy
+from judgetrial.scoring.reference import reference_judge
 from judgetrial.study.schema import Study
 from judgetrial.study.wordings import wording_sets
 
@@ -37,16 +38,13 @@ def wording_comparisons(scored: ScoredStudy) -> Iterator[WordingComparison]:
 
 
 def _strong_judge(scored: ScoredStudy, others: list[str]) -> str | None:
-    """The judge to agree with: the cascade's strong judge, the study's `reference`, the dearest, or the last."""
-    study, evaluations = scored.study, scored.tables.evaluations
-    for named in (study.cascade and study.cascade.then, study.reference):
-        if named and named in others:
-            return named
-    answered = evaluations[evaluations["status"] == "ok"]
-    costs = {name: mean(answered["cost_usd"][answered["judge"] == name]) for name in others}
-    if not costs or None in costs.values():
-        return next(reversed(others), None)
-    return max(reversed(costs), key=lambda name: costs[name] or 0)
+    """The judge to agree with: the cascade's strong judge, or else the reference among these others."""
+    cascade, evaluations = scored.study.cascade, scored.tables.evaluations
+    if cascade and cascade.then in others:
+        return cascade.then
+    is_answered = evaluations["status"] == "ok"
+    costs = {name: evaluations["cost_usd"][is_answered & (evaluations["judge"] == name)] for name in others}
+    return reference_judge(scored.study, costs) if others else None
 
 
 def _agrees(rows: pd.DataFrame, expected: "pd.Series[str]") -> "pd.Series[float]":
@@ -58,7 +56,12 @@ def _agrees(rows: pd.DataFrame, expected: "pd.Series[str]") -> "pd.Series[float]
 def _result(study: Study, name: str, rows: pd.DataFrame, right: pd.DataFrame) -> WordingResult:
     """Measure one wording. `right` has a column for each wording: 1 if right, 0 if wrong, NaN if unknown."""
     first, own = right.iloc[:, 0], right[name]
-    pairs = pd.DataFrame({"left": first, "right": own, "family_code": rows["family_code"]}).dropna()
+    pairs = pd.DataFrame({"first": first, "own": own, "family": rows["family_code"]}).dropna()
+    difference = None
+    if name != first.name:
+        difference = paired(
+            pairs["first"], pairs["own"], ids=pairs.index, families=pairs["family"], seed=study.seed
+        )
     return WordingResult(
         judge=name,
         dev_only=name in study.dev_only,
@@ -66,7 +69,7 @@ def _result(study: Study, name: str, rows: pd.DataFrame, right: pd.DataFrame) ->
         right=rate(own == 1, rows["family_code"], own.notna()),
         fixed=list(right.index[(first == 0) & (own == 1)]),
         broke=list(right.index[(first == 1) & (own == 0)]),
-        paired=None if name == first.name else paired(pairs.reset_index(names="id"), study.seed),
+        paired=difference,
     )
 
 

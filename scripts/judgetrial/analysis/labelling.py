@@ -11,7 +11,7 @@ def label_review(scored: ScoredStudy) -> LabelReviewInfo | None:
     review = scored.study.label_review
     if review is None:
         return None
-    labels = scored.tables.labels.merge(scored.cases[["case", "family_code"]], on="case")
+    labels = scored.numbered(scored.tables.labels)
     has_both = labels["first"].notna() & labels["second"].notna()
     agrees = labels["first"] == labels["second"]
     overruled = labels["adjudicated"] & (labels["first"] != labels["gold"])

@@ -3,37 +3,44 @@
 import math
 from collections.abc import Iterator
 
+import numpy as np
 import pandas as pd
 
 from judgetrial.analysis.article.study import Ledger, LedgerEntry
 from judgetrial.analysis.measures import tidy, total_of_all
 from judgetrial.scoring.usage import REPRICED
+from judgetrial.stats.intervals import Floats, Mask
 from judgetrial.study.schema import Study
 
 
-def ledger(study: Study, judge: str, calls: pd.DataFrame) -> Ledger:
-    """Add up some of one judge's calls."""
-    settled, billable, has_usage = calls["settled"], calls["billable"], calls["input_tokens"].notna()
+def ledger(study: Study, judge: str, calls: pd.DataFrame, **shared: str) -> Ledger:
+    """Add up one judge's calls. `shared` narrows them to those with a value in a column, as in `stage="1"`."""
+    own = np.all([calls[column] == value for column, value in {"judge": judge, **shared}.items()], axis=0)
+    settled, billable = own & calls["settled"].to_numpy(), own & calls["billable"].to_numpy()
+    has_usage = own & calls["input_tokens"].notna().to_numpy()
     # A sum over only some replies would pass for the whole.
     usage_is_complete = has_usage[settled & billable].all()
 
-    def tokens(column: str) -> int | None:
-        values = calls[column][has_usage]
-        return int(values.sum()) if usage_is_complete and values.notna().all() else None
+    def numbers(column: str, among: Mask) -> Floats:
+        return calls[column].to_numpy(float, na_value=np.nan)[among]
 
-    cost = total_of_all(calls["cost_usd"][settled])
+    def tokens(column: str) -> int | None:
+        total = numbers(column, has_usage).sum()
+        return int(total) if usage_is_complete and not np.isnan(total) else None
+
+    cost = total_of_all(numbers("cost_usd", settled))
     return Ledger(
-        calls=len(calls),
+        calls=int(own.sum()),
         input_tokens=tokens("input_tokens"),
         cached_tokens=tokens("cached_tokens"),
         cache_write_tokens=tokens("cache_write_tokens"),
         output_tokens=tokens("output_tokens"),
         reasoning_tokens=tokens("reasoning_tokens"),
         cost_usd=cost,
-        charged_usd=total_of_all(calls["charged_usd"][settled]),
-        unsettled_usd=tidy(math.fsum(calls["reserved_usd"][billable & ~settled])),
+        charged_usd=total_of_all(numbers("charged_usd", settled)),
+        unsettled_usd=tidy(math.fsum(numbers("reserved_usd", billable & ~settled))),
         repriced_usd={
-            name: total_of_all(calls[REPRICED + name][settled & billable]) if judge in prices else cost
+            name: total_of_all(numbers(REPRICED + name, settled & billable)) if judge in prices else cost
             for name, prices in study.repricings.items()
         },
     )
@@ -42,5 +49,5 @@ def ledger(study: Study, judge: str, calls: pd.DataFrame) -> Ledger:
 def ledger_entries(study: Study, calls: pd.DataFrame) -> Iterator[LedgerEntry]:
     """A ledger for each judge and each study that paid for some of its calls."""
     for judge in study.judges:
-        for payer, own in calls[calls["judge"] == judge].groupby("paid_by", sort=False):
-            yield LedgerEntry(str(payer), judge, ledger(study, judge, own))
+        for payer in calls["paid_by"][calls["judge"] == judge].unique():
+            yield LedgerEntry(payer, judge, ledger(study, judge, calls, paid_by=payer))

@@ -1,16 +1,16 @@
 """The small measures that every part of the article is made of."""
 
 import math
-from collections import Counter
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
 from judgetrial.analysis.article.measures import Counts, Interval, Latency, Paired, Rate
+from judgetrial.analysis.columns import Texts, tally
 from judgetrial.common.answers import OPEN
 from judgetrial.stats.bootstrap import bootstrap
-from judgetrial.stats.intervals import by_cluster, design_effect, mcnemar, wilson
+from judgetrial.stats.intervals import Floats, by_family, design_effect, mcnemar, wilson
 
 
 def tidy(number: float) -> float:
@@ -19,6 +19,7 @@ def tidy(number: float) -> float:
 
 
 def tidy_interval(interval: tuple[float, float]) -> Interval:
+    """Round both ends of an interval, as `tidy` does."""
     return tidy(interval[0]), tidy(interval[1])
 
 
@@ -47,58 +48,57 @@ def total_of_all(values: ArrayLike) -> float | None:
 
 
 def rate(hits: ArrayLike, families: ArrayLike, among: ArrayLike | None = None) -> Rate:
-    """The share of trials that are hits, with its intervals. `among` selects the trials that count."""
-    outcomes, groups = np.asarray(hits, dtype=bool), np.asarray(families)
+    """The share of trials that are hits, with its intervals.
+
+    `families` numbers each trial's family, as `family_code` does. `among` selects the trials that count.
+    """
+    outcomes, codes = np.asarray(hits, dtype=bool), np.asarray(families, dtype=np.intp)
     if among is not None:
-        chosen = np.asarray(among, dtype=bool)
-        outcomes, groups = outcomes[chosen], groups[chosen]
+        chosen = np.flatnonzero(np.asarray(among, dtype=bool))
+        outcomes, codes = outcomes[chosen], codes[chosen]
     count, size = int(outcomes.sum()), len(outcomes)
     if not size:
         return Rate(0, 0, None, None)
     result = Rate(count, size, tidy(count / size), tidy_interval(wilson(count, size)))
-    if len(pd.unique(groups)) < size:
-        effect = design_effect(outcomes, groups)
+    if np.bincount(codes).max() > 1:
+        effect = design_effect(outcomes, codes)
         result.family_interval = tidy_interval(wilson(count / effect, size / effect))
     return result
 
 
-def paired(pairs: pd.DataFrame, seed: int) -> Paired | None:
-    """Compare two yes/no outcomes of the same cases, from the columns `id`, `left`, `right` and `family_code`.
+def paired(left: ArrayLike, right: ArrayLike, *, ids: Texts, families: ArrayLike, seed: int) -> Paired | None:
+    """Compare two yes/no outcomes of the same cases. None if there is no case.
 
-    The ids fix the order in which the bootstrap draws.
+    The bootstrap draws the families in the order of their first `ids`.
     """
-    if pairs.empty:
+    if not len(ids):
         return None
-    ordered = pairs.sort_values("id", kind="stable")
-    left, right = ordered["left"].to_numpy(bool), ordered["right"].to_numpy(bool)
-    sums, sizes = by_cluster(right.astype(int) - left, ordered["family_code"])
-    lost, gained = int((left & ~right).sum()), int((right & ~left).sum())
+    order = pd.array(ids, dtype="str").argsort(kind="stable")
+    first, second = np.asarray(left, dtype=bool)[order], np.asarray(right, dtype=bool)[order]
+    sums, sizes = by_family(second.astype(int) - first, pd.factorize(np.asarray(families)[order])[0])
+    lost, gained = int((first & ~second).sum()), int((second & ~first).sum())
     return Paired(
-        cases=len(pairs),
-        both=int((left & right).sum()),
+        cases=len(order),
+        both=int((first & second).sum()),
         left_only=lost,
         right_only=gained,
-        neither=int((~left & ~right).sum()),
-        difference=tidy((gained - lost) / len(pairs)),
+        neither=int((~first & ~second).sum()),
+        difference=tidy((gained - lost) / len(order)),
         interval=tidy_interval(bootstrap([(sums, sizes, 1.0)], seed)),
         mcnemar_p=tidy(mcnemar(lost, gained)),
     )
 
 
-def sureness(scores: pd.DataFrame) -> "pd.Series[float]":
+def sureness(scores: pd.DataFrame) -> Floats:
     """How sure each answer is: P(yes)'s distance from a half, else the vendor's confidence, else its probability."""
     # Rounded, so that 0.3 and 0.7 tie.
-    from_half = (scores["p_yes"] - 0.5).abs().round(12)
-    return from_half.fillna(scores["confidence"]).fillna(scores["probability"])
+    sure: Floats = np.abs(scores["p_yes"].to_numpy(float) - 0.5).round(12)
+    for column in ("confidence", "probability"):
+        sure = np.where(np.isnan(sure), scores[column], sure)
+    return sure
 
 
-def tally(values: "pd.Series[str] | np.ndarray") -> dict[str, int]:
-    """How often each text occurs, in alphabetical order. Missing and empty ones are left out."""
-    seen = Counter(values.tolist())
-    return {text: seen[text] for text in sorted(text for text in seen if text and isinstance(text, str))}
-
-
-def counts(statuses: "pd.Series[str] | np.ndarray") -> Counts:
+def counts(statuses: Texts) -> Counts:
     """How many evaluations were answered, failed or still wait."""
     seen = tally(statuses)
     failures = {status: n for status, n in seen.items() if status != "ok" and status not in OPEN}
@@ -117,4 +117,4 @@ def latency(milliseconds: ArrayLike) -> Latency | None:
 
 def directions(before: "pd.Series[str]", after: "pd.Series[str]") -> dict[str, int]:
     """How often each change occurs, such as `yes → no`."""
-    return tally((before + " → " + after)[before != after])
+    return tally((before.array + " → " + after.array)[before.array != after.array])

@@ -5,7 +5,8 @@ from typing import NamedTuple
 import pandas as pd
 
 from judgetrial.analysis.article.monitor import BoundSource, Estimate, Monitor, Period, RiskName, Watch
-from judgetrial.analysis.measures import rate, tally, tidy, tidy_interval, total_of_all
+from judgetrial.analysis.columns import tally
+from judgetrial.analysis.measures import rate, tidy, tidy_interval, total_of_all
 from judgetrial.analysis.scored_study import ScoredStudy
 from judgetrial.plan.periods import REPEATED
 from judgetrial.policies.frozen import CHEAP_ROUTES, Policy
@@ -39,7 +40,7 @@ def monitor(series: list[ScoredStudy], policy: Policy) -> Monitor:
             continue
         for risk in limits:
             trials = _trials(cases, risk)
-            period.risks[risk] = rate(trials["erred"], trials["family"])
+            period.risks[risk] = rate(trials["erred"], trials["family_code"])
             streams[risk].append(trials.assign(period=period.study))
     watches = [
         _watch(risk, limit, tidy(alpha / len(limits)), pd.concat(streams[risk], ignore_index=True))
@@ -111,7 +112,7 @@ def _trials(cases: pd.DataFrame, risk: RiskName) -> pd.DataFrame:
     else:
         sample = sample[sample["reference"] == ("defect" if risk == "false_clear" else "clean")]
     erred = sample["is_cheap"] & (sample["decision"] != sample["reference"])
-    return sample.assign(erred=erred).drop_duplicates("family")[["family", "erred"]]
+    return sample.assign(erred=erred).drop_duplicates("family_code")[["family_code", "erred"]]
 
 
 def _watch(risk: RiskName, limit: Limit, alpha: float, stream: pd.DataFrame) -> Watch:

@@ -2,12 +2,14 @@
 
 import math
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from judgetrial.analysis.article.quality import CalibrationBin, Cell, CoveragePoint, Probabilistic
-from judgetrial.analysis.measures import counts, mean, mean_of_all, rate, sureness, tally, tidy
+from judgetrial.analysis.columns import tally
+from judgetrial.analysis.measures import counts, mean, mean_of_all, rate, sureness, tidy
 from judgetrial.analysis.scored_study import CellKey, ScoredStudy
 from judgetrial.common import limits
 from judgetrial.common.records import Kind
@@ -15,7 +17,7 @@ from judgetrial.common.records import Kind
 CALIBRATION_BINS, COVERAGE_STEPS = 10, 20
 
 
-Columns = dict[str, np.ndarray]
+Columns = dict[str, Any]
 """Some rows of the scores, as arrays. A study can have thousands of cells, and DataFrames are slow to slice."""
 
 
@@ -24,17 +26,14 @@ def cells(scored: ScoredStudy) -> Iterator[Cell]:
 
     The groups of a grouping column hold no development cases.
     """
-    groups = {
-        str(name): values.set_index("case")["value"]
-        for name, values in scored.tables.groups.groupby("name", sort=False)
-    }
     for key, rows in scored.first_scores.items():
         kind, columns = scored.tables.facts.shapes[key.task][key.question].type, _columns(rows)
         yield _cell(key, "", columns, kind)
         breakdowns = {"split": rows["split"]} if rows["split"].iloc[0] else {}
-        for name, values in groups.items():
-            if rows["case"].iloc[0] in values.index:
-                breakdowns[name] = rows["case"].map(values).mask(rows["split"] == "dev")
+        for name, of_all_cases in scored.groups.items():
+            own = of_all_cases.take(rows["case_row"].to_numpy())
+            if pd.notna(own.iloc[0]):
+                breakdowns[name] = own.mask(rows["split"].array == "dev")
         for name, values in breakdowns.items():
             codes, distinct = values.factorize(sort=True)
             if len(distinct) <= limits.GROUPS:
@@ -43,14 +42,13 @@ def cells(scored: ScoredStudy) -> Iterator[Cell]:
 
 
 def _columns(rows: pd.DataFrame) -> Columns:
-    """The columns that a cell is measured from. Missing text is empty, and a missing number is NaN."""
+    """The columns that a cell is measured from. A missing number is NaN."""
     numbers = ("correct", "level_error", "probability", "brier", "log_loss")
     return {
-        **{name: rows[name].to_numpy(object, na_value="") for name in ("status", "gold", "prediction")},
+        **{name: rows[name].array for name in ("case", "status", "gold", "prediction")},
         **{name: rows[name].to_numpy(float, na_value=np.nan) for name in numbers},
         "family": rows["family_code"].to_numpy(),
-        "sureness": sureness(rows).to_numpy(),
-        "id_order": rows["case"].factorize(sort=True)[0],
+        "sureness": sureness(rows),
     }
 
 
@@ -59,7 +57,7 @@ def _select(columns: Columns, which: np.ndarray) -> Columns:
 
 
 def _cell(key: CellKey, group: str, rows: Columns, kind: Kind) -> Cell:
-    labelled, scorable = rows["gold"] != "", ~np.isnan(rows["correct"])
+    labelled, scorable = ~rows["gold"].isna(), ~np.isnan(rows["correct"])
     right, families = rows["correct"] == 1, rows["family"]
     gold_counts = tally(rows["gold"])
     cell = Cell(
@@ -89,8 +87,9 @@ def _probabilistic(all_rows: Columns, measurable: np.ndarray) -> Probabilistic |
     """Measure the probabilities of the answers that have them and a label. None if there is no such answer."""
     if not measurable.any():
         return None
-    surest_first = np.lexsort((all_rows["id_order"], -all_rows["sureness"]))
-    rows = _select(all_rows, surest_first[measurable[surest_first]])
+    by_id = np.flatnonzero(measurable)[all_rows["case"][measurable].argsort()]
+    surest_first = by_id[np.argsort(-all_rows["sureness"][by_id], kind="stable")]
+    rows = {name: all_rows[name][surest_first] for name in ("probability", "correct", "brier", "log_loss")}
     bins = _calibration(rows["probability"], rows["correct"])
     gaps = (each.cases * abs(each.probability - each.accuracy) for each in bins)
     return Probabilistic(

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 import pandas as pd
 
 from judgetrial.analysis.article.study import Caution, Example, JudgeInfo, QuestionInfo, StageInfo, TaskInfo
-from judgetrial.analysis.chosen_labels import chosen_splits
+from judgetrial.analysis.columns import tally
 from judgetrial.analysis.drawn_labels import uneven_draw
 from judgetrial.analysis.ledgers import ledger
-from judgetrial.analysis.measures import counts, latency, mean_of_all, tally
+from judgetrial.analysis.measures import counts, latency, mean_of_all
 from judgetrial.analysis.scored_study import ScoredStudy, first_pass
 from judgetrial.settings.cases import Cases
 from judgetrial.study.schema import Stage, Task
@@ -17,11 +17,13 @@ from judgetrial.study.schema import Stage, Task
 def judge_infos(scored: ScoredStudy) -> Iterator[JudgeInfo]:
     """Each judge that was asked anything: its settings, its counts, its speed and its cost."""
     tables = scored.tables
+    columns = ["status", "replayed", "model", "adjudicated", "latency_ms", "cost_usd"]
+    by_judge = dict(iter(tables.evaluations.groupby("judge", sort=False)[columns]))
     for name, judge in scored.study.judges.items():
-        evaluations = tables.evaluations[tables.evaluations["judge"] == name]
-        if evaluations.empty:
+        if name not in by_judge:
             continue
-        calls = tables.calls[tables.calls["judge"] == name]
+        evaluations = by_judge[name]
+        concurrencies = tables.calls["concurrency"][tables.calls["judge"] == name]
         answered = (evaluations["status"] == "ok") & ~evaluations["replayed"]
         settings = judge.frozen() if judge.makes_calls else {}
         if "prompt" in settings:
@@ -35,12 +37,12 @@ def judge_infos(scored: ScoredStudy) -> Iterator[JudgeInfo]:
             settings={key: value for key, value in settings.items() if key not in ("provider", "model")},
             price=judge.price.model_dump(exclude_none=True) if judge.price else None,
             cost_is_modelled=judge.cost_is_modelled,
-            concurrency=sorted(map(int, calls["concurrency"].dropna().unique())),
+            concurrency=sorted(map(int, concurrencies.dropna().unique())),
             counts=counts(evaluations["status"]),
             adjudicated=int(evaluations["adjudicated"].sum()),
             latency=latency(evaluations["latency_ms"][answered]),
             cost_per_1000_usd=mean_of_all(1000 * evaluations["cost_usd"][answered]),
-            ledger=ledger(scored.study, name, calls),
+            ledger=ledger(scored.study, name, tables.calls),
             runs_locally=judge.runs_on_this_machine,
         )
 
@@ -83,7 +85,7 @@ def task_infos(scored: ScoredStudy) -> Iterator[TaskInfo]:
             in_both_splits=int(cases["in_both_splits"].sum()),
             labels_drawn_unevenly=uneven_draw(scored, name) is not None,
             labels_chosen=any(
-                chosen_splits(scored, topic) for topic in scored.topics() if topic.task == name
+                scored.chosen_splits[topic.key] for topic in scored.topics() if topic.task == name
             ),
         )
 
@@ -92,7 +94,6 @@ def stage_infos(scored: ScoredStudy) -> Iterator[StageInfo]:
     """Each stage that has evaluations, with every judge's counts and ledger."""
     study, tables = scored.study, scored.tables
     statuses = dict(iter(tables.evaluations.groupby(["stage", "judge"])["status"]))
-    calls = dict(iter(tables.calls.groupby(["stage", "judge"])))
     for name, planned_judges in study.stage_judges.items():
         stage = (name.isdigit() and study.stages.get(int(name))) or Stage()
         if judges := [judge for judge in planned_judges if (name, judge) in statuses]:
@@ -100,7 +101,7 @@ def stage_infos(scored: ScoredStudy) -> Iterator[StageInfo]:
                 name=name,
                 title=stage.title,
                 counts={judge: counts(statuses[name, judge]) for judge in judges},
-                ledgers={j: ledger(study, j, calls.get((name, j), tables.calls.head(0))) for j in judges},
+                ledgers={judge: ledger(study, judge, tables.calls, stage=name) for judge in judges},
                 review=tables.facts.stage_reviews.get(name),
             )
 

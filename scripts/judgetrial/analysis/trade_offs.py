@@ -5,10 +5,9 @@ from collections.abc import Iterator
 import msgspec
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from judgetrial.analysis.article.cascade import TradeOff, TradeOffPoint
-from judgetrial.analysis.chosen_labels import chosen_splits
+from judgetrial.analysis.columns import places
 from judgetrial.analysis.measures import mean_of_all, rate, tidy
 from judgetrial.analysis.scored_study import ScoredStudy, Topic
 from judgetrial.common.frames import right_answers
@@ -19,11 +18,10 @@ from judgetrial.policies.frozen import Policy
 from judgetrial.scoring.cascade import route_cases
 from judgetrial.scoring.fitting import fit_among
 from judgetrial.scoring.label_sample import labels_look_chosen
-from judgetrial.stats.intervals import Floats
+from judgetrial.stats.intervals import Floats, Mask
 from judgetrial.study.wordings import cheap_wordings
 
 FOLDS, MOST_POINTS = 5, 101
-Flags = NDArray[np.bool_]
 
 
 def cost_per_case(scored: ScoredStudy, topic: Topic, judge: str) -> float | None:
@@ -46,9 +44,8 @@ def trade_offs(scored: ScoredStudy, topic: Topic, policy: Policy | None) -> Iter
     """A curve for each cheaper judge in front of the strongest."""
 
     def states_confidence(judge: str) -> bool:
-        return bool(
-            scored.decisions(topic, judge)[["confidence", "vendor_confidence"]].notna().to_numpy().any()
-        )
+        decisions = scored.decisions(topic, judge)
+        return bool(decisions["confidence"].count() or decisions["vendor_confidence"].count())
 
     *cheaper, strong = cheap_to_strong(scored, topic) or [""]
     for cheap in cheaper:
@@ -78,11 +75,11 @@ class _Outcomes:
         costs = cases[f"{side}_cost_usd"]
         return costs.mask(costs.isna() & ~cases[f"{side}_answered"], 0.0).to_numpy()
 
-    def right(self, escalated: Flags) -> Flags:
+    def right(self, escalated: Mask) -> Mask:
         """Whether each final answer is right when these cases are escalated."""
         return np.where(escalated, self.then_right, self.first_right)
 
-    def point(self, threshold: float | None, escalated: Flags, right: Flags) -> TradeOffPoint:
+    def point(self, threshold: float | None, escalated: Mask, right: Mask) -> TradeOffPoint:
         cost = 1000 * (self.first_cost.sum() + self.then_cost[escalated].sum()) / len(escalated)
         return TradeOffPoint(
             threshold, tidy(escalated.mean()), tidy(right.mean()), None if np.isnan(cost) else tidy(cost)
@@ -93,11 +90,11 @@ class _Outcomes:
         escalated = self.confidence < threshold
         return self.point(None if np.isinf(threshold) else float(threshold), escalated, self.right(escalated))
 
-    def thresholds(self, among: Flags) -> Floats:
+    def thresholds(self, among: Mask) -> Floats:
         """Every threshold that routes these cases differently. The last escalates them all."""
         return np.append(np.unique(self.confidence[among & (self.confidence >= 0)]), np.inf)
 
-    def matching_threshold(self, among: Flags, slack: float) -> float:
+    def matching_threshold(self, among: Mask, slack: float) -> float:
         """The lowest threshold at which, on these cases, the cascade is as good as the strong judge less the slack."""
         order = np.argsort(self.confidence[among], kind="stable")
         loss = (self.then_right[among].astype(int) - self.first_right[among])[order]
@@ -110,10 +107,11 @@ class _Outcomes:
 def _trade_off(
     scored: ScoredStudy, topic: Topic, first: str, then: str, policy: Policy | None
 ) -> TradeOff | None:
+    """The curve of one judge in front of another. None if the first states no confidence on these cases."""
     study, cases = scored.study, scored.compared(topic, first, then)
     cases = cases[cases["first_settled"] & cases["then_settled"]]
     # Labels that were chosen, in one split or over both, give no accuracy for all cases.
-    labels_chosen = labels_look_chosen(cases) or bool(chosen_splits(scored, topic))
+    labels_chosen = labels_look_chosen(cases) or bool(scored.chosen_splits[topic.key])
     labelled = bool(cases["gold"].notna().any()) and not labels_chosen
     truth = "gold" if labelled else "then_decision"
     cases = cases[cases[truth].notna()]
@@ -142,7 +140,7 @@ def _trade_off(
     families = shuffled(cases["family"].unique().tolist(), study.seed)
     if len(families) < 2:
         return curve
-    folds = pd.Index(families).get_indexer(pd.Index(cases["family"])) % FOLDS
+    folds = places(cases["family"], families) % FOLDS
     escalated, right = everyone.copy(), everyone.copy()
     for fold in np.unique(folds):
         held_out = folds == fold

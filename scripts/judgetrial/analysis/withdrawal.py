@@ -3,7 +3,6 @@
 from typing import Any
 
 import msgspec
-import numpy as np
 import pandas as pd
 
 from judgetrial.analysis.article.cascade import CascadeInfo, Withdrawal
@@ -15,6 +14,7 @@ from judgetrial.scoring.cascade import route_cases
 from judgetrial.scoring.drawn_policy import fitted_cases, labels_digest
 from judgetrial.scoring.fitting import fit_among
 from judgetrial.scoring.label_sample import labels_look_chosen
+from judgetrial.stats.hypergeometric import chance_of_at_most
 from judgetrial.stats.intervals import design_effect
 from judgetrial.study.schema import CASCADE
 from judgetrial.study.wordings import cheap_wordings
@@ -129,11 +129,14 @@ def _compared(scored: ScoredStudy, policy: Policy, *, prefer_dev: bool) -> pd.Da
 
 def _agreement_fell_p(before: pd.DataFrame, after: pd.DataFrame) -> float:
     """Fisher's one-sided p-value that the judges disagree no more often after than before."""
-    from scipy.stats import fisher_exact
 
-    table = []
-    for cases in (after, before):
+    def counted(cases: pd.DataFrame) -> tuple[int, int]:
         differ = (cases["first_decision"] != cases["then_decision"]).to_numpy(bool)
         effect = design_effect(differ, cases["family_code"])
-        table.append([round(differ.sum() / effect), round((~differ).sum() / effect)])
-    return float(fisher_exact(np.array(table), alternative="greater").pvalue)
+        return round(differ.sum() / effect), round((~differ).sum() / effect)
+
+    (differed, agreed), (differ_now, agree_now) = counted(before), counted(after)
+    cases = differed + agreed + differ_now + agree_now
+    return chance_of_at_most(
+        agree_now, drawn=agree_now + differ_now, positives=agreed + agree_now, size=cases
+    )

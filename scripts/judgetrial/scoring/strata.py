@@ -12,6 +12,7 @@ from judgetrial.common.records import Manifest
 from judgetrial.evidence.responses import Response
 from judgetrial.inputs.cases.sampling import shuffled
 from judgetrial.scoring.decisions import Questions, decisions_frame, topics_of
+from judgetrial.scoring.reference import reference_judge
 from judgetrial.stats.intervals import Floats
 from judgetrial.stats.strata import allocate, cut_strata
 from judgetrial.study.labelling import judges_of_every_case, labelled_question, named_judges
@@ -45,7 +46,7 @@ def new_draw(study: Study, manifest: Manifest, responses: Mapping[str, Response]
             judge: _first_pass(study, manifest, responses, blank, judge)
             for judge in judges_of_every_case(study)
         }
-        judges = _cheap_and_reference(study, passes)[: 1 if blank.goal == "rate" else 2]
+        judges = _cheap_and_reference(study, manifest, passes)[: 1 if blank.goal == "rate" else 2]
         finished = [own for judge in judges if (own := passes[judge]) is not None]
         if not judges or len(finished) < len(judges):
             return None
@@ -76,7 +77,9 @@ def _first_pass(
     return decisions if decisions["settled"].all() else None
 
 
-def _cheap_and_reference(study: Study, passes: Mapping[str, pd.DataFrame | None]) -> list[str]:
+def _cheap_and_reference(
+    study: Study, manifest: Manifest, passes: Mapping[str, pd.DataFrame | None]
+) -> list[str]:
     """The cheap judge and then the reference, as the verdict takes them. Empty while unfinished judges hide it."""
     assert study.labelling
     cheap, reference = named_judges(study)
@@ -85,14 +88,12 @@ def _cheap_and_reference(study: Study, passes: Mapping[str, pd.DataFrame | None]
     if cheap and study.labelling.goal == "rate":
         return [cheap]
     if reference is None:
-        costs = {}
+        costs, dev = {}, [case.id for case in manifest.cases if case.split == "dev"]
         for judge, own in passes.items():
             if own is None:
                 return []
-            if judge != cheap:
-                costs[judge] = own["cost_usd"][own["answered"]].mean(skipna=False)
-        are_known = not any(map(pd.isna, costs.values()))
-        reference = max(reversed(costs), key=costs.__getitem__) if are_known else list(costs)[-1]
+            costs[judge] = own["cost_usd"][own["answered"] & ~own.index.isin(dev)]
+        reference = reference_judge(study, costs)
     return [cheap or next(judge for judge in passes if judge != reference), reference]
 
 

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from judgetrial.stats.hypergeometric import chance_of_at_most, log_chances
 from judgetrial.stats.intervals import Floats, Z
 from judgetrial.stats.strata import MOST_STRATA
 
@@ -68,27 +69,16 @@ def _most_possible(strata: Sequence[Stratum]) -> int:
     return sum(stratum.size - stratum.drawn + stratum.positives for stratum in strata)
 
 
-def _log_choose(total: ArrayLike, chosen: ArrayLike) -> Floats:
-    """The logarithm of a binomial coefficient; minus infinity where more are chosen than there are."""
-    from scipy.special import gammaln
-
-    rest = np.subtract(total, chosen)
-    return np.asarray(gammaln(np.add(total, 1)) - gammaln(np.add(chosen, 1)) - gammaln(rest + 1))
-
-
 def _log_chances(stratum: Stratum, truth: ArrayLike) -> Floats:
     """The log chance of drawing 0, 1, ... positives (last axis) if the stratum holds `truth` of them."""
-    counts = np.arange(stratum.drawn + 1)
-    negatives = np.subtract(stratum.size, truth)
-    ways = _log_choose(truth, counts) + _log_choose(negatives, stratum.drawn - counts)
-    return ways - _log_choose(stratum.size, stratum.drawn)
+    return log_chances(np.arange(stratum.drawn + 1), stratum.drawn, truth, stratum.size)
 
 
 def _single_limit(stratum: Stratum, risk: float) -> int:
     """The hypergeometric limit: the most positives at which so few are drawn with chance above `risk`."""
 
     def ruled_out(truth: int) -> bool:
-        return bool(np.exp(_log_chances(stratum, truth)[: stratum.positives + 1]).sum() <= risk)
+        return chance_of_at_most(stratum.positives, stratum.drawn, truth, stratum.size) <= risk
 
     return bisect_left(range(stratum.size + 1), True, key=ruled_out) - 1
 

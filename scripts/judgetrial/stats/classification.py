@@ -6,8 +6,8 @@ Labels are numbered from 0 up to `labels`. An answer numbered `labels` itself st
 import numpy as np
 from numpy.typing import NDArray
 
-from judgetrial.stats.influence import Bounded, Codes, weight_below, with_interval
-from judgetrial.stats.intervals import Floats
+from judgetrial.stats.influence import Bounded, weight_below, with_interval
+from judgetrial.stats.intervals import Codes, Floats
 
 
 def cohen_kappa(gold: Codes, given: Codes, labels: int, families: Codes) -> Bounded | None:

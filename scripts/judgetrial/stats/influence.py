@@ -9,11 +9,9 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from judgetrial.stats.intervals import Floats, Z, design_effect
+from judgetrial.stats.intervals import Codes, Floats, Z, design_effect
 
-Codes = NDArray[np.intp]
 Statistic = Callable[[Floats], tuple[float, Floats]]
 """From each case's share of the sample, to the statistic's value and each case's influence on it."""
 

@@ -7,6 +7,9 @@ from numpy.typing import ArrayLike, NDArray
 
 Z = 1.959963984540054
 Floats = NDArray[np.float64]
+Mask = NDArray[np.bool_]
+Codes = NDArray[np.intp]
+"""Whole numbers from 0 that stand for things, such as each case's family or label."""
 
 
 def wilson(successes: float, trials: float) -> tuple[float, float]:
@@ -17,27 +20,40 @@ def wilson(successes: float, trials: float) -> tuple[float, float]:
     return max(0.0, (centre - spread) / (1 + z2 / trials)), min(1.0, (centre + spread) / (1 + z2 / trials))
 
 
-def by_cluster(values: ArrayLike, clusters: ArrayLike) -> tuple[Floats, Floats]:
-    """Each cluster's sum and size, in order of first appearance."""
-    _, first_seen, index = np.unique(np.asarray(clusters), return_index=True, return_inverse=True)
-    order = np.argsort(first_seen)
-    sums, sizes = np.bincount(index, np.asarray(values, dtype=float)), np.bincount(index)
-    return sums[order].astype(float), sizes[order].astype(float)
+def by_family(values: ArrayLike, families: ArrayLike) -> tuple[Floats, Floats]:
+    """Each family's sum of these values and its size, in the order of the families' numbers."""
+    codes = np.asarray(families, dtype=np.intp)
+    sums, sizes = np.bincount(codes, np.asarray(values, dtype=float)), np.bincount(codes)
+    return sums[sizes > 0].astype(float), sizes[sizes > 0].astype(float)
 
 
-def design_effect(values: ArrayLike, clusters: ArrayLike) -> float:
+def distinct_rows(rows: Floats) -> tuple[Floats, Codes]:
+    """The distinct rows of a table in ascending order, and each row's place among them.
+
+    `np.unique(axis=0)` gives the same, ten times slower.
+    """
+    place = np.zeros(len(rows), dtype=np.intp)
+    for column in rows.T:
+        values, codes = np.unique(column, return_inverse=True)
+        place = np.unique(place * len(values) + codes, return_inverse=True)[1]
+    distinct = np.empty((place.max(initial=-1) + 1, rows.shape[1]))
+    distinct[place] = rows
+    return distinct, place
+
+
+def design_effect(values: ArrayLike, families: ArrayLike) -> float:
     """How many related cases are worth one independent case: from 1 up to Kish's mean family size."""
     array = np.asarray(values, dtype=float)
-    sums, sizes = by_cluster(array, clusters)
-    count, families, most = len(array), len(sizes), float((sizes**2).sum() / sizes.sum())
+    sums, sizes = by_family(array, families)
+    count, units, most = len(array), len(sizes), float((sizes**2).sum() / sizes.sum())
     # With no variation, or one family, nothing shows that relatives are any less than copies.
-    if families in (1, count) or array.var() == 0:
+    if units in (1, count) or array.var() == 0:
         return most
     from scipy.special import stdtrit
 
-    between = families / (families - 1) * float(((sums - sizes * array.mean()) ** 2).sum())
+    between = units / (units - 1) * float(((sums - sizes * array.mean()) ** 2).sum())
     # Korn and Graubard's allowance for a variance that rests on few families.
-    few = float(stdtrit(families - 1, 0.975) / stdtrit(count - 1, 0.975)) ** 2
+    few = float(stdtrit(units - 1, 0.975) / stdtrit(count - 1, 0.975)) ** 2
     return min(max(1.0, between / (count * float(array.var()))) * few, most)
 
 
@@ -58,6 +74,13 @@ def tango(gains: float, losses: float, pairs: float, z: float = Z) -> tuple[floa
         return inside
 
     return edge(-1.0), edge(1.0)
+
+
+def normal_quantile(chance: float) -> float:
+    """The number that a standard normal variable exceeds with this chance."""
+    from scipy.special import ndtri
+
+    return -float(ndtri(chance))
 
 
 def mcnemar(left_only: int, right_only: int) -> float:

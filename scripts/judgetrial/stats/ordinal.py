@@ -6,9 +6,9 @@ Each function takes a weight for every pair of ratings, so that a resample is a 
 from collections.abc import Callable
 
 import numpy as np
-from numpy.typing import NDArray
 
-from judgetrial.stats.intervals import Floats
+from judgetrial.stats.influence import weight_below
+from judgetrial.stats.intervals import Codes, Floats, distinct_rows
 
 JACKKNIFE_GROUPS = 100
 
@@ -44,17 +44,14 @@ def _moments(one: Floats, other: Floats, weights: Floats) -> tuple[float, float,
 
 def _ranks(values: Floats, weights: Floats) -> Floats:
     """Each value's mean rank, as a share of the total weight."""
-    _, index = np.unique(values, return_inverse=True)
-    tied = np.bincount(index, weights)
-    ranks: Floats = ((np.cumsum(tied) - tied / 2) / tied.sum())[index]
-    return ranks
+    return weight_below(np.unique(values, return_inverse=True)[1], weights) / float(weights.sum())
 
 
 def jackknife_error(
-    statistic: Callable[[Floats, Floats], float], rows: Floats, families: NDArray[np.intp]
+    statistic: Callable[[Floats, Floats], float], rows: Floats, families: Codes
 ) -> tuple[float, float]:
     """A statistic of weighted rows, and its standard error from leaving out one group of families at a time."""
-    kinds, kind = np.unique(rows, axis=0, return_inverse=True)
+    kinds, kind = distinct_rows(rows)
     group = np.unique(families, return_inverse=True)[1] % JACKKNIFE_GROUPS
     weights, groups = np.bincount(kind).astype(float), int(group.max()) + 1
     value = statistic(kinds, weights)

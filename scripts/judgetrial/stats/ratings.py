@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from judgetrial.stats import ordinal
-from judgetrial.stats.influence import Bounded, Codes, weight_below, with_interval
-from judgetrial.stats.intervals import Floats
+from judgetrial.stats.influence import Bounded, weight_below, with_interval
+from judgetrial.stats.intervals import Codes, Floats
 
 # The imagined cases pair up at most this many of the ratings that occur.
 IMAGINED_LEVELS = 5

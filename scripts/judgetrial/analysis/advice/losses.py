@@ -8,13 +8,12 @@ from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import ndtri
 
 from judgetrial.analysis.advice.drawn import DrawnLoss
 from judgetrial.analysis.advice.trial import Labels, Option, Trial
 from judgetrial.analysis.measures import tidy
 from judgetrial.stats import betting
-from judgetrial.stats.intervals import Floats, by_cluster, design_effect, tango
+from judgetrial.stats.intervals import Floats, by_family, design_effect, distinct_rows, normal_quantile, tango
 from judgetrial.stats.ordinal import jackknife_error, spearman, weighted_kappa
 from judgetrial.stats.pile import most_unseen
 
@@ -101,23 +100,25 @@ class PairedLoss:
         return np.bincount(self.losses + 1, minlength=3) / design_effect(self.losses, self.families)
 
     @cached_property
-    def _by_family(self) -> tuple[Floats, Floats, Floats]:
+    def _family_kinds(self) -> tuple[Floats, Floats, Floats]:
         """Each kind of family's mean loss, how many there are, and its size over that of the average case's family."""
-        sums, sizes = by_cluster(self.losses, self.families)
-        kinds, counts = np.unique(np.column_stack([sums, sizes]), axis=0, return_counts=True)
-        return kinds[:, 0] / kinds[:, 1], counts.astype(float), kinds[:, 1] * sizes.sum() / (sizes**2).sum()
+        sums, sizes = by_family(self.losses, self.families)
+        kinds, kind = distinct_rows(np.column_stack([sums, sizes]))
+        kind_sums, kind_sizes = kinds.T
+        weights = kind_sizes * sizes.sum() / (sizes**2).sum()
+        return kind_sums / kind_sizes, np.bincount(kind).astype(float), weights
 
     def bound(self, alpha: float, scale: float = 1.0) -> float:
         if not self.cases:
             return 1.0
-        losses, counts, weights = self._by_family
+        losses, counts, weights = self._family_kinds
         return betting.upper_bound(losses, counts * scale, alpha, weights)
 
     def shows_a_loss(self, alpha: float) -> bool:
         if self.value <= 0:
             return False
         gained, equal, lost = self._effective_counts
-        return tango(lost, gained, gained + equal + lost, z=-float(ndtri(alpha)))[0] > 0
+        return tango(lost, gained, gained + equal + lost, z=normal_quantile(alpha))[0] > 0
 
 
 class RatingLoss:
@@ -146,7 +147,7 @@ class RatingLoss:
         return max(value + error * math.sqrt(z_squared / scale) for value, error in self.estimates) + unseen
 
     def shows_a_loss(self, alpha: float) -> bool:
-        return any(value + float(ndtri(alpha)) * error > 0 for value, error in self.estimates)
+        return any(value - normal_quantile(alpha) * error > 0 for value, error in self.estimates)
 
 
 def _shortfall(measure: Callable[[Floats, Floats, Floats], float], rows: Floats, weights: Floats) -> float:

@@ -9,7 +9,7 @@ from judgetrial.analysis.advice.losses import LossEvidence, loss_evidence, posit
 from judgetrial.analysis.advice.trial import Option, Trial
 from judgetrial.analysis.article.measures import Rate
 from judgetrial.analysis.article.verdict import Loss, OptionResult, Standing
-from judgetrial.analysis.measures import rate, tally, tidy, tidy_interval
+from judgetrial.analysis.measures import rate, tidy, tidy_interval
 from judgetrial.stats.intervals import Floats, Z
 from judgetrial.stats.ordinal import jackknife_error, spearman, weighted_kappa
 
@@ -58,9 +58,10 @@ def recommended(results: list[OptionResult]) -> OptionResult | None:
 
 
 def _weigh(trial: Trial, option: Option, margin: float, alpha: float, reference_tells: bool) -> OptionResult:
+    """Find one option's standing. `reference_tells` says whether the reference beats guessing."""
     result = describe(trial, option)
     overall = loss_evidence(trial, option)
-    labels = [] if trial.basis == "ratings" else list(dict.fromkeys([*trial.must_hold, *tally(trial.truth)]))
+    labels = [] if trial.basis == "ratings" else list(dict.fromkeys([*trial.must_hold, *trial.label_counts]))
     held_labels, held_overall = trial.must_hold, [overall]
     if option.certified and option.margin:
         # Its policy says how many defects it may miss, and bounds its false flags itself.
@@ -123,11 +124,12 @@ def _unchecked(trial: Trial, checked: list[str]) -> list[str]:
     if trial.basis == "ratings" or trial.shape.type == "noul":
         return []
     fewest = np.log(ALPHA) / np.log(1 - CHECKABLE_LOSS)
-    labels = dict.fromkeys([*trial.shape.labels, *tally(trial.truth)])
+    labels = dict.fromkeys([*trial.shape.labels, *trial.label_counts])
     return [
         label
         for label in labels
-        if label not in checked and len(np.unique(trial.families[trial.truth == label])) < fewest
+        if label not in checked
+        and np.count_nonzero(np.bincount(trial.families[trial.truth == label])) < fewest
     ]
 
 
@@ -177,8 +179,9 @@ def describe(trial: Trial, option: Option) -> OptionResult:
 
 
 def _recalls(trial: Trial, option: Option) -> dict[str, Rate]:
+    """For each label, the share of its cases that an option gives it."""
     right = option.decisions == trial.truth
-    return {label: rate(right, trial.families, trial.truth == label) for label in tally(trial.truth)}
+    return {label: rate(right, trial.families, trial.truth == label) for label in trial.label_counts}
 
 
 def _correlation(trial: Trial, option: Option) -> tuple[float, float, float]:
@@ -213,4 +216,4 @@ def beats_guessing(trial: Trial, option: Option) -> bool:
     if sum(map(lowest, _recalls(trial, option).values())) > 1:
         return True
     accuracy = rate(option.decisions == trial.truth, trial.families)
-    return lowest(accuracy) > max(tally(trial.truth).values()) / len(trial.truth)
+    return lowest(accuracy) > max(trial.label_counts.values()) / len(trial.truth)

@@ -5,12 +5,10 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from judgetrial.common.draws import Draw
-from judgetrial.stats.intervals import Floats
+from judgetrial.stats.intervals import Codes, Floats, Mask
 
-Mask = NDArray[np.bool_]
 NOT_IN_DRAW = -1
 
 
@@ -18,7 +16,7 @@ NOT_IN_DRAW = -1
 class Sample:
     """Where each of a trial's cases stands in the draw."""
 
-    strata: NDArray[np.intp]
+    strata: Codes
     """Each case's stratum. In a comparison, the cases on which the judges agree are NOT_IN_DRAW."""
     labelled: Mask
     skipped: Mask

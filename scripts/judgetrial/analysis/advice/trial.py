@@ -1,6 +1,7 @@
 """The options of one topic, set side by side on the same cases."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -9,8 +10,9 @@ from numpy.typing import NDArray
 from judgetrial.analysis.advice.sample import Sample, sample_of
 from judgetrial.analysis.article.cascade import CascadeInfo, RoutingSummary
 from judgetrial.analysis.article.verdict import Basis
+from judgetrial.analysis.columns import tally
 from judgetrial.analysis.drawn_labels import serves, uneven_draw
-from judgetrial.analysis.measures import mean_of_all, tally, tidy
+from judgetrial.analysis.measures import mean_of_all, tidy
 from judgetrial.analysis.scored_study import ScoredStudy, Topic
 from judgetrial.common.records import DECISION, Shape
 from judgetrial.scoring.cascade import as_audited
@@ -19,6 +21,7 @@ from judgetrial.study.schema import CASCADE
 
 Labels = NDArray[np.object_]
 """A label for each case. It is empty where there is none."""
+YES_OR_NO = {"defect": "yes", "clean": "no"}
 
 
 @dataclass
@@ -75,13 +78,18 @@ class Trial:
     sample: Sample | None = None
     """How the labels were drawn, where cases had unequal chances of one."""
 
+    @cached_property
+    def label_counts(self) -> dict[str, int]:
+        """How many cases each label is the truth of."""
+        return tally(self.truth)
+
 
 @dataclass
 class Gathered:
     """A trial, and what had to be left out or assumed to make it."""
 
     trial: Trial
-    ids: Labels
+    ids: "pd.Series[str]"
     labels: dict[str, int]
     """The cases of each label, before any was left out."""
     reference_failures: dict[str, int]
@@ -94,16 +102,26 @@ def evaluation_cases(scored: ScoredStudy, topic: Topic, judge: str, other: str |
     return cases[cases["split"] != "dev"].reset_index(drop=True)
 
 
-def cost_per_1000(cases: pd.DataFrame, side: str = "first") -> float | None:
-    """What a thousand of one side's answers cost. None if any answer's cost is unknown."""
-    return mean_of_all(1000 * cases[f"{side}_cost_usd"][cases[f"{side}_answered"]])
+def evaluation_pass(scored: ScoredStudy, topic: Topic, judge: str) -> pd.DataFrame:
+    """One judge's first-pass decisions, without the development cases."""
+    decisions = scored.decisions(topic, judge)
+    is_evaluated = (scored.cases["split"] != "dev").to_numpy()
+    return decisions[is_evaluated[decisions["case_row"].to_numpy()]].reset_index(drop=True)
+
+
+def cost_per_1000(cases: pd.DataFrame, prefix: str = "") -> float | None:
+    """What a thousand of a judge's answers cost, if all are known. Its columns' names start with `prefix`."""
+    return mean_of_all(1000 * cases[f"{prefix}cost_usd"][cases[f"{prefix}answered"]])
 
 
 def as_labels(topic: Topic, decisions: "pd.Series[str]") -> Labels:
     """Decisions in the user's words: one yes/no question has yes and no, not defect and clean."""
+    codes, distinct = decisions.factorize()
+    labels = distinct.tolist()
     if topic.name != DECISION and topic.questions[topic.name].type == "noul":
-        decisions = decisions.map({"defect": "yes", "clean": "no"})
-    return decisions.to_numpy(object, na_value="")
+        labels = [YES_OR_NO[label] for label in labels]
+    # A missing decision has the code -1, and so takes the last entry.
+    return np.array([*labels, ""], dtype=object)[codes]
 
 
 def gather(
@@ -115,20 +133,19 @@ def gather(
 ) -> Gathered | None:
     """Line up the options. None where neither labels nor the reference's answers can judge them.
 
-    `passes` holds each baseline's evaluation cases, and `cascade` the cases as the cascade routed them.
+    `passes` holds each baseline's `evaluation_pass`, and `cascade` the cases as the cascade routed them.
     """
     cases = cascade[1] if cascade else passes[reference]
     # Imported results may have put other cases to each judge.
-    for own in passes.values():
-        if not cascade and not own["case"].equals(cases["case"]):
-            cases = cases.merge(own[["case"]])
-    passes = {judge: cases[["case"]].merge(own, on="case", how="left") for judge, own in passes.items()}
+    for own in [] if cascade else passes.values():
+        cases = cases[cases["case_row"].isin(own["case_row"])].reset_index(drop=True)
+    passes = {judge: own.set_index("case_row").reindex(cases["case_row"]) for judge, own in passes.items()}
     if reference in passes:
-        asked, answers = passes[reference]["first_settled"], passes[reference]["first_decision"]
+        asked, answers = passes[reference]["settled"], passes[reference]["decision"]
     else:
         asked, answers = cases["then_settled"], cases["then_decision"]
     options = [
-        Option(judge, as_labels(topic, own["first_decision"]), cost_per_1000(own))
+        Option(judge, as_labels(topic, own["decision"]), cost_per_1000(own))
         for judge, own in passes.items()
         if judge != reference
     ]
@@ -170,9 +187,11 @@ def gather(
     trial.must_hold = _must_hold(scored, topic, trial)
     if cascade and not scored.study.sets_margin:
         _hold_to_its_recall(trial, cascade[0])
-    failures = tally(gold[failed]) | ({"": n} if (n := int((gold[failed] == "").sum())) else {})
+    failures = tally(gold[failed])
+    if unlabelled := int((gold[failed] == "").sum()):
+        failures[""] = unlabelled
     assumed = 0 if audit else int((kept & ~was_asked).sum())
-    return Gathered(trial, cases["case"].to_numpy(object)[kept], tally(gold), failures, assumed)
+    return Gathered(trial, cases["case"][kept], tally(gold), failures, assumed)
 
 
 def add_drawn_labels(scored: ScoredStudy, topic: Topic, trial: Trial, ids: "pd.Series[str]") -> None:
@@ -199,7 +218,9 @@ def _with_cascade(
 
     first = [option for option in judges if option.name == info.first]
     if not first and routed["first_settled"].all():
-        first = [Option(info.first, as_labels(topic, routed["first_decision"]), cost_per_1000(routed))]
+        first = [
+            Option(info.first, as_labels(topic, routed["first_decision"]), cost_per_1000(routed, "first_"))
+        ]
     cascade = Option(
         CASCADE,
         as_labels(topic, routed["decision"]),

@@ -12,6 +12,7 @@ from judgetrial.analysis.advice.trial import (
     as_labels,
     cost_per_1000,
     evaluation_cases,
+    evaluation_pass,
     gather,
 )
 from judgetrial.analysis.article.cascade import CascadeInfo
@@ -21,6 +22,7 @@ from judgetrial.analysis.drawn_labels import serves, uneven_draw
 from judgetrial.analysis.measures import paired, tidy, tidy_interval
 from judgetrial.analysis.scored_study import ScoredStudy, Topic
 from judgetrial.scoring.label_sample import labels_look_chosen
+from judgetrial.scoring.reference import reference_judge
 from judgetrial.study.schema import CASCADE
 
 # A reference that fails on most of a label's cases, if it has this many, is no yardstick for that label.
@@ -45,7 +47,7 @@ def verdict(
     """Recommend which judge, or the cascade, to use for one topic. `routed` holds the cascade's cases."""
     study = scored.study
     baselines = [judge for judge in scored.judges(topic) if judge in study.baseline_judges]
-    passes = {judge: evaluation_cases(scored, topic, judge, None) for judge in baselines}
+    passes = {judge: evaluation_pass(scored, topic, judge) for judge in baselines}
     cascade = None
     if (
         info
@@ -63,7 +65,8 @@ def verdict(
         passes = {judge: own for judge, own in passes.items() if judge in draw.judges}
         if cascade and [cascade[0].first, cascade[0].then] != draw.judges:
             cascade, unranked = None, [*unranked, CASCADE]
-    reference = _reference(scored, passes, cascade[0] if cascade else None)
+    costs = {judge: own["cost_usd"][own["answered"]] for judge, own in passes.items()}
+    reference = (cascade[0].then if cascade else None) or reference_judge(study, costs)
     cheap = (
         cascade[0].first if cascade else next((judge for judge in passes if judge != reference), reference)
     )
@@ -77,7 +80,7 @@ def verdict(
 
     if info and info.awaits and scored.is_cascaded(topic):
         return replace(blank, reason=info.awaits)
-    if not all(own["first_settled"].all() for own in passes.values()):
+    if not all(own["settled"].all() for own in passes.values()):
         return blank
     cases = cascade[1] if cascade else evaluation_cases(scored, topic, cheap, blank.strong)
     if cases.empty or (cascade and cases["check_failed"].all()):
@@ -98,26 +101,12 @@ def verdict(
     return _if_uncertified(outcome, cascade[0]) if cascade else outcome
 
 
-def _reference(scored: ScoredStudy, passes: dict[str, pd.DataFrame], cascade: CascadeInfo | None) -> str:
-    """The judge to be replaced: the cascade's strong judge, the study's `reference`, the dearest, or the last."""
-    study = scored.study
-    if cascade and cascade.then:
-        return cascade.then
-    for named in (study.reference, study.cascade and study.cascade.then):
-        if named and named in passes:
-            return named
-    costs = {judge: cost_per_1000(own) for judge, own in passes.items()}
-    if None in costs.values():
-        return list(passes)[-1]
-    return max(reversed(costs), key=lambda judge: costs[judge] or 0)
-
-
 def _of_one_judge(scored: ScoredStudy, blank: Verdict, topic: Topic, cases: pd.DataFrame) -> Verdict:
     """Say how far the study's only judge agrees with the labels."""
     # Drawn labels are weighted against all the cases, and any others stand by themselves.
     counted = cases if blank.drawn else cases[cases["gold"].notna()]
     shape = next(iter(topic.questions.values()))
-    judge = Option(blank.cheap, as_labels(topic, counted["first_decision"]), cost_per_1000(cases))
+    judge = Option(blank.cheap, as_labels(topic, counted["first_decision"]), cost_per_1000(cases, "first_"))
     trial = Trial(
         basis="ratings" if shape.type == "score" else "accuracy",
         shape=shape,
@@ -221,15 +210,13 @@ def _plain_interval(scored: ScoredStudy, blank: Verdict, gathered: Gathered, nam
         return tidy_interval(interval) if interval else None
     if trial.basis not in ("accuracy", "agreement"):
         return None
-    pairs = pd.DataFrame(
-        {
-            "id": gathered.ids + f"__{blank.condition}",
-            "left": option.decisions == trial.truth,
-            "right": trial.reference.decisions == trial.truth,
-            "family_code": trial.families,
-        }
+    difference = paired(
+        option.decisions == trial.truth,
+        trial.reference.decisions == trial.truth,
+        ids=gathered.ids + f"__{blank.condition}",
+        families=trial.families,
+        seed=scored.study.seed,
     )
-    difference = paired(pairs, scored.study.seed)
     return difference.interval if difference else None
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from judgetrial.analysis.metrics.base import Answers
-from judgetrial.analysis.scored_study import CellKey, ScoredStudy
+from judgetrial.analysis.scored_study import PASS_COLUMNS, CellKey, ScoredStudy
 from judgetrial.scoring.cascade import routed_questions
 from judgetrial.scoring.decisions import topic_name
 from judgetrial.study.schema import CASCADE
@@ -33,7 +33,7 @@ def _final_decisions(scored: ScoredStudy, routed: pd.DataFrame) -> Iterator[Answ
         gold, decision = (side.replace({"defect": "yes", "clean": "no"}) for side in (gold, decision))
     is_scorable = gold.notna() & decision.notna()
     status = pd.Series("pending", routed.index).mask(routed["settled"], "undecided")
-    decided = routed[["case", "task", "split", "family", "family_code"]].assign(
+    decided = routed[["case", "task", "split", "case_row", "family_code"]].assign(
         gold=gold,
         prediction=decision,
         correct=routed["right"].astype("Int64").where(is_scorable),
@@ -42,5 +42,5 @@ def _final_decisions(scored: ScoredStudy, routed: pd.DataFrame) -> Iterator[Answ
     for task, rows in decided.groupby("task", sort=False):
         condition = study.cascade_condition(study.all_tasks[str(task)])
         key = CellKey(str(task), topic_name(questions), condition, CASCADE)
-        scores = rows.assign(**key._asdict(), variant="", repeat=0).reindex(columns=scored.scores.columns)
+        scores = rows.reindex(columns=scored.scores.columns.difference(PASS_COLUMNS, sort=False))
         yield Answers(scores, shape, key, scored)

@@ -8,11 +8,13 @@ from typing import NamedTuple
 import pandas as pd
 
 from judgetrial.analysis.article.measures import Rate
+from judgetrial.analysis.columns import ABSENT, places, tally
 from judgetrial.analysis.measures import tidy
 from judgetrial.analysis.scored_study import CellKey, ScoredStudy
 from judgetrial.common import limits
 from judgetrial.common.records import Shape
-from judgetrial.stats.influence import Bounded, Codes
+from judgetrial.stats.influence import Bounded
+from judgetrial.stats.intervals import Codes
 
 
 class Numbered(NamedTuple):
@@ -28,7 +30,7 @@ class Answers:
     """What a metric measures: one judge's first pass over one question, or a cascade's final decisions."""
 
     scores: pd.DataFrame
-    """Its rows of `scores.csv`, with each case's family numbered in `family_code`."""
+    """Its rows of `scores.csv`, without the columns that name the pass. `family_code` numbers the families."""
     shape: Shape
     key: CellKey
     """Which judge, question and condition these are. The judge is `cascade` for a cascade's final decisions."""
@@ -56,10 +58,10 @@ class Answers:
     @cached_property
     def labels(self) -> list[str]:
         """The labels that occur as gold or as an answer, in the question's order. Empty where gold is a mean."""
-        gold = set(self.scores["gold"].dropna().unique())
+        gold = set(tally(self.scores["gold"]))
         if self.shape.type == "score" and not gold.issubset(self.shape.labels):
             return []
-        seen = {*self.scorable["gold"].unique(), *self.scorable["prediction"].dropna().unique()}
+        seen = {*tally(self.scorable["gold"]), *tally(self.scorable["prediction"])}
         return [label for label in dict.fromkeys([*self.shape.labels, *sorted(seen)]) if label in seen]
 
     @property
@@ -70,10 +72,10 @@ class Answers:
     @cached_property
     def numbered(self) -> Numbered:
         """The scorable rows as arrays of numbers."""
-        rows, labels = self.scorable, pd.Index(self.labels, dtype="str")
-        given = labels.get_indexer(pd.Index(rows["prediction"]))
-        given[given < 0] = len(labels)
-        return Numbered(labels.get_indexer(pd.Index(rows["gold"])), given, rows["family_code"].to_numpy())
+        rows = self.scorable
+        given = places(rows["prediction"], self.labels)
+        given[given == ABSENT] = len(self.labels)
+        return Numbered(places(rows["gold"], self.labels), given, rows["family_code"].to_numpy())
 
 
 class Estimate(NamedTuple):

@@ -1,9 +1,11 @@
 """Which answers the cases of each gold label got."""
 
-from collections import Counter
 from collections.abc import Iterator
 
+import numpy as np
+
 from judgetrial.analysis.article.quality import SMALL_MATRIX, Confusion
+from judgetrial.analysis.columns import ABSENT, places, tally
 from judgetrial.analysis.metrics.base import Answers, Estimate, metric
 from judgetrial.common import limits
 
@@ -12,16 +14,21 @@ def confusion_matrix(answers: Answers) -> Confusion | None:
     """Count the answers to each gold label. None where there is nothing to count, or labels are not classes."""
     if not answers.listed_labels:
         return None
-    rows = answers.scores[answers.scores["gold"].notna()]
-    gold, given = rows["gold"].tolist(), rows["prediction"].fillna("").tolist()
-    pairs, seen = Counter(zip(gold, given, strict=True)), {*gold, *answers.labels}
+    gold, given = answers.scores["gold"], answers.scores["prediction"]
+    seen = {*tally(gold), *answers.labels}
     labels = [label for label in dict.fromkeys([*answers.shape.labels, *sorted(seen)]) if label in seen]
     if len(labels) > limits.OPTIONS:
         return None
-    counts = {
-        row: {column: pairs[row, column] for column in labels if (row, column) in pairs} for row in labels
-    }
-    unanswered = {row: pairs[row, ""] for row in labels if pairs[row, ""]}
+    # The last column is for no answer.
+    row, column = places(gold, labels), places(given.fillna(""), [*labels, ""])
+    counted = (row != ABSENT) & (column != ABSENT)
+    matrix = np.zeros((len(labels), len(labels) + 1), dtype=int)
+    np.add.at(matrix, (row[counted], column[counted]), 1)
+    counts, unanswered = {}, {}
+    for label, (*answered, missing) in zip(labels, matrix.tolist(), strict=True):
+        counts[label] = {answer: count for answer, count in zip(labels, answered, strict=True) if count}
+        if missing:
+            unanswered[label] = missing
     return Confusion(**answers.key._asdict(), counts=counts, unanswered=unanswered)
 
 

@@ -11,15 +11,12 @@ from judgetrial.study.pairs import positions, second_orders
 
 def _swapped(answers: Answers) -> pd.DataFrame | None:
     """The same judge's answers in the second order. None for a question that has no second order."""
-    study, key, scores = answers.scored.study, answers.key, answers.scored.scores
+    study, key = answers.scored.study, answers.key
     task = study.all_tasks.get(key.task)
     variant = second_orders(study, task).get(key.question) if task else None
     if variant is None:
         return None
-    rows = scores[scores["variant"] == variant]
-    for column, value in key._asdict().items():
-        rows = rows[rows[column] == value]
-    return _counted(rows, answers)
+    return _counted(answers.scored.variant_scores(key, variant), answers)
 
 
 def _counted(rows: pd.DataFrame, answers: Answers) -> pd.DataFrame:
@@ -35,7 +32,9 @@ def _both_orders(answers: Answers) -> pd.DataFrame | None:
     if (swapped := _swapped(answers)) is None:
         return None
     first = _counted(answers.scores, answers)
-    return first.merge(swapped[["case", "prediction", "correct"]], on="case", suffixes=("", "_swapped"))
+    return first.merge(
+        swapped[["case_row", "prediction", "correct"]], on="case_row", suffixes=("", "_swapped")
+    )
 
 
 @metric(en="Accuracy, swapped", ko="정확도(순서 바꿈)")

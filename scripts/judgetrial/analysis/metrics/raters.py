@@ -42,7 +42,7 @@ def people_kappa(answers: Answers) -> Iterator[Estimate]:
 
 def people_rows(scored: ScoredStudy) -> Iterator[MetricRow]:
     """The people's kappa with each other on all cases: as a whole, and then for every two of them."""
-    votes = scored.tables.votes.merge(scored.cases[["case", "family_code"]], on="case")
+    votes = scored.numbered(scored.tables.votes)
     for (task, question), own in votes.groupby(["task", "question"], sort=False):
         shape, pairs = scored.tables.facts.shapes[str(task)][str(question)], _label_pairs(own)
         parts = {"": pairs}

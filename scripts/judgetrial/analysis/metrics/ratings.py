@@ -5,8 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from judgetrial.analysis.metrics.base import Answers, Estimate, from_statistic, metric
-from judgetrial.stats.influence import Codes
-from judgetrial.stats.intervals import Floats
+from judgetrial.stats.intervals import Codes, Floats
 from judgetrial.stats.ratings import mean_distance, quadratic_kappa, rank_correlation
 
 

@@ -7,6 +7,7 @@ from itertools import combinations
 import pandas as pd
 
 from judgetrial.analysis.article.rates import QuestionRates, RateDifference, TrueRate
+from judgetrial.analysis.columns import tally
 from judgetrial.analysis.measures import tidy
 from judgetrial.analysis.rates.samples import LabelSample, label_sample
 from judgetrial.analysis.scored_study import ScoredStudy
@@ -44,15 +45,16 @@ def true_rates(scored: ScoredStudy) -> Iterator[QuestionRates]:
 
 
 def _question_rates(scored: ScoredStudy, task: str, question: str, sample: LabelSample) -> QuestionRates:
+    """The rate of each of a question's labels, in all cases and in each group, and the groups' differences."""
     judge, answers = _raw_answers(scored, task, question, sample)
-    cases = sample.cases.assign(answer=answers)
+    cases = sample.cases.drop(columns="case").assign(answer=answers)
     labels = scored.tables.facts.shapes[task][question].labels
     rounds = len(sample.draw.rounds) if sample.draw else 1
     confidence = round_confidence(rounds)
     whole = _Group("", cases, confidence)
     rates = [whole.rate(label) for label in labels]
     # Related cases are no independent sample of their source.
-    if cases["family"].is_unique:
+    if cases["family_code"].is_unique:
         for rate in rates:
             rate.future_low, rate.future_high = whole.future_interval(rate.label)
     differences: list[RateDifference] = []
@@ -69,7 +71,7 @@ def _question_rates(scored: ScoredStudy, task: str, question: str, sample: Label
 def _raw_answers(
     scored: ScoredStudy, task: str, question: str, sample: LabelSample
 ) -> tuple[str | None, "pd.Series[str] | None"]:
-    """The judge to set beside the rates, and its answers by case: the draw's, the cascade's first, or the first."""
+    """The judge to set beside the rates (the draw's, the cascade's first, or the first), and its answers."""
     passes = {
         key: rows for key, rows in scored.first_scores.items() if (key.task, key.question) == (task, question)
     }
@@ -83,15 +85,15 @@ def _raw_answers(
     elif scored.study.cascade:
         preferred = [key for key in passes if key.judge == scored.study.cascade.first]
     key = next(iter(preferred or passes))
-    return key.judge, passes[key].set_index("case")["prediction"]
+    return key.judge, passes[key].set_index("case_row")["prediction"]
 
 
 def _groups_by_column(
     scored: ScoredStudy, cases: pd.DataFrame, confidence: float
 ) -> Iterator[list["_Group"]]:
     """For each grouping column that divides these cases, its groups in alphabetical order."""
-    for column, rows in scored.tables.groups.groupby("name", sort=False):
-        values = rows.set_index("case")["value"].reindex(cases.index)
+    for column, of_all_cases in scored.groups.items():
+        values = of_all_cases.reindex(cases.index)
         if 1 < values.nunique() <= limits.GROUPS:
             yield [_Group(f"{column}={value}", own, confidence) for value, own in cases.groupby(values)]
 
@@ -104,9 +106,9 @@ class _Group:
         strata = [stratum for _, stratum in cases.groupby("stratum")]
         self._sizes = tuple(map(len, strata))
         self._skipped = tuple(int(stratum["skipped"].sum()) for stratum in strata)
-        self._gold = [Counter(stratum["gold"].dropna().tolist()) for stratum in strata]
+        self._gold = [Counter(tally(stratum["gold"])) for stratum in strata]
         self._labelled = tuple(gold.total() for gold in self._gold)
-        self._answers = Counter(cases["answer"].dropna().tolist())
+        self._answers = Counter(tally(cases["answer"]))
 
     def rate(self, label: str) -> TrueRate:
         """Estimate the share of these cases that have this label."""

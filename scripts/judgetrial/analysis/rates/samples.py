@@ -5,11 +5,13 @@ from dataclasses import dataclass
 import pandas as pd
 
 from judgetrial.analysis.article.rates import NoRate, Sampling
-from judgetrial.analysis.chosen_labels import chosen_splits
+from judgetrial.analysis.columns import ABSENT, places
 from judgetrial.analysis.scored_study import ScoredStudy
 from judgetrial.common.draws import Draw
+from judgetrial.common.frames import plain_rows
 from judgetrial.common.records import Shape
 from judgetrial.scoring.label_sample import LEVEL, labels_look_chosen
+from judgetrial.stats.hypergeometric import chance_of_at_most
 
 # Labels count as drawn by family once a labelled case has this many more labelled relatives than by chance.
 MOST_EXTRA_RELATIVES = 0.25
@@ -21,7 +23,7 @@ class LabelSample:
 
     sampling: Sampling
     cases: pd.DataFrame
-    """By case id: `stratum`, `gold`, and `skipped` for a case that was seen and given no label."""
+    """By `case_row`: `family_code`, `stratum`, `gold`, and `skipped` for a case that was seen and given no label."""
     draw: Draw | None = None
 
 
@@ -40,9 +42,9 @@ def label_sample(scored: ScoredStudy, task: str, question: str) -> LabelSample |
         return None
     if seen.all():
         return LabelSample("all", cases)
-    if _look_chosen(scored, task, question) or _favour_a_group(scored, seen):
+    if _look_chosen(scored, task, question, cases["gold"]) or _favour_a_group(scored, seen):
         return "chosen"
-    if _keep_families_together(seen, cases["family"]):
+    if _keep_families_together(seen, cases["family_code"]):
         return "by_family"
     return LabelSample("assumed_random", cases)
 
@@ -50,12 +52,15 @@ def label_sample(scored: ScoredStudy, task: str, question: str) -> LabelSample |
 def _labelled_cases(scored: ScoredStudy, task: str, question: str) -> pd.DataFrame:
     """A task's cases as one stratum, with their labels. One whose raters have no majority counts as skipped."""
     labels, votes = scored.tables.labels, scored.tables.votes
-    cases = scored.cases.loc[scored.cases["task"] == task, ["case", "family"]].set_index("case")
-    gold = labels[labels["question"] == question].set_index("case")["gold"].reindex(cases.index)
+    cases = scored.cases[["case", "family_code"]][scored.cases["task"] == task]
+    labels = labels[["case", "gold"]][labels["question"] == question]
+    gold = pd.Series(
+        labels["gold"].array.take(places(cases["case"], labels["case"]), allow_fill=True), cases.index
+    )
     shape = scored.tables.facts.shapes[task][question]
     if shape.type == "score":
         gold = gold.map({rating: _nearest_level(shape, rating) for rating in gold.dropna().unique()})
-    voted_on = cases.index.isin(votes.loc[votes["question"] == question, "case"])
+    voted_on = places(cases["case"], votes["case"][votes["question"] == question]) != ABSENT
     return cases.assign(stratum=0, gold=gold, skipped=gold.isna() & voted_on)
 
 
@@ -70,44 +75,44 @@ def _drawn_sample(cases: pd.DataFrame, draw: Draw, question: str) -> LabelSample
         return "disagreements"
     if not draw.labelled.get(question):
         return "not_labelled"
-    strata = pd.Series({case: number for number, ids in enumerate(draw.strata) for case in ids})
-    cases = cases.loc[strata.index]
-    gold = cases["gold"].where(cases.index.isin(draw.labelled[question]))
-    reached = cases.index.isin([*draw.labelled[question], *draw.skipped.get(question, [])])
+    strata = cases["case"].map({case: number for number, ids in enumerate(draw.strata) for case in ids})
+    cases = cases[strata.notna()]
+    gold = cases["gold"].where(cases["case"].isin(draw.labelled[question]))
+    reached = cases["case"].isin([*draw.labelled[question], *draw.skipped.get(question, [])])
     cases = cases.assign(stratum=strata, gold=gold, skipped=reached & gold.isna())
     return LabelSample("random" if draw.is_simple_random else "stratified", cases, draw)
 
 
-def _look_chosen(scored: ScoredStudy, task: str, question: str) -> bool:
+def _look_chosen(scored: ScoredStudy, task: str, question: str, gold: "pd.Series[str]") -> bool:
     """Whether the labelled cases differ from the others in the judges' answers, in one split or over all."""
-    labels = scored.tables.labels
-    labelled = labels[labels["question"] == question].set_index("case")["gold"]
     for topic in scored.topics():
         if topic.task != task or question not in topic.questions:
             continue
-        if chosen_splits(scored, topic):
+        if scored.chosen_splits[topic.key]:
             return True
-        if judges := scored.judges(topic):
-            first = max(judges, key=lambda judge: scored.decisions(topic, judge)["confidence"].count())
-            cases = scored.compared(topic, first, None)
-            if labels_look_chosen(cases.assign(gold=cases["case"].map(labelled))):
+        if scored.judges(topic):
+            cases = scored.compared(topic, scored.most_confident_judge(topic), None)
+            if labels_look_chosen(cases.assign(gold=cases["case_row"].map(gold))):
                 return True
     return False
 
 
 def _favour_a_group(scored: ScoredStudy, labelled: "pd.Series[bool]") -> bool:
     """Whether some split or group has more or fewer of the labels than chance would give it."""
-    from scipy.stats import hypergeom
-
-    columns = [scored.cases.set_index("case")["split"]]
-    columns += [rows.set_index("case")["value"] for _, rows in scored.tables.groups.groupby("name")]
+    columns = [scored.cases["split"], *scored.groups.values()]
     groups = pd.concat(labelled.groupby(column).agg(["size", "sum"]) for column in columns)
-    chance = hypergeom(len(labelled), labelled.sum(), groups["size"])
-    tail = min(chance.cdf(groups["sum"]).min(), chance.sf(groups["sum"] - 1).min())
+    cases, labels = len(labelled), int(labelled.sum())
+    tail = min(
+        min(
+            chance_of_at_most(own, size, labels, cases),
+            chance_of_at_most(size - own, size, cases - labels, cases),
+        )
+        for size, own in plain_rows(groups)
+    )
     return bool(2 * tail < LEVEL / len(groups))
 
 
-def _keep_families_together(labelled: "pd.Series[bool]", families: "pd.Series[str]") -> bool:
+def _keep_families_together(labelled: "pd.Series[bool]", families: "pd.Series[int]") -> bool:
     """Whether relatives were labelled together, so that the labels are worth less than as many single draws."""
     by_family = labelled.groupby(families)
     sizes, drawn = by_family.size(), by_family.sum()

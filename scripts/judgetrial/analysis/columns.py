@@ -1,0 +1,33 @@
+"""Finding and counting the texts in a column, without making a Python string of each."""
+
+from collections.abc import Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+from pandas.api.extensions import ExtensionArray
+
+from judgetrial.stats.intervals import Codes
+
+Texts: TypeAlias = "pd.Series[str] | pd.Index[str] | ExtensionArray | NDArray[np.object_] | Sequence[str]"
+ABSENT = -1
+
+
+def places(texts: Texts, among: Texts) -> Codes:
+    """Where each text first stands in `among`, counted from 0. ABSENT for one that is not there."""
+    positions: Codes = pc.index_in(_arrow(texts), _arrow(among)).fill_null(ABSENT).to_numpy().astype(np.intp)
+    return positions
+
+
+def tally(texts: Texts) -> dict[str, int]:
+    """How often each text occurs, in alphabetical order. Missing and empty ones are left out."""
+    distinct, counts = (column.to_pylist() for column in pc.value_counts(_arrow(texts)).flatten())
+    return dict(sorted((text, count) for text, count in zip(distinct, counts, strict=True) if text))
+
+
+def _arrow(texts: Texts) -> Any:
+    """Texts as one Arrow array, which is how the tables already hold them."""
+    return pa.array(pd.array(texts, dtype="str", copy=False))
