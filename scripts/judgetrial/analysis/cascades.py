@@ -180,7 +180,7 @@ def _strong_latencies(scored: ScoredStudy, cases: "pd.Series[str]") -> "pd.Serie
     answered = (
         (rows["judge"] == scored.study.cascade.then) & (rows["variant"] == "") & (rows["status"] == "ok")
     )
-    return rows["latency_ms"][answered & (places(rows["case"], cases) != ABSENT)]
+    return rows["latency_ms"].where(answered & (places(rows["case"], cases) != ABSENT))
 
 
 def _route_changes(scored: ScoredStudy, policy: Policy, first: pd.DataFrame) -> Iterator[RouteChanges]:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from itertools import combinations, product
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from judgetrial.analysis.article.changes import Change, Comparison, FlipContrast, Flips
@@ -63,7 +64,9 @@ def _pairs(old: pd.DataFrame, new: pd.DataFrame) -> pd.DataFrame:
     rows = places(new["case"], old["case"])
     is_paired = rows != ABSENT
     rows = rows[is_paired]
-    return new[is_paired].assign(before=old["answer"].array[rows], old_row=old["score_row"].to_numpy()[rows])
+    return new.take(np.flatnonzero(is_paired)).assign(
+        before=old["answer"].array[rows], old_row=old["score_row"].to_numpy()[rows]
+    )
 
 
 def _total_variation(pairs: pd.DataFrame, old: Distributions, new: Distributions) -> float | None:

@@ -1,4 +1,4 @@
-"""Finding and counting the texts in a column, without making a Python string of each."""
+"""Finding, counting and ordering the texts in a column, without making a Python string of each."""
 
 from collections.abc import Sequence
 from typing import Any, TypeAlias
@@ -18,8 +18,7 @@ ABSENT = -1
 
 def places(texts: Texts, among: Texts) -> Codes:
     """Where each text first stands in `among`, counted from 0. ABSENT for one that is not there."""
-    positions: Codes = pc.index_in(_arrow(texts), _arrow(among)).fill_null(ABSENT).to_numpy().astype(np.intp)
-    return positions
+    return np.array(pc.index_in(_arrow(texts), _arrow(among)).fill_null(ABSENT), dtype=np.intp)
 
 
 def tally(texts: Texts) -> dict[str, int]:
@@ -28,6 +27,11 @@ def tally(texts: Texts) -> dict[str, int]:
     return dict(sorted((text, count) for text, count in zip(distinct, counts, strict=True) if text))
 
 
-def _arrow(texts: Texts) -> Any:
+def ascending(texts: Texts) -> Codes:
+    """The positions of these texts in alphabetical order. Equal ones keep their order."""
+    return np.asarray(pc.sort_indices(_arrow(texts)), dtype=np.intp)
+
+
+def _arrow(texts: Any) -> Any:
     """Texts as one Arrow array, which is how the tables already hold them."""
     return pa.array(pd.array(texts, dtype="str", copy=False))

@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from judgetrial.analysis.article.quality import Contrast, Summary, SummaryContrast
+from judgetrial.analysis.columns import ascending
 from judgetrial.analysis.measures import paired, tidy, tidy_interval
 from judgetrial.analysis.scored_study import CellKey, ScoredStudy
 from judgetrial.common.grouping import grouped
@@ -64,7 +65,7 @@ def summary(scored: ScoredStudy) -> Summary | None:
     names = dict.fromkeys((key.task, key.question, key.condition) for key in scored.evaluation_scores)
     if len(names) < 2:
         return None
-    by_id = scored.cases["case"].array.argsort()
+    by_id = ascending(scored.cases["case"])
     families = scored.cases["family_code"].to_numpy()[by_id]
     cells_by_task, conditions = defaultdict(list), []
     for task, question, condition in names:

@@ -80,7 +80,7 @@ def _by_group(scored: ScoredStudy, detectors: list[_Detector]) -> Iterator[Group
     for column, values in scored.groups.items():
         if len(distinct := tally(values)) > limits.GROUPS:
             continue
-        members = {value: is_evaluated & (values.array == value) for value in distinct}
+        members = {value: is_evaluated & (values == value).to_numpy() for value in distinct}
         for detector in detectors:
             for value, is_member in members.items():
                 if (among := is_member & detector.asked).any():

@@ -7,7 +7,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from judgetrial.analysis.article.measures import Counts, Interval, Latency, Paired, Rate
-from judgetrial.analysis.columns import Texts, tally
+from judgetrial.analysis.columns import Texts, ascending, tally
 from judgetrial.common.answers import OPEN
 from judgetrial.stats.bootstrap import bootstrap
 from judgetrial.stats.intervals import Floats, by_family, design_effect, mcnemar, wilson
@@ -73,7 +73,7 @@ def paired(left: ArrayLike, right: ArrayLike, *, ids: Texts, families: ArrayLike
     """
     if not len(ids):
         return None
-    order = pd.array(ids, dtype="str").argsort(kind="stable")
+    order = ascending(ids)
     first, second = np.asarray(left, dtype=bool)[order], np.asarray(right, dtype=bool)[order]
     sums, sizes = by_family(second.astype(int) - first, pd.factorize(np.asarray(families)[order])[0])
     lost, gained = int((first & ~second).sum()), int((second & ~first).sum())
@@ -117,4 +117,4 @@ def latency(milliseconds: ArrayLike) -> Latency | None:
 
 def directions(before: "pd.Series[str]", after: "pd.Series[str]") -> dict[str, int]:
     """How often each change occurs, such as `yes → no`."""
-    return tally((before.array + " → " + after.array)[before.array != after.array])
+    return tally((before + " → " + after)[before != after])

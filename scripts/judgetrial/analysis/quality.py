@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from judgetrial.analysis.article.quality import CalibrationBin, Cell, CoveragePoint, Probabilistic
-from judgetrial.analysis.columns import tally
+from judgetrial.analysis.columns import ascending, tally
 from judgetrial.analysis.measures import counts, mean, mean_of_all, rate, sureness, tidy
 from judgetrial.analysis.scored_study import CellKey, ScoredStudy
 from judgetrial.common import limits
@@ -87,7 +87,7 @@ def _probabilistic(all_rows: Columns, measurable: np.ndarray) -> Probabilistic |
     """Measure the probabilities of the answers that have them and a label. None if there is no such answer."""
     if not measurable.any():
         return None
-    by_id = np.flatnonzero(measurable)[all_rows["case"][measurable].argsort()]
+    by_id = np.flatnonzero(measurable)[ascending(all_rows["case"][measurable])]
     surest_first = by_id[np.argsort(-all_rows["sureness"][by_id], kind="stable")]
     rows = {name: all_rows[name][surest_first] for name in ("probability", "correct", "brier", "log_loss")}
     bins = _calibration(rows["probability"], rows["correct"])

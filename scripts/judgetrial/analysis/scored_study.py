@@ -17,8 +17,8 @@ from judgetrial.scoring.label_sample import labels_look_chosen
 from judgetrial.scoring.tables import ScoredTables
 from judgetrial.study.schema import CASCADE, Study
 
-# The columns that only say which pass a row is of, and which the rows of one pass so do without.
-PASS_COLUMNS = ("judge", "task", "question", "topic", "condition", "variant", "repeat", "stage", "evaluation")
+# The columns that only say which pass a row belongs to. The table of one pass leaves them out.
+PASS_COLUMNS = ["judge", "task", "question", "topic", "condition", "variant", "repeat", "stage", "evaluation"]
 
 
 class Topic(NamedTuple):

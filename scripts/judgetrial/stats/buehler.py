@@ -7,12 +7,13 @@ import math
 from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from judgetrial.stats.hypergeometric import chance_of_at_most, log_chances
-from judgetrial.stats.intervals import Floats, Z
+from judgetrial.stats.intervals import Floats, Mask, Z
 from judgetrial.stats.strata import MOST_STRATA
 
 Counts = NDArray[np.int64]
@@ -38,7 +39,7 @@ def upper_limits(strata: Sequence[Stratum], risks: Sequence[float]) -> Counts:
     settled = [stratum for stratum in strata if stratum.drawn in (0, stratum.size)]
     lowered = [risk * (1 - ROUNDING) for risk in risks]
     if len(sampled) > 1:
-        limits = _joint_limits(sampled, lowered)
+        limits = list(_joint_limits(tuple(sampled), tuple(lowered)))
     elif sampled:
         limits = [_single_limit(sampled[0], risk) for risk in lowered]
     else:
@@ -93,6 +94,24 @@ def _knots(stratum: Stratum) -> Counts:
     return np.unique(np.rint(stratum.size * shares).astype(np.int64))
 
 
+def _knots_near_the_limits(strata: Sequence[Stratum], axis: int, risks: Sequence[float]) -> Counts:
+    """The knots of one stratum at which a limit can lie, and a spare one on each side.
+
+    Lower ones are not ruled out even if the other strata hold only positives. Higher ones are, even if
+    those hold none.
+    """
+    stratum, knots = strata[axis], _knots(strata[axis])
+    chances = np.exp(_log_chances(stratum, knots[:, None]))
+
+    def tail(others: list[ArrayLike]) -> Floats:
+        positives = [*others[:axis], np.arange(stratum.drawn + 1), *others[axis + 1 :]]
+        return np.asarray((chances * _ranks_no_higher(strata, positives)).sum(axis=1))
+
+    never_ruled_out = int((tail([each.drawn for each in strata]) > max(risks)).sum())
+    not_always_ruled_out = int((tail([0 for _ in strata]) > min(risks)).sum())
+    return knots[max(0, never_ruled_out - 2) : not_always_ruled_out + 2]
+
+
 def _chance_ceilings(stratum: Stratum, knots: Counts) -> Floats:
     """For each knot and each count drawn, a chance so raised that log-linear interpolation never falls short.
 
@@ -121,24 +140,31 @@ def _chance_ceilings(stratum: Stratum, knots: Counts) -> Floats:
     return np.asarray(np.exp(ceilings.clip(min=-100)), float)
 
 
+def _ranks_no_higher(strata: Sequence[Stratum], positives: Sequence[ArrayLike]) -> Mask:
+    """Whether possible results rank no higher than the one that the strata had."""
+    observed = order(strata, [stratum.positives for stratum in strata])
+    return order(strata, positives) <= observed * (1 + 1e-12)
+
+
 def _results_no_higher(strata: Sequence[Stratum]) -> Counts:
     """For each pair of counts in the first two strata, how many in the third rank no higher than the result."""
     first, second, third = strata
-    observed = order(strata, [stratum.positives for stratum in strata]) * (1 + 1e-12)
     rows, columns = np.arange(first.drawn + 1)[:, None], np.arange(second.drawn + 1)
     taken = np.zeros((len(rows), len(columns)), dtype=np.int64)
     for bit in reversed(range(int(third.drawn + 1).bit_length())):
         trial = np.minimum(taken + 2**bit, third.drawn + 1)
-        taken = np.where(order(strata, [rows, columns, trial - 1]) <= observed, trial, taken)
+        taken = np.where(_ranks_no_higher(strata, [rows, columns, trial - 1]), trial, taken)
     return taken
 
 
-def _joint_limits(sampled: Sequence[Stratum], risks: Sequence[float]) -> list[int]:
+# Of two labels, one's lower limit is the other's upper limit.
+@lru_cache(maxsize=16)
+def _joint_limits(sampled: tuple[Stratum, ...], risks: tuple[float, ...]) -> list[int]:
     """For each risk, the highest total at which a result ranked this low may have a chance above it."""
     padding = [Stratum(size=0, drawn=0, positives=0) for _ in range(MOST_STRATA - len(sampled))]
     # The stratum with most labels goes last, where it costs least.
     strata = sorted([*padding, *sampled], key=lambda stratum: stratum.drawn)
-    knots = [_knots(stratum) for stratum in strata]
+    knots = [_knots_near_the_limits(strata, axis, risks) for axis in range(MOST_STRATA)]
     first, second, third = map(_chance_ceilings, strata, knots)
     taken = _results_no_higher(strata)
     cumulative = np.pad(third.cumsum(axis=1), ((0, 0), (1, 0)))

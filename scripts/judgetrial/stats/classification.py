@@ -4,10 +4,9 @@ Labels are numbered from 0 up to `labels`. An answer numbered `labels` itself st
 """
 
 import numpy as np
-from numpy.typing import NDArray
 
 from judgetrial.stats.influence import Bounded, weight_below, with_interval
-from judgetrial.stats.intervals import Codes, Floats
+from judgetrial.stats.intervals import Codes, Floats, Mask
 
 
 def cohen_kappa(gold: Codes, given: Codes, labels: int, families: Codes) -> Bounded | None:
@@ -52,7 +51,7 @@ def _with_imagined(gold: Codes, given: Codes, labels: int) -> tuple[Codes, Codes
     return np.concatenate([gold, each, each]), np.concatenate([given, each, another]), weights
 
 
-def area_under_roc(positive: NDArray[np.bool_], scores: Floats, families: Codes) -> Bounded | None:
+def area_under_roc(positive: Mask, scores: Floats, families: Codes) -> Bounded | None:
     """AUROC: the chance that a positive case scores above a negative one. None unless there are both."""
     if positive.all() or not positive.any():
         return None

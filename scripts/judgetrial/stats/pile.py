@@ -11,9 +11,10 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from scipy.special import bdtr
 
+from judgetrial.stats.intervals import Codes, Floats, Mask
 from judgetrial.stats.pile_schedule import schedule
 
 # These three were chosen on synthetic piles, and affect cost alone.
@@ -114,7 +115,7 @@ def audit_pile(
 class _Walk:
     """The cases still ahead, safest first. The order may learn only from audits already walked past."""
 
-    def __init__(self, scores: NDArray[np.float64], predicted: NDArray[np.intp], seed: int) -> None:
+    def __init__(self, scores: Floats, predicted: Codes, seed: int) -> None:
         random = np.random.RandomState(seed % 2**32)
         shuffled = random.permutation(len(scores))
         self.draws = random.random_sample(len(scores))
@@ -137,7 +138,7 @@ class _Walk:
         self.rates[self.ahead] = rate
         self.ahead = self.ahead[:0]
 
-    def advance(self, rate: float, catches: int, wrong: NDArray[np.bool_]) -> None:
+    def advance(self, rate: float, catches: int, wrong: Mask) -> None:
         """Walk past so many catches, then hold back the labels that have had more than their share."""
         end = np.flatnonzero(wrong[self.ahead])[catches - 1] + 1
         passed, ahead = self.ahead[:end], self.ahead[end:]

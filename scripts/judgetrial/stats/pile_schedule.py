@@ -12,7 +12,9 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import betainccinv, gammaln, ndtri, xlog1py
+from scipy.special import betainccinv, gammaln, xlog1py
+
+from judgetrial.stats.intervals import normal_quantile
 
 MOST_STAGES = 12
 # A look accepts the whole pile unless it makes this many catches. Each spends a share of delta.
@@ -25,6 +27,8 @@ SLACK = 1e-7
 
 
 class AuditStage(NamedTuple):
+    """A part of an audit in which every case has the same chance of being audited."""
+
     rate: float  # the chance that a case is audited
     catches: int  # the audited disagreements that end it
 
@@ -100,7 +104,7 @@ def _shape(allowed: int, delta: float) -> list[tuple[float, int]]:
     A density that rises linearly has r = sqrt(share of misses so far). Weighing audits against a margin of
     z standard deviations gives about (z * allowed)^(2/3) catches in all.
     """
-    z = max(0.5, -float(ndtri(delta)))
+    z = max(0.5, normal_quantile(delta))
     total = max(1, round((z * allowed) ** (2 / 3)))
     # Steps are finest at both ends, where the odds change fastest.
     missed = np.sin(np.linspace(0, math.pi / 2, 64 * MOST_STAGES + 1)) ** 2

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -173,7 +174,10 @@ def _around(estimate: float, low: float, high: float) -> Interval:
     return Interval(estimate, min(float(low), estimate), max(float(high), estimate))
 
 
-def _shared_risks(risk: float, first_noise: float, second_noise: float) -> tuple[list[float], list[float]]:
+@lru_cache(maxsize=16)
+def _shared_risks(
+    risk: float, first_noise: float, second_noise: float
+) -> tuple[Sequence[float], Sequence[float]]:
     """Ways to share a risk between two independent limits: each way's risk for the first, and for the second.
 
     With chance 1 − `risk`, both limits hold in at least one of the ways. As normal scores the ways lie on

@@ -14,8 +14,9 @@ from fractions import Fraction
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
+from judgetrial.stats.intervals import Codes, Floats
 from judgetrial.stats.pile import PileStep, allowed_disagreements, audit_pile
 
 # These affect cost alone.
@@ -27,7 +28,6 @@ FEWEST_FLAGS = 0.1
 # Some flags will be withdrawn, so phase 1 uses only this share of the false flags that precision allows.
 FALSE_FLAG_SHARE = 0.8
 
-Cases = NDArray[np.intp]
 Answers = Mapping[int, bool | None]
 """By case, whether the strong judge found a defect. None where it failed to answer."""
 
@@ -105,26 +105,29 @@ def search_pile(
 class _Pile:
     """The scores, the answers so far, and the phases of the search. A phase that must wait sets `search.ask`."""
 
-    def __init__(self, scores: NDArray[np.float64], answers: Answers, seed: int) -> None:
+    def __init__(self, scores: Floats, answers: Answers, seed: int) -> None:
         self.scores, self.answers, self.search = scores, answers, Search()
         self.rates = np.ones(len(scores))
+        self.is_answered, self.is_defect = np.zeros((2, len(scores)), dtype=bool)
+        self.is_answered[list(answers)] = True
+        self.is_defect[[case for case, answer in answers.items() if answer]] = True
         # Each audit needs draws of its own, and so does the order of ties.
         self.flag_seed, self.clear_seed = seed * 3 + 1, seed * 3 + 2
         shuffled = np.random.RandomState(seed * 3 % 2**32).permutation(len(scores))
         # A case that the cheap judge failed on could be anything, so it comes first.
         order = np.argsort(-np.nan_to_num(scores[shuffled], nan=np.inf), kind="stable")
-        self.highest_first: Cases = shuffled[order]
+        self.highest_first: Codes = shuffled[order]
 
     def confirmed(self) -> int:
         """The defects that the strong judge has found among the cases asked so far."""
-        return sum(self.answers.get(case) is True for case in [*self.search.audited, *self.search.escalated])
+        return int(self.is_defect[[*self.search.audited, *self.search.escalated]].sum())
 
-    def escalate(self, cases: Cases) -> None:
+    def escalate(self, cases: Codes) -> None:
         """Put these cases to the strong judge."""
         self.search.escalated += cases.tolist()
-        self.search.ask = [case for case in cases.tolist() if case not in self.answers]
+        self.search.ask = cases[~self.is_answered[cases]].tolist()
 
-    def audit_flags(self, cases: Cases, precision: float, delta: float) -> None:
+    def audit_flags(self, cases: Codes, precision: float, delta: float) -> None:
         """Audit the cheap judge's flags from the surest down, and accept those that the walk passes."""
         allowed = math.floor(FALSE_FLAG_SHARE * allowed_disagreements(len(cases), precision))
         step = self._audit(cases, self.scores[cases], True, WalkTerms(allowed, delta), self.flag_seed)
@@ -141,7 +144,7 @@ class _Pile:
         self.escalate(np.array(self.search.flagged, dtype=np.intp))
         self.search.flagged, self.search.most_false_flags = [], 0
 
-    def ask_from_the_top(self, cases: Cases) -> Cases:
+    def ask_from_the_top(self, cases: Codes) -> Codes:
         """Ask in batches while they are rich in defects. Returns the cases that are left."""
         start, total = 0, self.confirmed() + len(self.search.flagged)
         while start < len(cases):
@@ -151,14 +154,14 @@ class _Pile:
             self.escalate(batch)
             if self.search.ask:
                 break
-            defects = sum(self.answers[case] is True for case in batch.tolist())
+            defects = int(self.is_defect[batch].sum())
             total += defects
             least = LEAST_YIELD_IF_COMMON if total > COMMON * len(self.scores) else LEAST_YIELD
             if defects < least * len(batch) and not np.isnan(self.scores[batch[-1]]):
                 break
         return cases[start:]
 
-    def audit_the_rest(self, cases: Cases, allowed: int, delta: float) -> None:
+    def audit_the_rest(self, cases: Codes, allowed: int, delta: float) -> None:
         """Audit these cases from the lowest score up, clear those that the walk passes, and escalate the others."""
         if not len(cases):
             return
@@ -166,12 +169,12 @@ class _Pile:
         self.search.escalated += cases[step.escalated].tolist()
         self.search.most_missed = min(allowed, len(cases) - len(step.audited) - len(step.escalated))
 
-    def _audit(
-        self, cases: Cases, sureness: NDArray[np.float64], expected: bool, terms: WalkTerms, seed: int
-    ) -> PileStep:
+    def _audit(self, cases: Codes, sureness: Floats, expected: bool, terms: WalkTerms, seed: int) -> PileStep:
         """Walk over cases that should all get the expected answer. The step has rates once the walk has ended."""
         # A failed strong call confirms nothing, so it counts as a disagreement.
-        agrees = {i: self.answers[c] is expected for i, c in enumerate(cases.tolist()) if c in self.answers}
+        answered = np.flatnonzero(self.is_answered[cases]).tolist()
+        given = map(self.answers.get, cases[answered].tolist())
+        agrees = {place: answer is expected for place, answer in zip(answered, given, strict=True)}
         step = audit_pile(sureness, np.zeros(len(cases), dtype=int), agrees, terms.allowed, terms.delta, seed)
         self.search.walks.append(terms)
         self.search.audited += cases[step.audited].tolist()

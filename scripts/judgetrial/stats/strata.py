@@ -6,11 +6,13 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from judgetrial.stats.intervals import Floats
+
 MOST_STRATA = 3
 NO_SCORE = 0.5  # a failed answer says nothing either way
 
 
-def probabilities(scores: ArrayLike) -> NDArray[np.float64]:
+def probabilities(scores: ArrayLike) -> Floats:
     """Scores as an array of probabilities, in which a missing score (NaN) counts as one half."""
     array = np.asarray(scores, dtype=float)
     return np.where(np.isnan(array), NO_SCORE, array.clip(0, 1))
@@ -27,7 +29,7 @@ def cut_strata(scores: ArrayLike) -> NDArray[np.int64]:
     cases_below = np.concatenate([[0], np.cumsum(counts)])
     score_below = np.concatenate([[0], np.cumsum(counts * values)])
 
-    def spread(start: NDArray[np.int64], stop: NDArray[np.int64]) -> NDArray[np.float64]:
+    def spread(start: NDArray[np.int64], stop: NDArray[np.int64]) -> Floats:
         cases, score = cases_below[stop] - cases_below[start], score_below[stop] - score_below[start]
         return np.asarray(np.sqrt(np.maximum(score * (cases - score), 0)), float)
 

@@ -14,8 +14,10 @@ from fractions import Fraction
 from functools import partial
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from scipy.special import betainccinv
+
+from judgetrial.stats.intervals import Codes
 
 # The share of delta spent on the mean family size, where sizes differ.
 SIZE_SHARE = 0.1
@@ -184,7 +186,7 @@ class _Allowance:
     needed: int
 
 
-def _allowance(sizes: NDArray[np.intp], risk: float, delta: float) -> _Allowance:
+def _allowance(sizes: Codes, risk: float, delta: float) -> _Allowance:
     """Work out, from the families' sizes alone, how many of them may err and what bound that gives."""
     units = len(sizes)
     uneven = units > 0 and sizes.min() < sizes.max()
@@ -203,7 +205,7 @@ def _midway(low: float, high: float) -> float:
     return middle if low < middle <= high else high
 
 
-def _uneven_bound(sizes: NDArray[np.intp], delta: float) -> Callable[[int, int], float]:
+def _uneven_bound(sizes: Codes, delta: float) -> Callable[[int, int], float]:
     """The bound on cases from so many errors among so many families with this mix of sizes."""
     smallest, largest = int(sizes.min()), int(sizes.max())
     shares = np.linspace(0, 1, len(sizes) + 1)
@@ -219,7 +221,7 @@ def _uneven_bound(sizes: NDArray[np.intp], delta: float) -> Callable[[int, int],
     return bound
 
 
-def _family_codes(families: ArrayLike) -> NDArray[np.intp]:
+def _family_codes(families: ArrayLike) -> Codes:
     """Number the families from zero, and return each case's number."""
     seen: dict[object, int] = {}
     names = np.asarray(families, dtype=object).tolist()

@@ -11,7 +11,7 @@ from judgetrial.analysis.advice.trial import Labels, Trial
 from judgetrial.stats import betting
 from judgetrial.stats.difference import Tally, disagreement_interval
 from judgetrial.stats.intervals import Floats, Mask, design_effect, normal_quantile, tango, wilson
-from judgetrial.stats.rates import rate_interval
+from judgetrial.stats.rates import Interval, rate_interval
 
 
 class DrawnLoss:
@@ -83,15 +83,15 @@ def loss_interval(trial: Trial, decisions: Labels) -> tuple[float, float] | None
     return disagreement_interval(tally, int(differ.sum()), len(differ))
 
 
-def accuracy(sample: Sample, right: Mask) -> tuple[float, float, float]:
-    """The share of all cases on which a judge is right, and its exact 95% interval, from a rate draw's labels."""
-    estimate, low, high = rate_interval(
+def accuracy(sample: Sample, right: Mask) -> Interval:
+    """The share of all cases on which a judge is right, and its exact interval, from a rate draw's labels."""
+    return rate_interval(
         sample.count(np.full(len(right), True)),
         sample.count(sample.labelled),
         sample.count(sample.labelled & right),
         unknown=sample.count(sample.skipped),
+        confidence=sample.confidence,
     )
-    return estimate, low, high
 
 
 def beats_guessing(trial: Trial, decisions: Labels) -> bool:

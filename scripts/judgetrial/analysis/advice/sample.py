@@ -8,6 +8,7 @@ import pandas as pd
 
 from judgetrial.common.draws import Draw
 from judgetrial.stats.intervals import Codes, Floats, Mask
+from judgetrial.stats.rates import round_confidence
 
 NOT_IN_DRAW = -1
 
@@ -20,6 +21,8 @@ class Sample:
     """Each case's stratum. In a comparison, the cases on which the judges agree are NOT_IN_DRAW."""
     labelled: Mask
     skipped: Mask
+    confidence: float = 0.95
+    """That of an accuracy from these labels. Later rounds have more, to allow for the earlier looks."""
 
     @property
     def reached(self) -> Mask:
@@ -61,5 +64,6 @@ def sample_of(draw: Draw, question: str, ids: "pd.Series[str]") -> Sample | None
         strata=np.array([stratum.get(case, NOT_IN_DRAW) for case in ids], dtype=np.intp),
         labelled=ids.isin(draw.labelled.get(question, [])).to_numpy(),
         skipped=ids.isin(draw.skipped.get(question, [])).to_numpy(),
+        confidence=round_confidence(len(draw.rounds)),
     )
     return sample if sample.labelled.any() and sample.share > 0 else None

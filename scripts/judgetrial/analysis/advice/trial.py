@@ -16,7 +16,7 @@ from judgetrial.analysis.measures import mean_of_all, tidy
 from judgetrial.analysis.scored_study import ScoredStudy, Topic
 from judgetrial.common.records import DECISION, Shape
 from judgetrial.scoring.cascade import as_audited
-from judgetrial.stats.intervals import Floats
+from judgetrial.stats.intervals import Codes, Floats
 from judgetrial.study.schema import CASCADE
 
 Labels = NDArray[np.object_]
@@ -68,7 +68,7 @@ class Trial:
     shape: Shape
     truth: Labels
     """The gold label or, where there is none, the reference's decision."""
-    families: NDArray[np.intp]
+    families: Codes
     reference: Option
     options: list[Option]
     """The others, cheapest first."""
@@ -117,11 +117,11 @@ def cost_per_1000(cases: pd.DataFrame, prefix: str = "") -> float | None:
 def as_labels(topic: Topic, decisions: "pd.Series[str]") -> Labels:
     """Decisions in the user's words: one yes/no question has yes and no, not defect and clean."""
     codes, distinct = decisions.factorize()
-    labels = distinct.tolist()
+    labels = list(map(str, distinct))
     if topic.name != DECISION and topic.questions[topic.name].type == "noul":
         labels = [YES_OR_NO[label] for label in labels]
     # A missing decision has the code -1, and so takes the last entry.
-    return np.array([*labels, ""], dtype=object)[codes]
+    return np.array([*labels, ""], dtype=np.object_).take(codes)
 
 
 def gather(

@@ -139,6 +139,7 @@ def _drawn_labels(blank: Verdict, trial: Trial) -> DrawnLabels | None:
         labelled=int(sample.labelled.sum()),
         skipped=int(sample.skipped.sum()),
         drawn_from=int(sample.reached.sum()) + sample.unreached,
+        confidence=sample.confidence,
     )
 
 

@@ -91,6 +91,8 @@ class DrawnLabels(Struct):
     """How many cases could have been drawn: for a comparison, the disagreements."""
     unranked: list[str]
     """The judges, or the cascade, about which labels on two judges' disagreements say nothing."""
+    confidence: float = 0.95
+    """That of each `quality_interval` from a `rate` draw. It is higher after the first round, as for the rates."""
 
 
 class Verdict(Struct):
