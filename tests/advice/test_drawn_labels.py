@@ -7,6 +7,7 @@ from scipy.stats import multivariate_hypergeom
 
 import judgetrial
 from judgetrial.common.layout import Layout
+from judgetrial.scoring.tables import read_tables
 from judgetrial.stats.difference import Tally, disagreement_interval
 from support import CHECKOUT, shared
 
@@ -98,6 +99,32 @@ def test_labelling_every_disagreement_of_a_small_pile_does_not_vouch_for_future_
     table = pile((15, "yes", "yes", "yes"), (15, "no", "no", "no"), (1, "yes", "yes", "no"))
     [verdict] = advise(table, "comparison", 1)[0]["verdicts"]
     assert (verdict["reason"], verdict["more_cases"]) == ("too_few_cases", None)
+
+
+@pytest.mark.parametrize(
+    ("cheap_usd", "more"),
+    [([9] * 30 + [1] * 30, {}), ([9] * 60, {"judge": "cheap"})],
+    ids=["dear on the development cases", "named to replace the other"],
+)
+def test_the_draw_and_the_verdict_take_the_same_reference(tmp_path, cheap_usd, more):
+    cases = pile(*[(1, "yes", "yes", "yes"), (1, "yes", "no", "yes")] * 30)
+    cases = cases.assign(
+        text=range(60), split=["dev"] * 30 + ["eval"] * 30, cheap_usd=cheap_usd, strong_usd=2
+    )
+    study = {
+        "cases": {"state": ["text"], "split": "split"},
+        "questions": {"q": YES_NO},
+        "judges": {
+            name: {"provider": "recorded", "answers": {"q": name}, "cost_usd": f"{name}_usd"}
+            for name in ("strong", "cheap")
+        },
+        "labelling": {"for": "comparison", "n": 5, **more},
+    }
+    result = judgetrial.run(study, cases=cases, folder=tmp_path, name="s")
+    [verdict] = result.article["verdicts"]
+    assert (
+        read_tables(result.folder).draw.judges == [verdict["cheap"], verdict["strong"]] == ["cheap", "strong"]
+    )
 
 
 @pytest.mark.slow

@@ -6,7 +6,8 @@ import pytest
 from scipy.stats import hypergeom
 
 import judgetrial
-from judgetrial.stats.rates import round_confidence
+from judgetrial.scoring.tables import read_tables
+from judgetrial.stats.rates import rate_interval, round_confidence
 from support import shared
 
 STUDY = {
@@ -119,8 +120,21 @@ def test_cases_that_were_not_reached_are_not_skipped(tmp_path):
 
 def test_a_second_round_allows_for_the_first_look(tmp_path):
     label(tmp_path, STUDY, pile(), {"for": "rate", "n": 50})
-    whole = yes_rows(label(tmp_path, STUDY, pile(), {"for": "rate", "n": 120})).loc[""]
+    result = label(tmp_path, STUDY, pile(), {"for": "rate", "n": 120})
+    whole = yes_rows(result).loc[""]
     assert (whole["labelled"], whole["confidence"]) == (120, 0.975)
+
+    draw, right = read_tables(result.folder).draw, result.scores.set_index("case")["correct"] == 1
+    labelled = [[case for case in stratum if case in draw.sheet] for stratum in draw.strata]
+    accuracy = rate_interval(
+        [len(stratum) for stratum in draw.strata],
+        [len(cases) for cases in labelled],
+        [right[cases].sum() for cases in labelled],
+        confidence=0.975,
+    )
+    [verdict] = result.article["verdicts"]
+    assert verdict["options"][0]["quality_interval"] == pytest.approx([accuracy.low, accuracy.high])
+    assert verdict["drawn"]["confidence"] == 0.975
 
 
 def test_all_later_rounds_together_risk_no_more_than_the_first():

@@ -10,7 +10,16 @@ from scipy import stats
 from statsmodels.stats import contingency_tables, proportion
 
 from judgetrial.stats.bootstrap import bootstrap
-from judgetrial.stats.intervals import by_family, design_effect, kolmogorov_smirnov, mcnemar, tango, wilson
+from judgetrial.stats.hypergeometric import chance_of_at_most
+from judgetrial.stats.intervals import (
+    by_family,
+    design_effect,
+    distinct_rows,
+    kolmogorov_smirnov,
+    mcnemar,
+    tango,
+    wilson,
+)
 
 counts = st.integers(0, 300)
 
@@ -89,3 +98,19 @@ def test_the_shift_test_agrees_with_scipy():
     expected, (distance, p) = stats.ks_2samp(one, other), kolmogorov_smirnov(one, other)
     assert distance == pytest.approx(expected.statistic)
     assert p == pytest.approx(expected.pvalue, rel=0.15)
+
+
+def test_distinct_rows_are_numpys():
+    rows = np.random.default_rng(0).integers(-2, 3, (200, 3)) / 2
+    distinct, place = distinct_rows(rows)
+    assert distinct.tolist() == np.unique(rows, axis=0).tolist()
+    assert distinct[place].tolist() == rows.tolist()
+
+
+@pytest.mark.parametrize(
+    ("count", "drawn", "positives", "size"),
+    [(3, 10, 20, 50), (0, 5, 0, 9), (1, 8, 8, 10), (7, 7, 9, 9), (4900, 10_000, 500_000, 1_000_000)],
+)
+def test_the_hypergeometric_tail_is_scipys(count, drawn, positives, size):
+    expected = stats.hypergeom.cdf(count, size, positives, drawn)
+    assert chance_of_at_most(count, drawn, positives, size) == pytest.approx(expected)

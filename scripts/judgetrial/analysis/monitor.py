@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from judgetrial.analysis.article.monitor import BoundSource, Estimate, Monitor, Period, RiskName, Watch
@@ -15,6 +16,8 @@ from judgetrial.scoring.cascade import route_cases
 from judgetrial.stats.alarm import watch
 from judgetrial.stats.rates import rate_interval
 from judgetrial.study.schema import CASCADE, Study
+
+TRIAL_COLUMNS = ["case", "family_code", "audit_draw", "route", "decision", "reference", "is_cheap"]
 
 
 class Limit(NamedTuple):
@@ -38,8 +41,9 @@ def monitor(series: list[ScoredStudy], policy: Policy) -> Monitor:
         periods.append(period)
         if not period.watched:
             continue
+        sample = cases[TRIAL_COLUMNS].dropna(subset="audit_draw").sort_values(["audit_draw", "case"])
         for risk in limits:
-            trials = _trials(cases, risk)
+            trials = _trials(sample, risk)
             period.risks[risk] = rate(trials["erred"], trials["family_code"])
             streams[risk].append(trials.assign(period=period.study))
     watches = [
@@ -86,12 +90,13 @@ def _checked_cases(scored: ScoredStudy, policy: Policy) -> pd.DataFrame:
     """
     study = scored.study
     assert study.cascade
-    baseline = scored.cascade_cases("")
-    cases = baseline if study.cascade.shadow else scored.cascade_cases(CASCADE)
+    cases = scored.cascade_cases("" if study.cascade.shadow else CASCADE)
     routed = route_cases(policy, cases.assign(audit_draw=None), study.seed)
     routed["audit_draw"] = cases["audit_draw"].astype(float)
     routed["is_cheap"] = routed["route"].isin(CHEAP_ROUTES)
-    reference = cases["then_decision"].fillna(baseline["then_decision"])
+    reference = cases["then_decision"]
+    if study.cascade.then in study.baseline_judges:
+        reference = reference.fillna(scored.cascade_cases("")["then_decision"])
     if study.follows:
         # A recorded judge has answers outside the sample too, which a called one would not have.
         reference = reference.where(routed["asks_strong"] | routed["audit_draw"].notna())
@@ -101,18 +106,18 @@ def _checked_cases(scored: ScoredStudy, policy: Policy) -> pd.DataFrame:
     return routed
 
 
-def _trials(cases: pd.DataFrame, risk: RiskName) -> pd.DataFrame:
-    """The sampled cases that run a risk, in the audit's order, and whether it came true in each.
+def _trials(sample: pd.DataFrame, risk: RiskName) -> pd.DataFrame:
+    """Those cases of the audit's sample that run a risk, in its order, and whether it came true in each.
 
     An escalated case counts as no error. A family gives one case, since its cases are not independent.
     """
-    sample = cases[cases["audit_draw"].notna()].sort_values(["audit_draw", "case"])
     if risk == "error":
-        sample = sample[sample["route"].notna() & (sample["reference"].notna() | ~sample["is_cheap"])]
+        runs_it = sample["route"].notna() & (sample["reference"].notna() | ~sample["is_cheap"])
     else:
-        sample = sample[sample["reference"] == ("defect" if risk == "false_clear" else "clean")]
+        runs_it = sample["reference"] == ("defect" if risk == "false_clear" else "clean")
     erred = sample["is_cheap"] & (sample["decision"] != sample["reference"])
-    return sample.assign(erred=erred).drop_duplicates("family_code")[["family_code", "erred"]]
+    trials = pd.DataFrame({"family_code": sample["family_code"], "erred": erred})
+    return trials[runs_it].drop_duplicates("family_code")
 
 
 def _watch(risk: RiskName, limit: Limit, alpha: float, stream: pd.DataFrame) -> Watch:
@@ -156,21 +161,18 @@ def _defect_rate(cases: pd.DataFrame) -> Estimate | None:
     The strata are what the cheap judge called clean, what it called a defect, and the rest. None while any
     case waits for a call, and where the strong judge answered nothing.
     """
-    if cases["waits"].any() or not (cases["reference"].notna() & (cases["route"] != "check")).any():
+    labelled = cases["reference"].notna()
+    if cases["waits"].any() or not (labelled & (cases["route"] != "check")).any():
         return None
-    counts = cases.assign(
-        stratum=cases["decision"].where(cases["is_cheap"], "other"),
-        labelled=cases["reference"].notna(),
-        positives=cases["reference"] == "defect",
-        unknown=cases["reference"].isna() & (cases["audit_draw"].notna() | ~cases["is_cheap"]),
-        sizes=1,
-    )
-    strata = counts.groupby("stratum")[["sizes", "labelled", "positives", "unknown"]].sum()
-    interval = rate_interval(
-        strata["sizes"], strata["labelled"], strata["positives"], unknown=strata["unknown"]
-    )
+    unknown = ~labelled & (cases["audit_draw"].notna() | ~cases["is_cheap"])
+    stratum, names = cases["decision"].where(cases["is_cheap"], "other").factorize(sort=True)
+    sizes, checked = np.bincount(stratum), np.bincount(stratum, labelled)
+    positives = np.bincount(stratum, cases["reference"] == "defect")
+    interval = rate_interval(sizes, checked, positives, unknown=np.bincount(stratum, unknown))
     # Where none of a stratum was checked, the cheap judge's word stands. The interval does not rely on it.
-    presumed = pd.Series({"clean": 0.0, "defect": 1.0, "other": interval.estimate})
-    shares = (strata["positives"] / strata["labelled"]).fillna(presumed)
-    value = float((shares * strata["sizes"]).sum()) / len(cases)
+    presumed = {"clean": 0.0, "defect": 1.0, "other": interval.estimate}
+    shares = np.divide(
+        positives, checked, out=np.array([presumed[str(name)] for name in names]), where=checked > 0
+    )
+    value = float((shares * sizes).sum()) / len(cases)
     return Estimate(tidy(value), tidy_interval((min(value, interval.low), max(value, interval.high))))
