@@ -2,10 +2,10 @@
 
 import hashlib
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 from msgspec.structs import asdict, replace
@@ -21,9 +21,10 @@ from judgetrial.policy import Policy, load_policy
 
 # A large manifest is encoded so many records at a time, because each whole copy takes hundreds of megabytes.
 CHUNK_RECORDS = 5_000
+M = TypeVar("M", bound=Manifest)
 
 
-class _UnreadManifest(Manifest):
+class UnreadManifest(Manifest):
     """A manifest whose cases and evaluations are still JSON."""
 
     cases: list[msgspec.Raw]  # type: ignore[assignment]
@@ -68,7 +69,7 @@ def write_manifest(path: Path, manifest: Manifest, *, durable: bool = False) -> 
 
 def _decode_manifest(data: bytes) -> Manifest:
     """Decode a manifest so that its records share what they have in common, which halves its memory."""
-    unread = msgspec.json.decode(data, type=_UnreadManifest)
+    unread = msgspec.json.decode(data, type=UnreadManifest)
     cases, evaluations = [], []
     first_alike: dict[bytes, CaseRecord] = {}
     for case in map(msgspec.json.Decoder(CaseRecord).decode, unread.cases):
@@ -87,16 +88,22 @@ def _decode_manifest(data: bytes) -> Manifest:
 
 def read_manifest(path: Path, layout: Layout) -> Manifest:
     """Read a manifest or a lock, with its amendments. One that is damaged, edited or too new is refused."""
+    manifest = read_unamended(path, layout, _decode_manifest)
+    if layout.lock.exists():
+        apply_amendments(layout, manifest)
+    return manifest
+
+
+def read_unamended(path: Path, layout: Layout, decode: Callable[[bytes], M]) -> M:
+    """Read a manifest's file with this decoder, and check it against its format and its hash."""
     try:
-        manifest = _decode_manifest(path.read_bytes())
+        manifest = decode(path.read_bytes())
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
         raise UserError(f"{layout.shown(path)} is damaged ({error}). {RESTORE}") from None
     if manifest.format > FORMAT:
         raise UserError(f"{layout.shown(path)} has format {manifest.format}. Upgrade judgetrial to read it.")
     if manifest_hash(manifest) != manifest.sha256:
         raise UserError(f"{layout.shown(path)} was edited: it does not match its own hash. {RESTORE}")
-    if layout.lock.exists():
-        apply_amendments(layout, manifest)
     return manifest
 
 

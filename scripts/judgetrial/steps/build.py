@@ -140,8 +140,19 @@ class Build:
         """The plan that answers are read against: the lock, once there is one."""
         from judgetrial.evidence.lock import read_manifest
 
-        layout = self.layout
-        return read_manifest(layout.lock if layout.lock.exists() else layout.manifest, layout)
+        return read_manifest(self._manifest_file, self.layout)
+
+    def manifest_for(self, judge: str, stage: str) -> Manifest:
+        """Return the manifest if this process holds it, or else read just what one judge's calls in a stage need."""
+        from judgetrial.evidence.manifest_part import read_part
+
+        if "manifest" in vars(self):
+            return self.manifest
+        return read_part(self._manifest_file, self.layout, judge, stage)
+
+    @property
+    def _manifest_file(self) -> Path:
+        return self.layout.lock if self.layout.lock.exists() else self.layout.manifest
 
     def free_plan_if_large(self) -> None:
         """Let go of a large study's manifest and responses. A step that needs them reads them again."""

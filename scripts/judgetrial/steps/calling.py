@@ -115,11 +115,12 @@ def respond(job: Job) -> None:
     build, (judge, stage, number) = job.build, job.shard
     earlier_files = build.response_files(*_earlier_stages(build, stage))
     policy_file = build.layout.fitted_policy if _uses_policy(build, stage) and build.policy else None
-    calls = calling.Job(build.loaded, build.manifest, judge, stage, number, policy=policy_file)
+    manifest = build.manifest if stage == ESCALATE else build.manifest_for(judge, stage)
+    calls = calling.Job(build.loaded, manifest, judge, stage, number, policy=policy_file)
     if stage == ESCALATE:
         from judgetrial.scoring.escalation import Escalations
 
-        calls = replace(calls, choose=Escalations(build.loaded, build.manifest, build.policy, earlier_files))
+        calls = replace(calls, choose=Escalations(build.loaded, manifest, build.policy, earlier_files))
     token = None
     if build.sends(stage) and not _is_held_back(build, stage):
         token = Job(OPEN_RUN, build).output("token").read_text(encoding="utf-8")
