@@ -59,7 +59,7 @@ def test_interrupting_a_study_that_never_ran_does_not_stop_its_first_run(project
     assert statuses(project) == {"ok": 2}
 
 
-def test_importing_a_job_imports_nothing_that_sends():
+def test_a_job_that_only_replays_imports_nothing_that_sends():
     code = "import sys, judgetrial.calls.job, judgetrial.calls.preflight; print(*sys.modules)"
     imported = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
-    assert not {"asyncio", "httpx", "aiohttp", "judgetrial.calls.sender"} & set(imported.stdout.split())
+    assert not {"asyncio", "httpx", "aiohttp", "judgetrial.calls.sending"} & set(imported.stdout.split())

@@ -6,10 +6,12 @@ from pathlib import Path
 
 from judgetrial.calls.estimate import CostEstimate, estimate_cost
 from judgetrial.calls.hosts import refuse_changed_hosts
+from judgetrial.calls.question import blocked_lines, resolve_hint
 from judgetrial.calls.reuse import copy_answers
 from judgetrial.calls.run_budget import RunBudget
 from judgetrial.calls.run_locks import RunLocks, is_held, judges_digest
 from judgetrial.common.errors import UserError, refuse, say
+from judgetrial.common.hashing import file_sha256
 from judgetrial.common.layout import Layout
 from judgetrial.common.records import Manifest
 from judgetrial.evidence.journal import is_torn
@@ -39,25 +41,25 @@ def open_run(loaded: LoadedStudy, manifest: Manifest, limit: int | None) -> str:
             freeze_recorded_answers(layout)
         estimate = estimate_cost(layout, study, manifest)
         refuse_lost_evidence(layout, manifest)
-        unfinished = [name for name, judge in estimate.survey.items() if _has_work(judge)]
+        unfinished = [name for name, judge in estimate.status.items() if _has_work(judge)]
         refuse_changed_hosts(loaded, manifest, unfinished)
         remember(layout, manifest)
-        if _batches_out(estimate.survey):
+        if _batches_out(estimate.status):
             from judgetrial.calls.batch_collect import collect
 
             collect(loaded, manifest, locks)
             estimate = estimate_cost(layout, study, manifest)
-        _refuse_undecided_calls(layout, estimate.survey)
+        _refuse_undecided_calls(layout, estimate.status)
         _check_prices_and_keys(loaded, estimate)
         copy_answers(layout, study, manifest, estimate.reusable)
         budget = RunBudget(
             run=secrets.token_hex(8),
             budget_usd=study.budget_usd,
-            spent_usd=sum(judge.spent_usd for judge in estimate.survey.values()),
+            spent_usd=sum(judge.spent_usd for judge in estimate.status.values()),
             limit=limit,
             watched=is_held(layout.build_lock),
             judges=judges_digest(study),
-            batches_out=_batches_out(estimate.survey),
+            batches_out=_batches_out(estimate.status),
         )
         locks.begin(budget)
     say("\n".join([f"{layout.name}: starting a live run", *estimate.describe()]))
@@ -76,7 +78,7 @@ def _journal_files(layout: Layout) -> list[Path]:
 def _check_lock(layout: Layout) -> None:
     """Refuse a manifest that differs from the lock, and a journal that has no lock."""
     if layout.lock.exists():
-        if layout.lock.read_bytes() != layout.manifest.read_bytes():
+        if file_sha256(layout.lock) != file_sha256(layout.manifest):
             raise UserError(
                 f"{layout.shown(layout.manifest)} is not the lock. Delete results/ and run again."
             )
@@ -95,14 +97,14 @@ def _refuse_undecided_calls(layout: Layout, study_status: StudyStatus) -> None:
 def _check_prices_and_keys(loaded: LoadedStudy, estimate: CostEstimate) -> None:
     """Refuse to run if a paid judge with calls to make lacks a price or a key, or the study a budget."""
     layout, study = loaded.layout, loaded.study
-    paid = [name for name in estimate.projections if study.judges[name].paid]
+    paid = [name for name in estimate.judges if study.judges[name].paid]
     priced = [name for name in paid if not study.judges[name].reports_cost]
     problems = [
         f"judges.{name} needs a `price`, in USD per million tokens"
         for name in priced
         if not study.judges[name].price
     ]
-    if study.budget_usd is None and any(estimate.projections[name].worst_usd != 0 for name in priced):
+    if study.budget_usd is None and any(estimate.judges[name].worst_usd != 0 for name in priced):
         problems.append("`budget_usd` is missing: the most that the whole study may spend")
     for name in paid:
         try:
@@ -115,20 +117,3 @@ def _check_prices_and_keys(loaded: LoadedStudy, estimate: CostEstimate) -> None:
 def _batches_out(study_status: StudyStatus) -> bool:
     """Whether any batch is submitted and not yet collected."""
     return any(judge.statuses.get("submitted") for judge in study_status.values())
-
-
-def blocked_lines(study_status: StudyStatus) -> list[str]:
-    """A line for each call that waits for the user's decision, with the reason."""
-    return [
-        f"{status}: {name} {evaluation_id} ({why})"
-        for name, judge in study_status.items()
-        for evaluation_id, status, why in judge.blocked
-    ]
-
-
-def resolve_hint(layout: Layout) -> str:
-    """The text that tells the user how to decide about uncertain and held calls."""
-    return (
-        "An uncertain call may have been billed. Decide with\n"
-        f'  judgetrial resolve {layout.name} --resend --reason "..."   (or --failed)'
-    )

@@ -1,4 +1,4 @@
-"""The one question that a run asks at its end, about all that it set aside."""
+"""What the user is asked to decide: about uncertain calls before a run, and about all that it set aside after."""
 
 from collections import Counter
 
@@ -39,3 +39,20 @@ def _first_few(lines: list[str]) -> list[str]:
     if len(lines) <= MOST_REASONS:
         return lines
     return [*lines[:MOST_REASONS], f"  and {len(lines) - MOST_REASONS:,} more kinds"]
+
+
+def blocked_lines(study_status: StudyStatus) -> list[str]:
+    """A line for each call that waits for the user's decision, with the reason."""
+    return [
+        f"{status}: {name} {evaluation_id} ({why})"
+        for name, judge in study_status.items()
+        for evaluation_id, status, why in judge.blocked
+    ]
+
+
+def resolve_hint(layout: Layout) -> str:
+    """The text that tells the user how to decide about uncertain and held calls."""
+    return (
+        "An uncertain call may have been billed. Decide with\n"
+        f'  judgetrial resolve {layout.name} --resend --reason "..."   (or --failed)'
+    )

@@ -51,7 +51,9 @@ _LIKENESSES: tuple[Callable[[Evaluation], Hashable], ...] = (
 )
 
 
-def matches(layout: Layout, study: Study, manifest: Manifest, untouched: Collection[str]) -> list[Match]:
+def matches(
+    layout: Layout, study: Study, manifest: Manifest, untouched: Collection[Evaluation]
+) -> list[Match]:
     """Find answers in the project's other studies for the evaluations in `untouched`, which have no call yet.
 
     Each paid call serves one evaluation of a study, however many studies hold a copy of it. So repeats stay
@@ -59,7 +61,8 @@ def matches(layout: Layout, study: Study, manifest: Manifest, untouched: Collect
     """
     if not (study.reuse and untouched):
         return []
-    waiting = [evaluation for evaluation in manifest.evaluations if evaluation.id in untouched]
+    untouched_ids = {evaluation.id for evaluation in untouched}
+    waiting = [evaluation for evaluation in manifest.evaluations if evaluation.id in untouched_ids]
     # An escalation may never be called for, so it chooses last.
     waiting.sort(key=lambda evaluation: evaluation.stage == ESCALATE)
     offers = _unused(layout, study, manifest, _project_offers(layout, study, {e.request for e in waiting}))

@@ -2,8 +2,7 @@
 
 from argparse import Namespace
 
-from judgetrial.calls.preflight import blocked_lines, resolve_hint
-from judgetrial.calls.question import question
+from judgetrial.calls.question import blocked_lines, question, resolve_hint
 from judgetrial.calls.run_locks import RunLocks
 from judgetrial.cli.studies import for_each
 from judgetrial.evidence.status import cached_status, describe

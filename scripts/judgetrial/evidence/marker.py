@@ -4,6 +4,7 @@ It lies in the git directory, which no stash, clean or checkout touches, or else
 It holds names, lengths and hashes, and no text.
 """
 
+import heapq
 import os
 import shutil
 from contextlib import suppress
@@ -130,7 +131,7 @@ def refuse_lost_evidence(layout: Layout, manifest: Manifest) -> None:
 
 def remember(layout: Layout, manifest: Manifest) -> None:
     """Write the study's marker as a run starts. Where no folder can be written, the run goes without."""
-    cases = sorted({case.hash for case in manifest.cases})[:KNOWN_CASES]
+    cases = heapq.nsmallest(KNOWN_CASES, {case.hash for case in manifest.cases})
     marker = Marker(MARKER_FORMAT, manifest.sha256, cases, _files_around(layout))
     forget(layout)
     for folder in _folders(layout):

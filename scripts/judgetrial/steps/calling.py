@@ -189,11 +189,11 @@ def needs_answers(job: Job) -> list[Job | Path]:
 
 def close_run(job: Job) -> None:
     """Seal a finished study. An unfinished one is an error, unless this run is live or `ask` will say why."""
-    from judgetrial.calls.estimate import CostEstimate, estimate_judges
+    from judgetrial.calls.estimate import estimate_rest
     from judgetrial.calls.hosts import note_changed_code
     from judgetrial.evidence.lock import freeze
     from judgetrial.evidence.seal import seal
-    from judgetrial.evidence.status import cache_status, count_status, describe
+    from judgetrial.evidence.status import cache_status, describe
 
     build, layout, study = job.build, job.layout, job.build.study
     results = build.results
@@ -212,12 +212,9 @@ def close_run(job: Job) -> None:
         seal(layout)
         note_changed_code(build.loaded, results.manifest)
     if build.live:
-        status = count_status(study, results.called())
+        remaining = estimate_rest(study, results.manifest, results.called())
+        status = remaining.status
         cache_status(layout, study, status)
-        left = (
-            estimate_judges(study, results.manifest, results.called(), []) if missing or awaits_labels else {}
-        )
-        remaining = CostEstimate(status, left, [])
         state = f"not finished. To go on: {layout.live_command}" if missing else "finished and sealed"
         if awaits_labels and not missing:
             state = f"waits for labels. When they are in: {layout.live_command}"

@@ -128,8 +128,8 @@ def show_plan(job: Job) -> None:
 
     layout, study, manifest = job.layout, job.build.study, job.build.manifest
     estimate = estimate_cost(layout, study, manifest)
-    destinations = check_destinations(job.build.loaded, estimate.projections)
-    plan = {"manifest": manifest.sha256, "judges": estimate.projections, "destinations": destinations}
+    destinations = check_destinations(job.build.loaded, estimate.judges)
+    plan = {"manifest": manifest.sha256, "judges": estimate.judges, "destinations": destinations}
     write_json(layout.results / "plan.json", plan)
     lines = [
         f"{layout.name}: {len(manifest.cases):,} cases, {len(manifest.evaluations):,} evaluations",
@@ -141,16 +141,16 @@ def show_plan(job: Job) -> None:
         from judgetrial.scoring.drawn_policy import describe_labels_needed
 
         lines += describe_labels_needed(job.build.loaded)
-    if not (estimate.projections or estimate.reusable):
+    if not (estimate.judges or estimate.reusable):
         lines.append("  no call is left to make")
     elif study.budget_usd is not None:
-        spent = sum(judge.spent_usd for judge in estimate.survey.values())
-        likely = spent + sum(judge.likely_usd or 0 for judge in estimate.projections.values())
+        spent = sum(judge.spent_usd for judge in estimate.status.values())
+        likely = spent + sum(judge.likely_usd or 0 for judge in estimate.judges.values())
         relation = "within" if likely <= study.budget_usd else "past"
         lines.append(f"  in all about {usd(likely)}, {relation} the budget of {usd(study.budget_usd)}")
     if study.labelling:
         lines.append(f"  labelling: {_label_forecast(job.build)}")
-    say("\n".join([*show_requests(layout, manifest, estimate.projections), *lines]))
+    say("\n".join([*show_requests(layout, manifest, estimate.judges), *lines]))
 
 
 def _label_forecast(build: Build) -> str:
