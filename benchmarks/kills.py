@@ -63,8 +63,8 @@ def main(studies: int = 10, seed: int = 0) -> None:
         calm.live()
         expected = calm.table()
     with ThreadPoolExecutor(2) as pool:
-        for found in pool.map(lambda number: torment(f"{seed} {number}", expected), range(studies)):
-            counts.update(found)
+        for study_counts in pool.map(lambda number: torment(f"{seed} {number}", expected), range(studies)):
+            counts.update(study_counts)
             print(f"{time.monotonic() - start:.0f} s: {dict(sorted(counts.items()))}", flush=True)
     faults = ("repeated without a decision", "journaled replies bought again", "studies whose scores differ")
     sys.exit(any(counts[fault] for fault in faults))

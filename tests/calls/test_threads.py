@@ -8,13 +8,14 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+import judgetrial
 from judgetrial.calls.job import Job, respond
 from judgetrial.calls.preflight import open_run
 from judgetrial.calls.run_locks import RunLocks
 from judgetrial.common.errors import UserError
 from judgetrial.plan.manifest import check_plan, write_plan
 from judgetrial.study.load import load_study
-from support.calls import statuses, study
+from support.calls import lose_outcomes, statuses, study
 
 
 @pytest.fixture
@@ -34,14 +35,28 @@ def test_a_job_sends_from_another_thread(project, send):
     assert statuses(project) == {"ok": 20}
 
 
-def test_a_job_sends_inside_a_running_event_loop_and_leaves_the_signals_as_they_were(project, send):
-    async def notebook_cell():
-        before = signal.getsignal(signal.SIGINT)
-        send()
-        assert signal.getsignal(signal.SIGINT) == before
-
-    asyncio.run(notebook_cell())
+def test_a_job_leaves_the_signals_as_they_were(project, send):
+    before = signal.getsignal(signal.SIGINT)
+    send()
+    assert signal.getsignal(signal.SIGINT) == before
     assert statuses(project) == {"ok": 20}
+
+
+def test_a_run_sends_inside_a_running_event_loop(project, server):
+    async def notebook_cell():
+        judgetrial.run(project.layout().folder, live=True)
+
+    study(project, 4)
+    asyncio.run(notebook_cell())
+    assert statuses(project) == {"ok": 4}
+
+
+def test_the_command_that_settles_an_uncertain_call_names_the_folder_of_a_run_from_python(project, server):
+    study(project, 2)
+    judgetrial.run(project.layout().folder, live=True, limit=1)
+    lose_outcomes(project, 1)
+    with pytest.raises(UserError, match=r"judgetrial resolve s -d \S+ --resend"):
+        judgetrial.run(project.layout().folder, live=True)
 
 
 def test_an_interrupted_run_keeps_its_calls_in_flight_and_makes_no_more(project, server, send):

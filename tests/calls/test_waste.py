@@ -90,11 +90,11 @@ def test_cases_that_always_time_out_stop_the_run_early(
             reply = await super().send(request)
             if int(json.loads(request)["state"]["text"].split()[1]) % every:
                 return reply
-            await asyncio.sleep(300)
+            await asyncio.sleep(30)
             return RawReply(error=TIMED_OUT)
 
     monkeypatch.setattr("judgetrial.providers.base.Provider.open_transport", lambda *_: Slow(server, clock))
-    study(project, 600, backoff=0.5)
+    study(project, 600, backoff=0.5, timeout=30)
     with pytest.raises(UserError, match="Raise `timeout`"):
         send(project)
     assert sum("error" in outcome for outcome in entries(project, "outcome")) <= most_timeouts

@@ -6,6 +6,7 @@ import re
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from unittest.mock import patch
 
 import pytest
 from hypothesis import assume, given
@@ -30,7 +31,8 @@ def journaled(bodies):
     outcomes = [Outcome(*stamp(), "e", number) for number in range(len(bodies))]
     for outcome, body in zip(outcomes, bodies, strict=True):
         outcome.keep(body)
-    with TemporaryDirectory() as root:
+    # No power is cut here, and the syncs would take most of the time.
+    with TemporaryDirectory() as root, patch("os.fsync"), patch("os.fdatasync", create=True):
         layout = Layout("s", Path(root))
         journal.write_file(layout, "jev", "0", outcomes)
         [path] = journal.segments(layout, "jev", "0")

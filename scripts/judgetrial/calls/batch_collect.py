@@ -84,10 +84,8 @@ class _Collector:
 
     def _giving_up(self, batch: str) -> str:
         """The command with which the user gives a lost batch up."""
-        return (
-            f'  judgetrial resolve {self.history.layout.name} --evaluation {batch} --resend --reason "..."'
-            "   (or --failed)"
-        )
+        command = self.history.layout.resolve_command(f"--evaluation {batch} --resend")
+        return f"  {command}   (or --failed)"
 
     def _find(self, batch: str, evaluation_ids: list[str], title: str) -> Batch | None:
         """Fetch the state of one of our batches. If it surely was never created, journal its calls as unsent."""

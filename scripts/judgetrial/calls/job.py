@@ -49,7 +49,7 @@ class Job:
 def respond(job: Job, output: Path, run: str | None) -> None:
     """Run a job: make the calls that its journal lacks, then write its response file to `output`.
 
-    `run` is the token from `open_run`. Without one, nothing is sent. It works in any thread.
+    `run` is the token from `open_run`. Without one, nothing is sent. It works in any thread that runs no event loop.
     """
     if run:
         from judgetrial.calls.sending import send_missing

@@ -2,7 +2,6 @@
 
 import secrets
 import time
-from pathlib import Path
 
 from judgetrial.calls.estimate import CostEstimate, estimate_cost
 from judgetrial.calls.hosts import refuse_changed_hosts
@@ -10,12 +9,12 @@ from judgetrial.calls.question import blocked_lines, resolve_hint
 from judgetrial.calls.reuse import copy_answers
 from judgetrial.calls.run_budget import RunBudget
 from judgetrial.calls.run_locks import RunLocks, is_held, judges_digest
-from judgetrial.common.errors import UserError, refuse, say
+from judgetrial.common.errors import RESTORE, UserError, refuse, say
 from judgetrial.common.hashing import file_sha256
 from judgetrial.common.layout import Layout
 from judgetrial.common.records import Manifest
 from judgetrial.evidence.journal import is_torn
-from judgetrial.evidence.lock import RESTORE, freeze_recorded_answers
+from judgetrial.evidence.lock import freeze_recorded_answers
 from judgetrial.evidence.marker import refuse_lost_evidence, remember
 from judgetrial.evidence.status import JudgeStatus, StudyStatus
 from judgetrial.providers import provider_of
@@ -71,10 +70,6 @@ def _has_work(judge: JudgeStatus) -> bool:
     return bool(judge.unsettled or judge.statuses.get("skipped"))
 
 
-def _journal_files(layout: Layout) -> list[Path]:
-    return sorted(layout.journals.glob("*/[!.]*.jsonl"))
-
-
 def _check_lock(layout: Layout) -> None:
     """Refuse a manifest that differs from the lock, and a journal that has no lock."""
     if layout.lock.exists():
@@ -82,14 +77,14 @@ def _check_lock(layout: Layout) -> None:
             raise UserError(
                 f"{layout.shown(layout.manifest)} is not the lock. Delete results/ and run again."
             )
-    elif _journal_files(layout):
+    elif layout.journal_files():
         raise UserError(f"{layout.shown(layout.lock)} is missing, though calls were journaled. {RESTORE}")
 
 
 def _refuse_undecided_calls(layout: Layout, study_status: StudyStatus) -> None:
     """Refuse to run while uncertain or held calls wait for the user's decision."""
     if blocked := blocked_lines(study_status):
-        for path in filter(is_torn, _journal_files(layout)):
+        for path in filter(is_torn, layout.journal_files()):
             say(f"{layout.shown(path)} ends in a line torn by a kill or a full disk. It counts as unwritten.")
         refuse(f"{layout.name} has calls that wait for your decision:", blocked, resolve_hint(layout))
 

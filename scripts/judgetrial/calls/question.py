@@ -52,7 +52,5 @@ def blocked_lines(study_status: StudyStatus) -> list[str]:
 
 def resolve_hint(layout: Layout) -> str:
     """The text that tells the user how to decide about uncertain and held calls."""
-    return (
-        "An uncertain call may have been billed. Decide with\n"
-        f'  judgetrial resolve {layout.name} --resend --reason "..."   (or --failed)'
-    )
+    command = layout.resolve_command("--resend")
+    return f"An uncertain call may have been billed. Decide with\n  {command}   (or --failed)"

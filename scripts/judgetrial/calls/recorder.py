@@ -168,9 +168,7 @@ class CallRecorder:
             time.sleep(1)
 
     def catch_up(self) -> None:
-        """Restore the cost margin and the model name from the journal, so that a resumed run makes the same
-        checks.
-        """
+        """Restore the cost margin and the model name from the journal, so that a resumed run checks alike."""
         for evaluation_id, attempts in self.history.attempts.items():
             for attempt in attempts:
                 self.charge(evaluation_id, attempt)

@@ -132,9 +132,7 @@ class RunBudget(Struct):
             del self.holdings[job]
 
     def write_off(self, jobs: Iterable[str]) -> None:
-        """Count these jobs' reservations as spent. The calls of a dead job or an open batch may be billed in
-        full.
-        """
+        """Count these jobs' reservations as spent, since a dead job or an open batch may be billed in full."""
         for job in jobs:
             self.spent_usd += self.holdings.pop(job).usd
 

@@ -78,9 +78,7 @@ class RunLocks:
 
     @contextmanager
     def job(self, job: str, run: str) -> Iterator[None]:
-        """Hold the sole right to send one job's calls. Raises a UserError if it is taken, or `run` is out of
-        date.
-        """
+        """Hold the sole right to send one job's calls. Raises a UserError if it is taken or `run` is over."""
         lock = FileLock(self.jobs / job, timeout=1)
         with self.totals() as budget:
             if budget.run != run:

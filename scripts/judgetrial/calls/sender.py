@@ -4,7 +4,6 @@ import asyncio
 import math
 import time
 from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -37,14 +36,6 @@ class _ReadyCall(NamedTuple):
     delay: float
 
 
-def _loop_is_running() -> bool:
-    try:
-        asyncio.get_running_loop()
-    except RuntimeError:
-        return False
-    return True
-
-
 class Sender:
     """Makes one job's calls, several at a time, within the budget, the pace and the retries."""
 
@@ -74,12 +65,7 @@ class Sender:
         """Send the evaluations that `pending` lists, until it lists no new ones, and close the transport."""
         with self.recorder.locks.totals() as budget:
             self.watch.catch_up(budget.starts.setdefault(self.name, Start()))
-        if not _loop_is_running():
-            asyncio.run(self._send_all(pending))
-            return
-        # A notebook's thread already runs an event loop, and cannot run a second.
-        with ThreadPoolExecutor(1) as thread:
-            thread.submit(asyncio.run, self._send_all(pending)).result()
+        asyncio.run(self._send_all(pending))
 
     async def _send_all(self, pending: Callable[[], list[str]]) -> None:
         tried: set[str] = set()
@@ -94,9 +80,7 @@ class Sender:
             await self.transport.close()
 
     async def _run(self, evaluation_ids: Iterable[str]) -> None:
-        """Send these evaluations until all are settled, or the run stops or reaches its limit. None stays in
-        flight.
-        """
+        """Send these evaluations until all are settled, or the run stops or is at its limit with none in flight."""
         for evaluation_id in evaluation_ids:
             attempt = self.history.last_attempt(evaluation_id)
             self.schedule.add(
@@ -121,9 +105,7 @@ class Sender:
         return list(zip(outcomes, self.recorder.commit(outcomes), strict=True))
 
     async def _turn(self) -> bool:
-        """Settle the replies that came, start the calls that may go, and wait. Returns whether there is more
-        to do.
-        """
+        """Settle the replies that came, start the calls that may go, and wait. Returns whether work is left."""
         self.wake.clear()
         replies = self._journal_replies()
         with self.recorder.locks.totals() as budget:

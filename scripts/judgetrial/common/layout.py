@@ -94,6 +94,10 @@ class Layout:
         """The folder of the logged changes to a frozen study."""
         return self.evidence / "amendments"
 
+    def journal_files(self, judge: str = "*") -> list[Path]:
+        """Return the journal files of one judge or of all, in order, without hidden files."""
+        return sorted(self.journals.glob(f"{judge}/[!.]*.jsonl"))
+
     def amendment_files(self) -> list[Path]:
         """Return the files of the study's amendments, oldest first."""
         return sorted(self.amendments.glob("[0-9]*.json"))

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from msgspec import Struct
 
 from judgetrial.common.answers import REJECTED, RETRIED, TRANSIENT, UNANSWERED, UNSENT, Answer, ParsedReply
-from judgetrial.common.errors import UserError
+from judgetrial.common.errors import RESTORE, UserError
 from judgetrial.common.layout import Layout
 from judgetrial.common.records import Evaluation, Manifest
 from judgetrial.evidence import journal
@@ -15,7 +15,6 @@ from judgetrial.evidence.amendments import superseded_calls
 from judgetrial.evidence.costs import Call, call_cost
 from judgetrial.evidence.entries import Allowed, Decision, Intent, Opened, Outcome, Resolved, SetAside
 from judgetrial.evidence.journal import Place
-from judgetrial.evidence.lock import RESTORE
 from judgetrial.evidence.mending import takes_routes, with_rules
 from judgetrial.evidence.sharing import share_equal_parts
 from judgetrial.providers import provider_of

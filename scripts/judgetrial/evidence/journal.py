@@ -11,13 +11,12 @@ from typing import BinaryIO
 
 import msgspec
 
-from judgetrial.common.errors import UserError
+from judgetrial.common.errors import RESTORE, UserError
 from judgetrial.common.files import sync_folder
 from judgetrial.common.hashing import encode
 from judgetrial.common.layout import Layout
 from judgetrial.evidence.amendments import changes_of, given_up
 from judgetrial.evidence.entries import JOURNAL_FORMAT, AnyEntry, Opened, Outcome
-from judgetrial.evidence.lock import RESTORE
 from judgetrial.evidence.marker import afresh_hint, marker_heads, noted_length
 
 _decode = msgspec.json.Decoder(AnyEntry).decode
@@ -161,9 +160,7 @@ def segments(layout: Layout, judge: str, series: str) -> list[Path]:
 
 def gaps(layout: Layout) -> set[str]:
     """The names of the journal files that are missing from a series of which others remain."""
-    series = {
-        (path.parent.name, path.name.partition(".")[0]) for path in layout.journals.glob("*/[!.]*.jsonl")
-    }
+    series = {(path.parent.name, path.name.partition(".")[0]) for path in layout.journal_files()}
     return {
         _name(path) for judge, own in series for path in segments(layout, judge, own) if not path.exists()
     }
@@ -207,11 +204,7 @@ def read(layout: Layout, path: Path) -> Iterator[tuple[AnyEntry, Place]]:
 
 def hosts(layout: Layout, judge: str) -> set[str]:
     """The hosts that a judge's journal files were opened for."""
-    firsts = (
-        entry
-        for path in layout.journals.glob(f"{judge}/[!.]*.jsonl")
-        for entry, _ in islice(read(layout, path), 1)
-    )
+    firsts = (entry for path in layout.journal_files(judge) for entry, _ in islice(read(layout, path), 1))
     return {entry.host for entry in firsts if isinstance(entry, Opened) and entry.host}
 
 

@@ -137,7 +137,7 @@ def remember(layout: Layout, manifest: Manifest) -> None:
     for folder in _folders(layout):
         with suppress(OSError):
             write_json(folder / "marker.json", marker)
-            for path in layout.journals.glob("*/[!.]*.jsonl"):
+            for path in layout.journal_files():
                 head = folder / "heads" / path.relative_to(layout.journals)
                 write_whole(head, b"%020d" % path.stat().st_size)
             return

@@ -74,7 +74,7 @@ def _read_answers(layout: Layout, manifest: Manifest, judges: Collection[str]) -
 def _journaled_answers(layout: Layout, judges: Iterable[str]) -> Iterator[bytes]:
     """The answers in evidence of format 1, which kept them as outcomes in the journal."""
     for judge in judges:
-        for path in sorted((layout.journals / judge).glob("[!.]*.jsonl")):
+        for path in layout.journal_files(judge):
             for entry, _ in journal.read(layout, path):
                 if isinstance(entry, Outcome):
                     yield entry.content()

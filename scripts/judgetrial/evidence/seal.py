@@ -26,7 +26,7 @@ def evidence_files(layout: Layout) -> list[Path]:
         layout.lock,
         layout.policy,
         layout.frozen_recorded_answers,
-        *layout.journals.glob("*/[!.]*.jsonl"),
+        *layout.journal_files(),
         *layout.amendment_files(),
     ]
     return sorted((path for path in paths if path.is_file()), key=Path.as_posix)

@@ -142,7 +142,7 @@ def _start_judge_over(layout: Layout, lock: Manifest, study: Study, planned: Man
             call.stated_usd = call.charged_usd
             call.superseded = True
     superseded = {file for change in changes_of(layout, name) for file in change.journals}
-    files = sorted((layout.journals / name).glob("[!.]*.jsonl"))
+    files = layout.journal_files(name)
     change = JudgeChanged(
         judge=name,
         before=lock.design["judges"][name],

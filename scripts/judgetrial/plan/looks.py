@@ -38,8 +38,7 @@ def frozen_trials(layout: Layout) -> Iterator[Manifest]:
         if name == layout.name or not other.lock.exists():
             continue
         has_looked = other.seal.exists() or any(
-            journal.name.partition(".")[0] not in (DEV, "model")
-            for journal in other.journals.glob("*/[!.]*.jsonl")
+            journal.name.partition(".")[0] not in (DEV, "model") for journal in other.journal_files()
         )
         if has_looked and not _extends(other, layout.name):
             # Damage is reported when that study is built, and should not stop this one.

@@ -56,7 +56,7 @@ def _scope(design: dict[str, Any], name: str) -> Scope | None:
 
 def _called_stages(layout: Layout, name: str) -> set[str]:
     """The stages in which a judge has a journal."""
-    journals = (layout.journals / name).glob("[!.]*.jsonl")
+    journals = layout.journal_files(name)
     return {journal.name.partition(".")[0] for journal in journals} - {"model", "batches"}
 
 

@@ -13,7 +13,8 @@ from judgetrial.providers import PROVIDERS, contract
 from judgetrial.providers.base import Shapes
 from judgetrial.providers.functions.returns import as_json, read_returned
 from judgetrial.providers.json_values import is_number, loads
-from judgetrial.providers.text_provider import TextProvider, TextReader
+from judgetrial.providers.text_provider import TextProvider
+from judgetrial.providers.text_reader import TextReader
 from judgetrial.settings.prompts import Extract
 
 # What a provider adds to the name that was asked for: a date, a snapshot's number or a commit.

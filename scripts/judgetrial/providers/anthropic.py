@@ -10,7 +10,8 @@ from judgetrial.common.answers import REJECTED, TRANSIENT, ParsedReply, Usage
 from judgetrial.providers import contract, text_answers
 from judgetrial.providers.base import Endpoint, Shapes, State, by_status
 from judgetrial.providers.json_values import dig, items, loads, one_line, text
-from judgetrial.providers.text_provider import Questions, TextApi, TextReader
+from judgetrial.providers.text_provider import Questions, TextApi
+from judgetrial.providers.text_reader import TextReader
 from judgetrial.providers.usage import checked_usage, summed
 from judgetrial.settings.judges import WritingJudge
 

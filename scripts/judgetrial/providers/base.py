@@ -164,14 +164,12 @@ class Provider(Generic[J]):
 
     @classmethod
     def parse(cls, status: int, body: bytes, shapes: Shapes, *, recheck: bool) -> ParsedReply:
-        """Do the work of `interpret`. Replies of journal format 1 get no `recheck`, so their answers stand."""
+        """Do the work of `interpret`. With `recheck`, a written answer is checked against the rest of its reply.
+
+        Replies of journal format 1 get no `recheck`, so that their answers stand.
+        """
         reply = loads(body)
-        if failure := cls.read_failure(status, reply):
-            return failure
-        parsed = cls.read(reply, shapes)
-        if recheck:
-            cls.recheck(parsed, reply, shapes)
-        return parsed
+        return cls.read_failure(status, reply) or cls.read(reply, shapes)
 
     def read_outcome(self, status: int, body: bytes, shapes: Shapes, *, recheck: bool) -> ParsedReply:
         """Read a reply to this judge: as `parse` does, but with any settings that say how to read it."""
@@ -193,10 +191,6 @@ class Provider(Generic[J]):
             failure.usage, failure.cost_usd = bill.usage, bill.cost_usd
             return failure
         return None
-
-    @classmethod
-    def recheck(cls, parsed: ParsedReply, reply: dict[str, Any], shapes: Shapes) -> None:
-        """Withdraw from `parsed` whatever the rest of the reply puts in doubt."""
 
     @classmethod
     def read(cls, reply: dict[str, Any], shapes: Shapes) -> ParsedReply:

@@ -13,7 +13,8 @@ from judgetrial.providers.azure import AlsoOnAzure
 from judgetrial.providers.base import Shapes, State, WordedQuestion
 from judgetrial.providers.json_values import dig, items, loads, text
 from judgetrial.providers.keys import LOOPBACK, host_of, read_key
-from judgetrial.providers.text_provider import Questions, TextReader
+from judgetrial.providers.text_provider import Questions
+from judgetrial.providers.text_reader import TextReader
 from judgetrial.settings.judges import WritingJudge
 
 _OPENAI_MODEL = re.compile(r"(^|/)(gpt-\d|o\d)", re.IGNORECASE)

@@ -11,7 +11,8 @@ from judgetrial.providers import contract, openai_common, text_answers
 from judgetrial.providers.base import Shapes, State, by_status
 from judgetrial.providers.json_values import dig, loads, one_line, text
 from judgetrial.providers.key_rule import check_program
-from judgetrial.providers.text_provider import Questions, TextProvider, TextReader
+from judgetrial.providers.text_provider import Questions, TextProvider
+from judgetrial.providers.text_reader import TextReader
 from judgetrial.providers.transports import Transport
 from judgetrial.providers.usage import checked_usage
 from judgetrial.settings.judges import Effort, PromptedJudge

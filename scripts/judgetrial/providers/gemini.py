@@ -13,7 +13,8 @@ from judgetrial.common.hashing import encode
 from judgetrial.providers import contract, text_answers
 from judgetrial.providers.base import Endpoint, Shapes, State, by_status
 from judgetrial.providers.json_values import dig, items, loads, one_line, text
-from judgetrial.providers.text_provider import Questions, TextApi, TextReader
+from judgetrial.providers.text_provider import Questions, TextApi
+from judgetrial.providers.text_reader import TextReader
 from judgetrial.providers.transports import RawReply, Transport
 from judgetrial.providers.usage import checked_usage, summed
 from judgetrial.settings.judges import WritingJudge
@@ -179,10 +180,7 @@ class Gemini(TextApi[GeminiJudge]):
         parsed = by_status(status, message)
         if status == 429 and (quota := _daily_quota(reply)):
             # It comes with a `retryDelay` of seconds too, but lasts until the next day.
-            parsed.status, parsed.detail = (
-                REJECTED,
-                f"HTTP 429: the day's quota is used up ({one_line(quota)})",
-            )
+            contract.ended(parsed, REJECTED, f"HTTP 429: the day's quota is used up ({one_line(quota)})")
         elif status == 429 and _NO_CREDIT.search(str(message)):
             parsed.status = REJECTED
         elif status == 400 and _TOO_LONG.search(str(message)):

@@ -7,7 +7,8 @@ from judgetrial.providers import contract, openai_common, text_answers
 from judgetrial.providers.azure import AlsoOnAzure
 from judgetrial.providers.base import State
 from judgetrial.providers.json_values import dig, items, text
-from judgetrial.providers.text_provider import Questions, TextReader
+from judgetrial.providers.text_provider import Questions
+from judgetrial.providers.text_reader import TextReader
 from judgetrial.settings.judges import WritingJudge
 
 

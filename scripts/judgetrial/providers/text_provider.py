@@ -12,7 +12,7 @@ from judgetrial.providers.base import HIDDEN_TOKENS, Provider, Shapes, State, Wo
 from judgetrial.providers.json_values import loads
 from judgetrial.providers.key_rule import check_destination
 from judgetrial.providers.keys import Access, read_key
-from judgetrial.providers.text_reader import TextReader as TextReader
+from judgetrial.providers.text_reader import TextReader
 from judgetrial.settings.judges import PromptedJudge, WritingJudge
 from judgetrial.settings.prompts import Role
 from judgetrial.settings.request_extras import HeaderVariable, output_limits

@@ -37,9 +37,11 @@ def fingerprint(function: Callable[..., Any], files: Sequence[Path]) -> str:
     """Hash a function, a bound method, a partial or a callable object, with the files that it reads."""
     if missing := [str(file) for file in files if not file.is_file()]:
         raise UserError(f"`files` names {missing[0]}, which is not a file. Check the path.")
-    survey = _Description(set(), set(), containers=False)
-    survey.of(function)
-    description = _Description(survey.assigned, survey.names, containers=not survey.changes_containers)
+    first_pass = _Description(set(), set(), containers=False)
+    first_pass.of(function)
+    description = _Description(
+        first_pass.assigned, first_pass.names, containers=not first_pass.changes_containers
+    )
     return digest([description.of(function), [file_sha256(file) for file in files]])[:12]
 
 

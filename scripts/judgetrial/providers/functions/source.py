@@ -53,9 +53,8 @@ class FunctionSource:
         """A hash of the code and the other files. Comments, docstrings and layout do not count."""
         if self.path is None or not all(file.is_file() for file in self.files):
             return None
-        return digest([self.attribute, sorted(self.modules.values()), [file_sha256(f) for f in self.files]])[
-            :12
-        ]
+        file_hashes = [file_sha256(file) for file in self.files]
+        return digest([self.attribute, sorted(self.modules.values()), file_hashes])[:12]
 
     def shown(self, judge: str) -> str:
         """Name the code for a message. Raises a UserError if it, or one of the other files, is missing."""

@@ -24,9 +24,7 @@ class Tree:
         self.children: list[dict[int, int]] = [{}]
 
     def add(self, tokens: Tokens, node: int = 0) -> list[int]:
-        """Add a sequence of tokens below a node, sharing the nodes that exist, and return the node of each
-        token.
-        """
+        """Add tokens below a node, sharing the nodes that exist, and return the node of each token."""
         path = []
         for token in tokens:
             node = self.children[node].setdefault(token, len(self.children))

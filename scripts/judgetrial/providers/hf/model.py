@@ -5,10 +5,10 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from judgetrial.common.errors import UserError, refuse, suggest
+from judgetrial.common.errors import UserError, refuse
 from judgetrial.providers.hf.prompts import LocalQuestion, Refusal, read_request
 
-KINDS = ("seq2seq", "causal", "nli", "classifier")
+# Probabilities are rounded to so many steps.
 GRID = 1_000_000
 
 StatusAndBody = tuple[int, dict[str, Any]]
@@ -21,8 +21,6 @@ class LocalModel:
     """
 
     def __init__(self, model: str, revision: str, kind: str | None = None, dtype: str | None = None) -> None:
-        if kind is not None and kind not in KINDS:
-            raise UserError(f"{kind!r} is not a kind of local model. {suggest(kind, KINDS)}")
         # Read when torch is imported. Threads that spin while they wait crawl beside any other job.
         os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
         try:

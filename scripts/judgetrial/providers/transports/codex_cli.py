@@ -232,9 +232,7 @@ def _kill(process: asyncio.subprocess.Process) -> None:
 
 
 def _events(printed: bytes) -> bytes:
-    """The printed events that may be stored. Reasoning and tool items can quote the case, so only their type
-    is kept.
-    """
+    """The printed events that may be stored. Reasoning and tool items can quote the case, so only their type is."""
     kept = []
     for line in printed.split(b"\n")[:-1]:
         event = loads(line)
