@@ -290,6 +290,21 @@ def test_later_labels_serve_the_fitting(project, server):
     assert project.live()["cascade"]["policy"]["bounds"]["false_clear"]["units"] == 15
 
 
+def test_development_cases_without_labels_freeze_no_policy_and_wait_for_them(project, server, caplog):
+    rows = split(scripted(server, [0.8, 0.3] * 17), 30)
+    unlabelled = study(CERTIFIED, cases=SPEC | {"split": "split"})
+    project.write(unlabelled, [row | {"bad": ""} for row in rows])
+    project.live()
+    layout = project.layout()
+    assert "no development case has a label" in caplog.text
+    assert "waits for labels" in caplog.text
+    assert (len(server.calls), layout.policy.exists(), layout.seal.exists()) == (2 * 30, False, False)
+    project.write(unlabelled | {"later_labels": [{"file": "later.csv", "by": "us"}]})
+    project.write_rows("later.csv", rows)
+    assert project.live()["cascade"]["policy"]["bounds"]["false_clear"]["units"] == 15
+    assert (len(server.calls), layout.seal.exists()) == (2 * 34 + 4, True)
+
+
 def test_a_failed_cascade_does_not_recommend_a_worse_strong_judge(project, server):
     rows = split(scripted(server, [0.0] * 300, [True, False] * 150), 200)
 

@@ -100,11 +100,19 @@ def fit_among(wordings: int, settings: PolicyKind, policy: Policy, dev: pd.DataF
 
 
 def _new_policy(loaded: LoadedStudy, manifest: Manifest, files: Iterable[Path | str]) -> Policy | None:
-    """Make the policy that the study's settings ask for. None while it lacks development answers."""
+    """Make the policy that the study's settings ask for. None while it lacks development answers or labels."""
     study, cascade = loaded.study, loaded.study.cascade
     assert cascade and isinstance(cascade.policy, PolicyKind)
     policy, dev = _blank_policy_and_cases(loaded, manifest, files)
     if cascade.policy.needs_dev_answers and not dev["first_settled"].all():
+        return None
+    if cascade.policy.needs_dev_answers and not study.only_recorded and dev["gold"].isna().all():
+        # A policy that froze now would send every case to the strong judge, for good.
+        say(
+            f"{loaded.layout.name}: no development case has a label, so no policy is frozen and no other case "
+            "is asked. Give the labels in `later_labels`, or draw cases to label with "
+            "`labelling: {for: policy, n: 200}`."
+        )
         return None
     fit_on(cascade.policy, policy, dev, cheap_wordings(study))
     return policy.hashed()

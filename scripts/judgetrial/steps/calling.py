@@ -59,8 +59,9 @@ def _uses_policy(build: Build, stage: str) -> bool:
 
 
 def _awaits_labels(build: Build) -> bool:
-    """Say whether the policy is to be fitted on drawn labels, and has not been yet."""
-    return build.study.certifies_from_draw and build.policy is None
+    """Say whether the policy is to be fitted on labelled cases, and has not been yet."""
+    cascade = build.study.cascade
+    return bool(cascade and cascade.policy.needs_dev_answers) and build.policy is None
 
 
 def respond_needs(job: Job) -> list[Job | Path]:
@@ -147,9 +148,9 @@ def _fitting_jobs(build: Build) -> list[Job]:
 
 
 def _policy_needs(job: Job) -> list[Job | Path]:
-    """Declare what a policy is fitted on: the plan, the cheap judge's answers and any drawn labels."""
+    """Declare what a policy is fitted on: the plan, the cheap judge's answers and any labels that came later."""
     needs = [plan_of(job.build), *_fitting_jobs(job.build)]
-    if job.build.study.certifies_from_draw:
+    if job.build.study.certifies_from_draw or job.build.study.later_labels:
         needs += job.build.sources
     return needs
 
@@ -189,11 +190,9 @@ def needs_answers(job: Job) -> list[Job | Path]:
 
 def close_run(job: Job) -> None:
     """Seal a finished study. An unfinished one is an error, unless this run is live or `ask` will say why."""
-    from judgetrial.calls.estimate import estimate_rest
     from judgetrial.calls.hosts import note_changed_code
     from judgetrial.evidence.lock import freeze
     from judgetrial.evidence.seal import seal
-    from judgetrial.evidence.status import cache_status, describe
 
     build, layout, study = job.build, job.layout, job.build.study
     results = build.results
@@ -211,18 +210,28 @@ def close_run(job: Job) -> None:
     if layout.lock.exists() and not (missing or awaits_labels):
         seal(layout)
         note_changed_code(build.loaded, results.manifest)
-    if build.live:
-        remaining = estimate_rest(study, results.manifest, results.called())
-        status = remaining.status
-        cache_status(layout, study, status)
-        state = f"not finished. To go on: {layout.live_command}" if missing else "finished and sealed"
-        if awaits_labels and not missing:
-            state = f"waits for labels. When they are in: {layout.live_command}"
-        if undecided:
-            state = "not sealed"
-        say(
-            "\n".join([f"{layout.name}: {state}", *describe(status, study.budget_usd), *remaining.describe()])
-        )
+    if not build.live:
+        return
+    if undecided:
+        state = "not sealed"
+    elif missing:
+        state = f"not finished. To go on: {layout.live_command}"
+    elif awaits_labels:
+        state = f"waits for labels. When they are in: {layout.live_command}"
+    else:
+        state = "finished and sealed"
+    _say_status(build, state)
+
+
+def _say_status(build: Build, state: str) -> None:
+    """End a live run with the study's state, each judge's calls and spend, and the cost of what is left."""
+    from judgetrial.calls.estimate import estimate_rest
+    from judgetrial.evidence.status import cache_status, describe
+
+    layout, study, results = build.layout, build.study, build.results
+    rest = estimate_rest(study, results.manifest, results.called())
+    cache_status(layout, study, rest.status)
+    say("\n".join([f"{layout.name}: {state}", *describe(rest.status, study.budget_usd), *rest.describe()]))
 
 
 CLOSE_RUN = Step(
