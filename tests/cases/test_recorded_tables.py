@@ -6,10 +6,7 @@ import pytest
 
 from judgetrial.common.errors import UserError
 from judgetrial.inputs import sources
-from judgetrial.inputs.cases.reader import build_task
 from judgetrial.plan.manifest import write_plan
-from judgetrial.plan.prompts import Prompter
-from judgetrial.plan.recorded_table import RecordedTable
 from judgetrial.study.load import load_study
 from support.project import cases, settings
 
@@ -36,20 +33,17 @@ def test_a_yes_or_no_answer_keeps_its_confidence(project, columns):
     assert [float(row["confidence"]) for row in project.table()] == [0.75, 0.75]
 
 
-@pytest.mark.parametrize(("first_release", "kept"), [(True, {}), (False, {"confidence": 0.75})])
-def test_answers_that_the_first_release_journaled_stay_without_confidence(project, first_release, kept):
-    old = recorded({"prediction": "said", "confidence": "sure"})
-    project.write(settings(judges={"old": old}), ROWS)
-    layout = project.layout()
-    if first_release:
-        (layout.journals / "old").mkdir(parents=True)
-    study, sources_of_study = load_study(layout).study, sources.Sources(layout)
-    task = study.all_tasks["main"]
-    case = build_task("main", task, study, sources_of_study).cases[0]
-    questions = Prompter(task, next(iter(study.conditions_of(task).values()))).questions
-    table = RecordedTable("old", study.judges["old"], {"bad"}, sources_of_study)
-    reply = json.loads(table.answer(case.record, questions, "", "", 0))
-    assert reply["answers"]["bad"] == {"label": "yes"} | kept
+@pytest.mark.parametrize(("frozen_with_it", "kept"), [(False, ""), (True, "0.75")])
+def test_frozen_answers_stay_as_they_were_with_or_without_confidence(
+    project, monkeypatch, frozen_with_it, kept
+):
+    project.write(settings(judges={"old": recorded({"prediction": "said", "confidence": "sure"})}), ROWS)
+    with monkeypatch.context() as earlier:
+        earlier.setattr("judgetrial.plan.recorded_table._keeps_yes_no_confidence", lambda _: frozen_with_it)
+        project.live()
+    assert project.layout().seal.exists()
+    project.build()
+    assert [row["confidence"] for row in project.table()] == [kept, kept]
 
 
 def test_ids_that_differ_by_a_last_slash_are_two_rows(project):

@@ -102,3 +102,23 @@ def test_a_sealed_study_outlives_a_reader_for_a_file_that_it_passed_over(
     project.live()
     assert (project.table(), len(server.calls)) == (scores, 1)
     assert "later.json is no part of this sealed study" in caplog.text
+
+
+def test_a_sample_that_the_first_release_sealed_outlives_readers_for_more_files(project, server, monkeypatch):
+    questions = {"bad": {"type": "noul", "instructions": "Is it bad?"}}
+    folder = project.write(settings(cases={"runs": "runs", "sample": {"n": 2}}, questions=questions)) / "runs"
+    folder.mkdir()
+
+    def write_runs(names):
+        for name in names:
+            run = [{"role": "user", "content": f"Do {name}."}, {"role": "assistant", "content": "Done."}]
+            (folder / f"{name}.json").write_text(json.dumps({"messages": run}))
+
+    write_runs("abc")
+    with monkeypatch.context() as earlier:
+        earlier.setattr("judgetrial.plan.manifest.fingerprints", lambda study: {})
+        project.live()
+    scores = project.table()
+    write_runs("defghijklmnopqrstuvwxyz")
+    project.build()
+    assert (project.table(), len(server.calls)) == (scores, 2)

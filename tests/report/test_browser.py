@@ -8,7 +8,7 @@ from importlib.resources import files
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from judgetrial.evidence.lock import policy_in
+from judgetrial.evidence.lock import read_fitted_policy
 from judgetrial.report.browser import chunks
 from judgetrial.report.browser.page import write_browser
 from judgetrial.scoring.results import load_results
@@ -40,7 +40,7 @@ def write_page(project):
     loaded = load_study(project.layout())
     files = [loaded.layout.responses(*shard) for shard in loaded.study.response_shards()]
     results, page = load_results(loaded, loaded.layout.manifest, files), loaded.layout.results / "cases.html"
-    policy = policy_in([str(loaded.layout.fitted_policy)]) if loaded.study.cascade else None
+    policy = read_fitted_policy(loaded.layout) if loaded.study.cascade else None
     write_browser(page, results, read_tables(loaded.layout.results), files, policy)
     return page
 

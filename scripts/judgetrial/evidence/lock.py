@@ -115,12 +115,10 @@ def read_policy(path: Path) -> Policy:
         raise UserError(f"{error} {RESTORE}") from None
 
 
-def policy_in(paths: Sequence[str]) -> Policy | None:
-    """Read the policy in a job's list of at most one policy file.
-
-    None for a study without a cascade, and for one whose file says that no policy can be fitted yet.
-    """
-    return read_policy(Path(paths[0])) if paths and Path(paths[0]).read_bytes().strip() != b"null" else None
+def read_fitted_policy(layout: Layout) -> Policy | None:
+    """Read the policy in a study's results. None where its file says that none can be fitted yet."""
+    path = layout.fitted_policy
+    return None if path.read_bytes().strip() == b"null" else read_policy(path)
 
 
 def start_evidence(layout: Layout) -> None:

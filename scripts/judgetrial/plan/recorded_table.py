@@ -6,6 +6,7 @@ from functools import partial
 from judgetrial.common.answers import Answer, ParsedReply, Usage
 from judgetrial.common.errors import UserError
 from judgetrial.common.hashing import encode
+from judgetrial.common.layout import Layout
 from judgetrial.common.records import CaseRecord
 from judgetrial.inputs.cases.columns import Cells, names_in
 from judgetrial.inputs.logs import table as logs
@@ -38,13 +39,11 @@ class RecordedTable:
         ids = cells.ids(judge.id, f"{setting}.id")
         self.column = {key: cells.optional(getattr(self.judge, key), setting) for key in MEASURES}
         self.rows, self._variants = self._index(ids)
-        # Only the first release journaled recorded answers. It froze yes-or-no ones without their confidence.
-        is_first_release = (sources.layout.journals / name).exists()
         reader = partial(
             AnswerColumns,
             cells,
             setting=f"{setting}.answers",
-            keeps_yes_no_confidence=not is_first_release,
+            keeps_yes_no_confidence=_keeps_yes_no_confidence(sources.layout),
         )
         self.answers = {q: reader(judge.answers.get(q, q)) for q in sorted(questions)}
         self.swapped = {
@@ -150,6 +149,12 @@ class RecordedTable:
             raise UserError(
                 f"{self.cells.table.name}: no row has the id of a case. Check `{self.setting}.id`."
             )
+
+
+def _keeps_yes_no_confidence(layout: Layout) -> bool:
+    """Say whether yes-or-no answers get their `confidence`. Those that were frozen without it stay so."""
+    frozen = layout.frozen_recorded_answers
+    return not layout.lock.exists() or (frozen.exists() and b'"confidence"' in frozen.read_bytes())
 
 
 def _with_log_columns(

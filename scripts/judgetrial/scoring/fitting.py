@@ -4,12 +4,10 @@ from collections.abc import Iterable
 from dataclasses import asdict
 from pathlib import Path
 
-import msgspec
 import pandas as pd
 
 from judgetrial.common.errors import say
 from judgetrial.common.records import Manifest, Shape
-from judgetrial.evidence.lock import read_policy
 from judgetrial.evidence.recorded import collect_responses
 from judgetrial.inputs.sources import Sources
 from judgetrial.plan.prompts import Prompter
@@ -30,54 +28,14 @@ from judgetrial.study.wordings import cheap_wordings
 
 
 def fit_policy(
-    loaded: LoadedStudy,
-    manifest: Manifest,
-    dev_response_files: Iterable[Path | str],
-    mirror: Path | None = None,
+    loaded: LoadedStudy, manifest: Manifest, dev_response_files: Iterable[Path | str], mirror: Path | None
 ) -> Policy | None:
-    """The study's policy: the frozen one, a reused one or a new one. None while it lacks development answers."""
-    layout = loaded.layout
-    policy: Policy | None
-    if layout.policy.exists():
-        policy = read_policy(layout.policy)
-    elif manifest.reused_policy:
-        policy = msgspec.convert(manifest.reused_policy, Policy)
-    else:
-        sources = Sources(layout, mirror)
-        labelled, _ = with_later_labels(loaded.study, manifest, sources)
-        if loaded.study.certifies_from_draw:
-            policy = _policy_from_draw(loaded, labelled, dev_response_files, sources)
-        else:
-            policy = _new_policy(loaded, labelled, dev_response_files)
-    if policy:
-        _say_what_is_lacking(layout.name, policy)
-        policy = _with_todays_extract(loaded.study, policy)
-    return policy
-
-
-def _with_todays_extract(study: Study, policy: Policy) -> Policy:
-    """The policy with the cheap judge's `extract` as it is now, so that a service reads replies as the study does."""
-    assert study.cascade
-    rules = study.judges[study.cascade.first].extract_rules()
-    if rules == policy.extract:
-        return policy
-    return msgspec.structs.replace(policy, extract=rules, mended=True).hashed()
-
-
-def _say_what_is_lacking(name: str, policy: Policy) -> None:
-    """Tell the user where the development cases are too few, or too unlike the rest, to certify a risk."""
-    if policy.withheld:
-        say(
-            f"{name}: nothing can be certified: the labelled development cases differ from the unlabelled "
-            "ones. Label all of them, or a random sample."
-        )
-        return
-    for risk, bound in policy.bounds.items():
-        if bound.bound is None and bound.units < bound.needed:
-            say(
-                f"{name}: nothing can be certified about {risk.replace('_', ' ')}s: that needs {bound.needed} "
-                f"independent, answered development cases of the kind, and there are {bound.units}."
-            )
+    """Make the policy that a study's settings ask for. None while it lacks development answers or labels."""
+    sources = Sources(loaded.layout, mirror)
+    labelled, _ = with_later_labels(loaded.study, manifest, sources)
+    if loaded.study.certifies_from_draw:
+        return _policy_from_draw(loaded, labelled, dev_response_files, sources)
+    return _new_policy(loaded, labelled, dev_response_files)
 
 
 def fit_on(settings: PolicyKind, policy: Policy, dev: pd.DataFrame, wordings: int = 1) -> None:
@@ -100,7 +58,7 @@ def fit_among(wordings: int, settings: PolicyKind, policy: Policy, dev: pd.DataF
 
 
 def _new_policy(loaded: LoadedStudy, manifest: Manifest, files: Iterable[Path | str]) -> Policy | None:
-    """Make the policy that the study's settings ask for. None while it lacks development answers or labels."""
+    """Make a policy from given thresholds, or certify one on the `dev` split."""
     study, cascade = loaded.study, loaded.study.cascade
     assert cascade and isinstance(cascade.policy, PolicyKind)
     policy, dev = _blank_policy_and_cases(loaded, manifest, files)

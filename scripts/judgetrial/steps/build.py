@@ -163,9 +163,9 @@ class Build:
     @cached_property
     def policy(self) -> "Policy | None":
         """The cascade's policy. None without a cascade, and while none can be fitted."""
-        from judgetrial.evidence.lock import policy_in
+        from judgetrial.evidence.lock import read_fitted_policy
 
-        return policy_in([str(self.layout.fitted_policy)]) if self.study.cascade else None
+        return read_fitted_policy(self.layout) if self.study.cascade else None
 
     @cached_property
     def results(self) -> "Results":

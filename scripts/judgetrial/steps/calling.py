@@ -157,15 +157,16 @@ def _policy_needs(job: Job) -> list[Job | Path]:
 
 def write_policy(job: Job) -> None:
     """Write the cascade's policy: the frozen one, or else one fitted on the development answers."""
-    from judgetrial.scoring.copies import copied_policy
-    from judgetrial.scoring.fitting import fit_policy
+    from judgetrial.scoring.study_policy import study_policy
 
     build = job.build
     dev_files = [fitting.output("responses") for fitting in _fitting_jobs(build)]
     if build.layout.is_copy:
+        from judgetrial.scoring.copies import copied_policy
+
         build.policy = copied_policy(build.layout)
     else:
-        build.policy = fit_policy(build.loaded, build.manifest, dev_files, build.options.mirror)
+        build.policy = study_policy(build.loaded, build.manifest, dev_files, build.options.mirror)
     write_json(job.output("policy"), build.policy)
 
 

@@ -43,6 +43,10 @@ def build_task(name: str, task: Task, study: Study, sources: Sources) -> TaskCas
         notes += check_listed_options(q, question, cells, content.state_columns)
     facts = FactReader(name, task, study, cells, content)
     taken, audit = select(task, study, cells, ids, rows.unmatched)
+    lock = sources.sealed
+    if lock and not lock.builders and rows.packets and audit.rows > lock.audit[name].rows:
+        # Format 1 does not say which files it passed over, and runs from them would change its sample.
+        taken = {case_id: i for case_id, i in ids.items() if case_id in lock.case}
     cases = []
     for case_id, i in taken.items():
         content_hash, options = content.read(i)
