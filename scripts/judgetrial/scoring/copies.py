@@ -1,5 +1,6 @@
 """A published copy: a study's parsed answers and labels without its text, and how they are scored again."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import msgspec
@@ -50,7 +51,7 @@ class Copy:
 
     record: CopyRecord
     manifest: Manifest
-    responses: list[Response]
+    responses: Iterable[Response]
     policy: Policy | None
 
 

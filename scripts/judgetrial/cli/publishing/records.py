@@ -68,10 +68,10 @@ class Copier:
             doubted=[self.names.cases[case] for case in tables.cases["case"][tables.cases["doubted"]]],
             units=_units(tables.cases["family"], self.results.study.seed),
         )
-        responses = [
+        responses = (
             self._response(self.results.responses[old.id], new)
             for old, new in zip(original.evaluations, evaluations, strict=True)
-        ]
+        )
         return Copy(record, manifest, responses, self._policy(self.policy) if self.policy else None)
 
     def _label(self, label: str | None) -> str | None:
