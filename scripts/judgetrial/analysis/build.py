@@ -16,13 +16,12 @@ from judgetrial.analysis.contrasts import contrasts, summary
 from judgetrial.analysis.detection import Source, detection
 from judgetrial.analysis.development import wording_comparisons
 from judgetrial.analysis.drawn_labels import without_drawn_labels
-from judgetrial.analysis.labelling import label_review
+from judgetrial.analysis.labellers import label_review, raters
 from judgetrial.analysis.ledgers import ledger_entries
 from judgetrial.analysis.metrics import metric_rows, metric_titles, metrics_frame
 from judgetrial.analysis.metrics.answer_sets import answer_sets
 from judgetrial.analysis.metrics.confusion import confusion_matrix
 from judgetrial.analysis.metrics.raters import people_rows
-from judgetrial.analysis.pairs import raters, unmapped_swaps
 from judgetrial.analysis.quality import cells
 from judgetrial.analysis.rates.estimates import true_rates
 from judgetrial.analysis.rates.table import rates_frame
@@ -109,7 +108,7 @@ def build_article(
         trade_offs=curves,
         label_review=label_review(scored),
         raters=list(raters(scored)),
-        undeclared_swaps=list(unmapped_swaps(study)),
+        undeclared_swaps=list(study_info.unmapped_swaps(study)),
         later_labels=[LaterLabelsInfo(source.by, cases) for source, cases in later_labels],
         comparisons=[comparison for before in earlier for comparison in changes.comparisons(scored, before)],
         examples=study_info.examples(scored, *earlier),

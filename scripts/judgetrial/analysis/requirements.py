@@ -55,6 +55,7 @@ def requirements(
 
 
 def _is_about(need: Requirement, judge: str) -> bool:
+    """Whether a requirement applies to a judge. One that names none applies to all, but not to the cascade."""
     return judge == need.judge if need.judge else judge != CASCADE
 
 
@@ -99,6 +100,7 @@ def _metric(need: Requirement, name: str, answer_sets: Sequence[Answers]) -> Ite
 
 
 def _accuracies(need: Requirement, article: Article) -> Iterator[Measured]:
+    """Each judge's accuracy and the cascade's. A case that got no answer counts as wrong."""
     for cell in article.main_cells():
         if need.question in (None, cell.question) and cell.accuracy_of_planned.of:
             yield Measured(cell.judge, cell.task, cell.question, from_rate(cell.accuracy_of_planned))
@@ -124,7 +126,7 @@ def _of_planned(hits: Rate, unanswered: int) -> Estimate:
     planned = hits.of + unanswered
     if not planned:
         return UNMEASURED
-    low, high = (tidy(end * hits.of / planned) for end in hits.family_interval or hits.interval or (0, 0))
+    low, high = (tidy(end * hits.of / planned) for end in hits.best_interval or (0, 0))
     return Estimate(tidy(hits.count / planned), low, high, planned)
 
 

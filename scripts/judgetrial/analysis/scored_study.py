@@ -17,6 +17,8 @@ from judgetrial.scoring.label_sample import labels_look_chosen
 from judgetrial.scoring.tables import ScoredTables
 from judgetrial.study.schema import CASCADE, Study
 
+# What the decisions about one yes/no question are in the user's words.
+YES_OR_NO = {"defect": "yes", "clean": "no"}
 # The columns that only say which pass a row belongs to. The table of one pass leaves them out.
 PASS_COLUMNS = ["judge", "task", "question", "topic", "condition", "variant", "repeat", "stage", "evaluation"]
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from judgetrial.analysis.article.pairs import UndeclaredSwap
 from judgetrial.analysis.article.study import Caution, Example, JudgeInfo, QuestionInfo, StageInfo, TaskInfo
 from judgetrial.analysis.columns import tally
 from judgetrial.analysis.drawn_labels import uneven_draw
@@ -11,7 +12,8 @@ from judgetrial.analysis.ledgers import ledger
 from judgetrial.analysis.measures import counts, latency, mean_of_all
 from judgetrial.analysis.scored_study import ScoredStudy, first_pass
 from judgetrial.settings.cases import Cases
-from judgetrial.study.schema import Stage, Task
+from judgetrial.study.pairs import undeclared_swaps
+from judgetrial.study.schema import Stage, Study, Task
 
 
 def judge_infos(scored: ScoredStudy) -> Iterator[JudgeInfo]:
@@ -53,6 +55,7 @@ def task_infos(scored: ScoredStudy) -> Iterator[TaskInfo]:
     for name in scored.cases["task"].unique():
         cases, own_labels = scored.cases[scored.cases["task"] == name], labels[labels["task"] == name]
         task = scored.study.all_tasks.get(name) or Task.model_construct(cases=Cases.model_construct())
+        instructions = {question: asked.instructions for question, asked in task.questions.items()}
         labelled = tally(own_labels["question"][own_labels["gold"].notna()])
         positive = tally(own_labels["question"][own_labels["gold"] == "yes"])
         yield TaskInfo(
@@ -70,9 +73,7 @@ def task_infos(scored: ScoredStudy) -> Iterator[TaskInfo]:
             questions={
                 question: QuestionInfo(
                     type=shape.type,
-                    instructions=task.questions[question].instructions
-                    if question in task.questions
-                    else None,
+                    instructions=instructions.get(question),
                     labelled=labelled.get(question, 0),
                 )
                 for question, shape in facts.shapes[name].items()
@@ -120,6 +121,13 @@ def cautions(judges: list[JudgeInfo], tasks: list[TaskInfo]) -> list[Caution]:
         "both_splits": any(task.in_both_splits for task in tasks),
     }
     return [caution for caution, holds in applies.items() if holds]
+
+
+def unmapped_swaps(study: Study) -> Iterator[UndeclaredSwap]:
+    """The choices whose swapped answers are counted as they were given, because `pair` is not set."""
+    for name, task in study.all_tasks.items():
+        for question, fields in undeclared_swaps(study, task):
+            yield UndeclaredSwap(name, question, fields)
 
 
 def _identities(scored: ScoredStudy) -> pd.DataFrame:

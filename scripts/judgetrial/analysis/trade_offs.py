@@ -24,19 +24,19 @@ from judgetrial.study.wordings import cheap_wordings
 FOLDS, MOST_POINTS = 5, 101
 
 
-def cost_per_case(scored: ScoredStudy, topic: Topic, judge: str) -> float | None:
+def _cost_per_case(scored: ScoredStudy, topic: Topic, judge: str) -> float | None:
     """The mean cost of a judge's first-pass answers. None if any is unknown."""
     decisions = scored.decisions(topic, judge)
     return mean_of_all(decisions["cost_usd"][decisions["answered"]])
 
 
-def cheap_to_strong(scored: ScoredStudy, topic: Topic) -> list[str]:
+def _cheap_to_strong(scored: ScoredStudy, topic: Topic) -> list[str]:
     """The cascade's two judges; else all, by cost where every cost is known, or as the study lists them."""
     cascade = scored.study.cascade
     judges = [judge for judge in scored.judges(topic) if judge not in scored.study.dev_only]
     if cascade and cascade.then and {cascade.first, cascade.then} <= set(judges):
         return [cascade.first, cascade.then]
-    costs = {judge: cost_per_case(scored, topic, judge) for judge in judges}
+    costs = {judge: _cost_per_case(scored, topic, judge) for judge in judges}
     return judges if None in costs.values() else sorted(judges, key=lambda judge: costs[judge] or 0)
 
 
@@ -47,7 +47,7 @@ def trade_offs(scored: ScoredStudy, topic: Topic, policy: Policy | None) -> Iter
         decisions = scored.decisions(topic, judge)
         return bool(decisions["confidence"].count() or decisions["vendor_confidence"].count())
 
-    *cheaper, strong = cheap_to_strong(scored, topic) or [""]
+    *cheaper, strong = _cheap_to_strong(scored, topic) or [""]
     for cheap in cheaper:
         curve = None
         if states_confidence(cheap):
@@ -80,6 +80,7 @@ class _Outcomes:
         return np.where(escalated, self.then_right, self.first_right)
 
     def point(self, threshold: float | None, escalated: Mask, right: Mask) -> TradeOffPoint:
+        """The cost and quality when these cases are escalated, and those are right."""
         cost = 1000 * (self.first_cost.sum() + self.then_cost[escalated].sum()) / len(escalated)
         return TradeOffPoint(
             threshold, tidy(escalated.mean()), tidy(right.mean()), None if np.isnan(cost) else tidy(cost)

@@ -76,6 +76,11 @@ def tango(gains: float, losses: float, pairs: float, z: float = Z) -> tuple[floa
     return edge(-1.0), edge(1.0)
 
 
+def shows_more_lost(lost: float, gained: float, pairs: float, alpha: float) -> bool:
+    """Whether more pairs are lost than gained, but for a chance of alpha: Tango's one-sided test."""
+    return lost > gained and tango(lost, gained, pairs, normal_quantile(alpha))[0] > 0
+
+
 def normal_quantile(chance: float) -> float:
     """The number that a standard normal variable exceeds with this chance."""
     from scipy.special import ndtri

@@ -10,7 +10,13 @@ from judgetrial.analysis.advice.sample import NOT_IN_DRAW, Sample
 from judgetrial.analysis.advice.trial import Labels, Trial
 from judgetrial.stats import betting
 from judgetrial.stats.difference import Tally, disagreement_interval
-from judgetrial.stats.intervals import Floats, Mask, design_effect, normal_quantile, tango, wilson
+from judgetrial.stats.intervals import (
+    Floats,
+    Mask,
+    design_effect,
+    shows_more_lost,
+    wilson,
+)
 from judgetrial.stats.rates import Interval, rate_interval
 
 
@@ -66,7 +72,7 @@ class DrawnLoss:
         """Whether the option loses beyond chance, even if it is right on every case that was skipped."""
         at_best = np.where(self.unsettled, self.decisions, self.trial.truth)
         gained, equal, lost = self._counts(at_best)
-        return lost > gained and tango(lost, gained, gained + equal + lost, z=normal_quantile(alpha))[0] > 0
+        return shows_more_lost(lost, gained, gained + equal + lost, alpha)
 
 
 def loss_interval(trial: Trial, decisions: Labels) -> tuple[float, float] | None:

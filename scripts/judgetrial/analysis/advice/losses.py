@@ -13,7 +13,15 @@ from judgetrial.analysis.advice.drawn import DrawnLoss
 from judgetrial.analysis.advice.trial import Labels, Option, Trial
 from judgetrial.analysis.measures import tidy
 from judgetrial.stats import betting
-from judgetrial.stats.intervals import Floats, by_family, design_effect, distinct_rows, normal_quantile, tango
+from judgetrial.stats.intervals import (
+    Codes,
+    Floats,
+    by_family,
+    design_effect,
+    distinct_rows,
+    normal_quantile,
+    shows_more_lost,
+)
 from judgetrial.stats.ordinal import jackknife_error, spearman, weighted_kappa
 from judgetrial.stats.pile import most_unseen
 
@@ -22,10 +30,12 @@ class LossEvidence(Protocol):
     """An option's loss on some cases."""
 
     @property
-    def cases(self) -> int: ...
+    def cases(self) -> int:
+        """How many cases the loss is measured on."""
 
     @property
-    def value(self) -> float: ...
+    def value(self) -> float:
+        """The best estimate of the loss."""
 
     def bound(self, alpha: float, scale: float = 1.0) -> float:
         """The most that the loss can be, but for a chance of alpha. `scale` imagines so many times the cases."""
@@ -84,7 +94,7 @@ class PairedLoss:
     """Case by case: 1 where only the reference is right, -1 where only the option is, and otherwise 0."""
 
     losses: NDArray[np.int_]
-    families: NDArray[np.intp]
+    families: Codes
 
     @property
     def cases(self) -> int:
@@ -118,7 +128,7 @@ class PairedLoss:
         if self.value <= 0:
             return False
         gained, equal, lost = self._effective_counts
-        return tango(lost, gained, gained + equal + lost, z=normal_quantile(alpha))[0] > 0
+        return shows_more_lost(lost, gained, gained + equal + lost, alpha)
 
 
 class RatingLoss:

@@ -26,8 +26,8 @@ GROWTH_STEPS = 1.02 ** np.arange(400)
 
 def saves(option: Option, reference: Option) -> bool:
     """Whether an option may cost less than the reference, or at least no more."""
-    costs = option.cost_per_1000_usd, reference.cost_per_1000_usd
-    is_dearer = costs[0] is not None and costs[1] is not None and costs[0] > costs[1]
+    cost, reference_cost = option.cost_per_1000_usd, reference.cost_per_1000_usd
+    is_dearer = cost is not None and reference_cost is not None and cost > reference_cost
     return option.strong_calls < 1 and not is_dearer
 
 
@@ -111,7 +111,7 @@ def _weigh(trial: Trial, option: Option, margin: float, alpha: float, reference_
 
 
 def _has_gold(trial: Trial) -> bool:
-    """Without gold, an option that differs from the reference is not thereby wrong."""
+    """Whether the truth is a label. Without one, an option that differs from the reference is not thereby wrong."""
     return trial.basis in ("accuracy", "ratings", "disagreements", "strata")
 
 
@@ -169,10 +169,7 @@ def describe(trial: Trial, option: Option) -> OptionResult:
         result.quality, result.quality_interval = tidy(estimate), tidy_interval((low, high))
     else:
         accuracy = rate(option.decisions == trial.truth, trial.families)
-        result.quality, result.quality_interval = (
-            accuracy.value,
-            accuracy.family_interval or accuracy.interval,
-        )
+        result.quality, result.quality_interval = accuracy.value, accuracy.best_interval
         worst_first = sorted(_recalls(trial, option).items(), key=lambda item: item[1].value or 0)
         result.recalls = dict(worst_first[:LISTED_RECALLS])
     return result
@@ -210,7 +207,7 @@ def beats_guessing(trial: Trial, option: Option) -> bool:
         return _correlation(trial, option)[1] > 0
 
     def lowest(share: Rate) -> float:
-        return (share.family_interval or share.interval or (0.0, 1.0))[0]
+        return (share.best_interval or (0.0, 1.0))[0]
 
     # A constant answer has recalls that add up to 1, and the accuracy of the commonest label.
     if sum(map(lowest, _recalls(trial, option).values())) > 1:

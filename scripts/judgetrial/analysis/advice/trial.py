@@ -13,7 +13,7 @@ from judgetrial.analysis.article.verdict import Basis
 from judgetrial.analysis.columns import tally
 from judgetrial.analysis.drawn_labels import serves, uneven_draw
 from judgetrial.analysis.measures import mean_of_all, tidy
-from judgetrial.analysis.scored_study import ScoredStudy, Topic
+from judgetrial.analysis.scored_study import YES_OR_NO, ScoredStudy, Topic
 from judgetrial.common.records import DECISION, Shape
 from judgetrial.scoring.cascade import as_audited
 from judgetrial.stats.intervals import Codes, Floats
@@ -21,7 +21,6 @@ from judgetrial.study.schema import CASCADE
 
 Labels = NDArray[np.object_]
 """A label for each case. It is empty where there is none."""
-YES_OR_NO = {"defect": "yes", "clean": "no"}
 
 
 @dataclass
@@ -246,7 +245,7 @@ def _breaks_its_bound(info: CascadeInfo, summary: RoutingSummary) -> bool:
     assert info.policy
     for name, bound in info.policy.bounds.items():
         realised = summary.realised.get(name)
-        interval = realised and (realised.family_interval or realised.interval)
+        interval = realised and realised.best_interval
         if interval and interval[0] > bound.risk:
             return True
     return False

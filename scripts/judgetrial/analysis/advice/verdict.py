@@ -173,10 +173,8 @@ def _decide(scored: ScoredStudy, blank: Verdict, gathered: Gathered) -> Verdict:
         outcome.use = outcome.about
     elif chosen.standing == "worse" and rule.beats_guessing(trial, trial.reference):
         outcome.use = "strong"
-    outcome.loss, outcome.loss_interval = (
-        chosen.loss.value,
-        _plain_interval(scored, blank, gathered, chosen.name),
-    )
+    outcome.loss = chosen.loss.value
+    outcome.loss_interval = _plain_interval(scored, blank, gathered, chosen.name)
     outcome.loss_among = next(
         (loss.label for loss in chosen.label_losses if loss.bound > outcome.margin), None
     )

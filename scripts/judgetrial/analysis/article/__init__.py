@@ -93,4 +93,5 @@ class Article(Struct):
 
 
 def read_article(path: Path | str) -> Article:
+    """Read a study's `article.json`."""
     return msgspec.json.decode(Path(path).read_bytes(), type=Article)

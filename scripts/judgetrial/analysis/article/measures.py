@@ -14,6 +14,11 @@ class Rate(Struct):
     interval: Interval | None
     family_interval: Interval | None = None
 
+    @property
+    def best_interval(self) -> Interval | None:
+        """The interval to rely on: the one that allows for related cases, where there are any."""
+        return self.family_interval or self.interval
+
 
 class Counts(Struct):
     """How many evaluations were planned, and how they stand."""

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from judgetrial.analysis.metrics.base import Answers
-from judgetrial.analysis.scored_study import PASS_COLUMNS, CellKey, ScoredStudy
+from judgetrial.analysis.scored_study import PASS_COLUMNS, YES_OR_NO, CellKey, ScoredStudy
 from judgetrial.scoring.cascade import routed_questions
 from judgetrial.scoring.decisions import topic_name
 from judgetrial.study.schema import CASCADE
@@ -30,7 +30,7 @@ def _final_decisions(scored: ScoredStudy, routed: pd.DataFrame) -> Iterator[Answ
     shape = next(iter(questions.values()))
     gold, decision = routed["gold"], routed["decision"]
     if shape.type == "noul":
-        gold, decision = (side.replace({"defect": "yes", "clean": "no"}) for side in (gold, decision))
+        gold, decision = (side.replace(YES_OR_NO) for side in (gold, decision))
     is_scorable = gold.notna() & decision.notna()
     status = pd.Series("pending", routed.index).mask(routed["settled"], "undecided")
     decided = routed[["case", "task", "split", "case_row", "family_code"]].assign(

@@ -114,7 +114,7 @@ def metric(**titles: str) -> Callable[[Measure], Measure]:
 
 def from_rate(share: Rate, label: str = "") -> Estimate:
     """A share as an estimate, with the interval that allows for families where there are any."""
-    low, high = share.family_interval or share.interval or (None, None)
+    low, high = share.best_interval or (None, None)
     return Estimate(share.value, low, high, share.of, label)
 
 

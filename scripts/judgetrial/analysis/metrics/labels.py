@@ -57,7 +57,7 @@ def f1(answers: Answers) -> Iterator[Estimate]:
     gold, given, families = answers.numbered
     for number, label in enumerate(answers.listed_labels):
         jaccard = rate(gold == given, families, (gold == number) | (given == number))
-        interval = jaccard.family_interval or jaccard.interval
+        interval = jaccard.best_interval
         assert interval
         value, low, high = (tidy(2 * j / (1 + j)) for j in (jaccard.count / jaccard.of, *interval))
         yield Estimate(value, low, high, jaccard.of, label)

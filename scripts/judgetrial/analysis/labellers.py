@@ -1,5 +1,8 @@
 """Who labelled, where a second labeller disagreed, and how that was settled."""
 
+from collections.abc import Iterator
+
+from judgetrial.analysis.article.pairs import Raters
 from judgetrial.analysis.article.study import Disagreement, LabelReviewInfo
 from judgetrial.analysis.measures import rate
 from judgetrial.analysis.scored_study import ScoredStudy
@@ -24,3 +27,18 @@ def label_review(scored: ScoredStudy) -> LabelReviewInfo | None:
         disagreements=[Disagreement(*row) for row in plain_rows(disputed[columns])],
         ambiguous=sorted(scored.cases.loc[scored.cases["doubted"], "case"]),
     )
+
+
+def raters(scored: ScoredStudy) -> Iterator[Raters]:
+    """Count, for each question that several people labelled, the cases and those left without a gold label."""
+    labels = scored.tables.labels
+    for (task, question), votes in scored.tables.votes.groupby(["task", "question"], sort=False):
+        cases = votes["case"].drop_duplicates()
+        with_gold = labels.loc[(labels["question"] == question) & labels["gold"].notna(), "case"]
+        yield Raters(
+            task=str(task),
+            question=str(question),
+            raters=sorted(votes["rater"].unique()),
+            cases=len(cases),
+            no_majority=int((~cases.isin(with_gold)).sum()),
+        )
