@@ -2,7 +2,7 @@
 
 import json
 import shutil
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from importlib.resources import files
 
 import pytest
@@ -14,11 +14,11 @@ from judgetrial.report.browser.page import write_browser
 from judgetrial.scoring.results import load_results
 from judgetrial.scoring.tables import read_tables
 from judgetrial.study.load import load_study
+from support.chromium import FLAGS
 from support.project import JEV, LUNA, Project, cases, settings
 from support.server import error
 
 pytestmark = pytest.mark.slow
-FLAGS = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
 HOSTILE = '</script><!--<img src=x onerror="window.ran=1"><script>window.ran=1</script>&amp; {{ 1 }} #%'
 # Gold alternates yes, no. `cheap` is wrong on c1 and c2 and has no answer for c5; `strong` is wrong on c2 and c3.
 P_YES = ["0.95", "0.95", "0.05", "0.05", "0.6", ""]
@@ -51,20 +51,36 @@ def recorded(project, rows=ROWS, **changes):
     return project
 
 
+@contextmanager
+def launched():
+    if not (program := shutil.which("chromium")):
+        pytest.skip("Chromium is not installed")
+    with (
+        sync_playwright() as playwright,
+        playwright.chromium.launch(executable_path=program, args=FLAGS) as browser,
+    ):
+        yield browser
+
+
+@pytest.fixture(scope="class")
+def shared_browser():
+    with launched() as browser:
+        yield browser
+
+
 @pytest.fixture
-def show(project):
+def show(project, request):
     """Opens the project's page. Every test also holds it to no network and no console error.
 
     Playwright starts only then, because the calls of a live study need this thread's event loop.
     """
-    if not (program := shutil.which("chromium")):
-        pytest.skip("Chromium is not installed")
     faults = []
 
     def opened(address="", width=1280):
-        chromium = stack.enter_context(sync_playwright()).chromium.launch(executable_path=program, args=FLAGS)
-        stack.callback(chromium.close)
-        page = chromium.new_page(offline=True, viewport={"width": width, "height": 800})
+        chromium = (
+            request.getfixturevalue("shared_browser") if request.cls else stack.enter_context(launched())
+        )
+        page = stack.enter_context(chromium.new_page(offline=True, viewport={"width": width, "height": 800}))
         page.on("console", lambda message: faults.append(message.text))
         page.on("pageerror", lambda fault: faults.append(str(fault)))
         page.on(
@@ -91,74 +107,137 @@ def listed(page, **filters):
     return " ".join(page.locator("#list b").all_text_contents())
 
 
-def test_error_filter_follows_the_chosen_judge(project, show):
-    recorded(project)
-    page = show()
-    assert listed(page, Mistake="wrong label") == "c1 c2 c3"
-    assert listed(page, Mistake="failed") == "c5"
-    assert listed(page, Mistake="wrong or failed", Judge="cheap") == "c1 c2 c5"
-    assert listed(page, Judge="strong") == "c2 c3"
+class TestRecordedJudges:
+    """These make no call, so they share a browser."""
 
+    def test_error_filter_follows_the_chosen_judge(self, project, show):
+        recorded(project)
+        page = show()
+        assert listed(page, Mistake="wrong label") == "c1 c2 c3"
+        assert listed(page, Mistake="failed") == "c5"
+        assert listed(page, Mistake="wrong or failed", Judge="cheap") == "c1 c2 c5"
+        assert listed(page, Judge="strong") == "c2 c3"
 
-def test_judges_differ_only_where_both_answered(project, show):
-    recorded(project)
-    page = show()
-    assert listed(page, Disagreement="judges differ") == "c1 c3"
-    assert listed(page, Disagreement="none differ") == "c0 c2 c4 c5"
+    def test_judges_differ_only_where_both_answered(self, project, show):
+        recorded(project)
+        page = show()
+        assert listed(page, Disagreement="judges differ") == "c1 c3"
+        assert listed(page, Disagreement="none differ") == "c0 c2 c4 c5"
 
+    def test_group_filters_combine_and_clear(self, project, show):
+        rows = [row | {"split": "dev" if i < 2 else "eval"} for i, row in enumerate(ROWS)]
+        recorded(project, rows, cases=CASES | {"split": "split"})
+        page = show()
+        assert listed(page, desk="a") == "c0 c2 c4"
+        assert listed(page, Split="eval") == "c2 c4"
+        assert listed(page, Family="k2") == "c4"
+        assert listed(page, Family="k0") == ""
+        page.get_by_text("Clear filters").click()
+        expect(page.locator("#list b")).to_have_count(6)
 
-def test_group_filters_combine_and_clear(project, show):
-    rows = [row | {"split": "dev" if i < 2 else "eval"} for i, row in enumerate(ROWS)]
-    recorded(project, rows, cases=CASES | {"split": "split"})
-    page = show()
-    assert listed(page, desk="a") == "c0 c2 c4"
-    assert listed(page, Split="eval") == "c2 c4"
-    assert listed(page, Family="k2") == "c4"
-    assert listed(page, Family="k0") == ""
-    page.get_by_text("Clear filters").click()
-    expect(page.locator("#list b")).to_have_count(6)
+    @pytest.mark.parametrize("shadow", [False, True])
+    def test_routes_filter_and_a_shadow_cascade_says_that_it_is_hypothetical(self, project, show, shadow):
+        recorded(project, cascade=CASCADE | {"shadow": shadow})
+        page = show()
+        assert listed(page, Route="flag") == "c0 c1"
+        assert listed(page, Route="escalate") == "c4 c5"
+        assert ("hypothetical" in page.inner_text("#case")) == shadow
+        assert listed(page, Route="All", Judge="cascade", Mistake="wrong label") == "c1 c2"
 
+    def test_search_finds_ids_words_and_phrases_in_any_chunk(self, project, show, monkeypatch):
+        monkeypatch.setattr(chunks, "CHUNK_BYTES", 60)
+        texts = ["Red fox", "fox, red", "환불 요청", "green", "blue", "RED FOX again"]
+        recorded(project, [row | {"text": text} for row, text in zip(ROWS, texts, strict=True)])
+        page = show()
+        for query, found in {
+            "red fox": "c0 c1 c5",
+            '"red fox"': "c0 c5",
+            "환불": "c2",
+            "C4": "c4",
+            "text": "",
+        }.items():
+            page.get_by_label("Search").fill(query)
+            assert listed(page) == found
 
-@pytest.mark.parametrize("shadow", [False, True])
-def test_routes_filter_and_a_shadow_cascade_says_that_it_is_hypothetical(project, show, shadow):
-    recorded(project, cascade=CASCADE | {"shadow": shadow})
-    page = show()
-    assert listed(page, Route="flag") == "c0 c1"
-    assert listed(page, Route="escalate") == "c4 c5"
-    assert ("hypothetical" in page.inner_text("#case")) == shadow
-    assert listed(page, Route="All", Judge="cascade", Mistake="wrong label") == "c1 c2"
+    def test_authored_tasks_are_marked_and_caveats_shown(self, project, show):
+        task = {"cases": CASES, "questions": settings()["questions"]}
+        tasks = {
+            "real": task | {"cases": CASES | {"where": {"desk": "a"}}},
+            "made": task
+            | {"cases": CASES | {"where": {"desk": "b"}}, "authored": True, "caveat": "Model-authored."},
+        }
+        recorded(project, cases=None, questions={}, tasks=tasks, caveats=["A small sample."])
+        page = show()
+        expect(page.locator("header")).to_contain_text("A small sample.")
+        assert "Model-authored." not in page.inner_text("#case")
+        assert listed(page, Task="made") == "c1 c3 c5"
+        assert "Model-authored." in page.inner_text("#case")
+        assert page.locator("#list").get_by_text("authored").count() == 3
 
+    def test_long_numbers_and_the_order_of_keys_survive(self, project, show):
+        row = ROWS[0] | {"text": {"2": 12345678901234567890, "1": "x"}}
+        source = {"file": "cases.jsonl"}
+        folder = project.write(settings(cases=CASES | source, judges={"strong": JUDGES["strong"] | source}))
+        (folder / "cases.jsonl").write_text(json.dumps(row))
+        project.build()
+        assert show().inner_text(".text") == json.dumps(row["text"], indent=2)
 
-def test_search_finds_ids_words_and_phrases_in_any_chunk(project, show, monkeypatch):
-    monkeypatch.setattr(chunks, "CHUNK_BYTES", 60)
-    texts = ["Red fox", "fox, red", "환불 요청", "green", "blue", "RED FOX again"]
-    recorded(project, [row | {"text": text} for row, text in zip(ROWS, texts, strict=True)])
-    page = show()
-    for query, found in {
-        "red fox": "c0 c1 c5",
-        '"red fox"': "c0 c5",
-        "환불": "c2",
-        "C4": "c4",
-        "text": "",
-    }.items():
-        page.get_by_label("Search").fill(query)
-        assert listed(page) == found
+    def test_fields_keep_their_order_and_text_that_looks_like_json(self, project, show):
+        fields = {"2": '{"a": [1, "}"], \\', "1": ",:", "__proto__": "x"}
+        recorded(project, [ROWS[0] | fields], cases=CASES | {"state": list(fields)})
+        page = show()
+        assert page.locator("#case .columns h4").all_text_contents() == list(fields)
+        assert page.locator(".text").all_text_contents() == list(fields.values())
 
+    def test_a_cases_own_options_are_shown_and_searched(self, project, show):
+        question = {
+            "type": "choice",
+            "instructions": "Which?",
+            "options": {"columns": {"A": "a", "B": "b"}},
+            "gold": "pick",
+        }
+        rows = [row | {"a": f"apple{i}", "b": "pear", "pick": "A"} for i, row in enumerate(ROWS)]
+        recorded(
+            project, rows, questions={"q": question}, judges={"j": RECORDED | {"answers": {"q": "pick"}}}
+        )
+        page = show()
+        page.get_by_label("Search").fill("apple3")
+        assert listed(page) == "c3"
+        assert page.locator(".question dd").all_text_contents() == ["apple3", "pear"]
 
-def test_authored_tasks_are_marked_and_caveats_shown(project, show):
-    task = {"cases": CASES, "questions": settings()["questions"]}
-    tasks = {
-        "real": task | {"cases": CASES | {"where": {"desk": "a"}}},
-        "made": task
-        | {"cases": CASES | {"where": {"desk": "b"}}, "authored": True, "caveat": "Model-authored."},
-    }
-    recorded(project, cases=None, questions={}, tasks=tasks, caveats=["A small sample."])
-    page = show()
-    expect(page.locator("header")).to_contain_text("A small sample.")
-    assert "Model-authored." not in page.inner_text("#case")
-    assert listed(page, Task="made") == "c1 c3 c5"
-    assert "Model-authored." in page.inner_text("#case")
-    assert page.locator("#list").get_by_text("authored").count() == 3
+    def test_keyboard_walks_a_list_that_holds_one_page_at_a_time(self, project, show):
+        recorded(project, [ROWS[0] | row | {"customer": row["id"]} for row in cases(260)])
+        page = show("#case=c49")
+        expect(page.locator("#list a")).to_have_count(50)
+        page.focus("#next")
+        page.keyboard.press("Tab")
+        page.keyboard.press("ArrowDown")
+        expect(page.locator("h2")).to_have_text("c50")
+        expect(page.locator("#list a:focus b")).to_have_text("c50")
+        assert page.inner_text(".keys").startswith("Keys: j and k")
+        assert page.inner_text("#count") == "51–100 of 260"
+        page.keyboard.press("/")
+        page.keyboard.type("c25")
+        page.get_by_label("Family").fill("c257")
+        assert listed(page) == "c257"
+
+    def test_phone_goes_from_list_to_case_and_back_without_sideways_scrolling(self, project, show):
+        recorded(project, [row | {"text": "x" * 500} for row in ROWS], cascade=CASCADE)
+        page = show(width=360)
+        expect(page.locator("#case")).to_be_hidden()
+        page.locator("#list a").nth(2).click()
+        expect(page.locator("h2")).to_have_text("c2")
+        expect(page.locator("#list")).to_be_hidden()
+        assert page.evaluate("document.documentElement.scrollWidth") == 360
+        page.go_back()
+        expect(page.locator("#list a:focus b")).to_have_text("c2")
+        assert page.evaluate("document.documentElement.scrollWidth") == 360
+
+    def test_korean_study_gets_a_korean_page_that_links_to_its_report(self, project, show):
+        recorded(project, language="ko")
+        page = show()
+        assert listed(page, 오류="실패") == "c5"
+        assert page.get_by_text("보고서 열기").get_attribute("href") == "report.html"
 
 
 def test_conditions_and_repeats_stand_side_by_side_with_each_language(project, server, show):
@@ -223,15 +302,6 @@ def test_markup_in_any_user_text_stays_text(project, server, show):
     assert page.evaluate("window.ran") is None
 
 
-def test_long_numbers_and_the_order_of_keys_survive(project, show):
-    row = ROWS[0] | {"text": {"2": 12345678901234567890, "1": "x"}}
-    source = {"file": "cases.jsonl"}
-    folder = project.write(settings(cases=CASES | source, judges={"strong": JUDGES["strong"] | source}))
-    (folder / "cases.jsonl").write_text(json.dumps(row))
-    project.build()
-    assert show().inner_text(".text") == json.dumps(row["text"], indent=2)
-
-
 def test_missing_text_and_requests_are_said_to_be_missing(project, show, server):
     project.write(settings(), cases(6))
     project.live()
@@ -247,43 +317,6 @@ def test_missing_text_and_requests_are_said_to_be_missing(project, show, server)
     expect(page.locator("#case")).to_contain_text("request is not available")
     page.keyboard.press("j")
     expect(page.locator(".text")).to_have_text("case 1")
-
-
-def test_keyboard_walks_a_list_that_holds_one_page_at_a_time(project, show):
-    recorded(project, [ROWS[0] | row | {"customer": row["id"]} for row in cases(260)])
-    page = show("#case=c49")
-    expect(page.locator("#list a")).to_have_count(50)
-    page.focus("#next")
-    page.keyboard.press("Tab")
-    page.keyboard.press("ArrowDown")
-    expect(page.locator("h2")).to_have_text("c50")
-    expect(page.locator("#list a:focus b")).to_have_text("c50")
-    assert page.inner_text(".keys").startswith("Keys: j and k")
-    assert page.inner_text("#count") == "51–100 of 260"
-    page.keyboard.press("/")
-    page.keyboard.type("c25")
-    page.get_by_label("Family").fill("c257")
-    assert listed(page) == "c257"
-
-
-def test_phone_goes_from_list_to_case_and_back_without_sideways_scrolling(project, show):
-    recorded(project, [row | {"text": "x" * 500} for row in ROWS], cascade=CASCADE)
-    page = show(width=360)
-    expect(page.locator("#case")).to_be_hidden()
-    page.locator("#list a").nth(2).click()
-    expect(page.locator("h2")).to_have_text("c2")
-    expect(page.locator("#list")).to_be_hidden()
-    assert page.evaluate("document.documentElement.scrollWidth") == 360
-    page.go_back()
-    expect(page.locator("#list a:focus b")).to_have_text("c2")
-    assert page.evaluate("document.documentElement.scrollWidth") == 360
-
-
-def test_korean_study_gets_a_korean_page_that_links_to_its_report(project, show):
-    recorded(project, language="ko")
-    page = show()
-    assert listed(page, 오류="실패") == "c5"
-    assert page.get_by_text("보고서 열기").get_attribute("href") == "report.html"
 
 
 def test_both_languages_have_every_word():

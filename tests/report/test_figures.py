@@ -3,7 +3,6 @@ import io
 import math
 import os
 import re
-import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -29,6 +28,7 @@ from judgetrial.report.figures.layout import Paragraph, to_figure
 from judgetrial.report.figures.scales import Scale
 from judgetrial.report.figures.style import figure_settings, judge_style
 from judgetrial.report.figures.text import shorten, text_width, wrap
+from support.chromium import offline_page
 
 DRAW = """
 import pathlib, sys
@@ -148,6 +148,16 @@ def test_a_label_has_the_pixels_of_matplotlibs_own_text():
         assert numpy.array_equal(ours, pixels(figure))
 
 
+def test_an_option_without_a_price_is_not_plotted_as_free(article_of):
+    article = article_of("simple")
+    assert "quality" not in figures(article)
+    article.verdicts[0].options[0].cost_per_1000_usd = None
+    drawn = figures(article)
+    assert "options" not in drawn
+    assert "A price is unknown, so costs are not compared." in words(drawn["quality"])
+    assert_legible(article)
+
+
 def test_a_name_with_markup_is_drawn_letter_by_letter(article_of, tmp_path):
     name = "_a $x^{$ <b>-->\\"
     svgs = draw_figures(with_judges(article_of("alone"), [name]), tmp_path)
@@ -234,20 +244,14 @@ def test_a_korean_report_brings_its_own_letters(article_of, tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
 def test_the_page_fits_a_phone_with_no_request_and_no_console_message(article_of, tmp_path):
-    from playwright.sync_api import sync_playwright
-
     write_report(replace(article_of("marked_up"), language="ko"), tmp_path)
-    address, events = (tmp_path / "report.html").as_uri(), []
-    flags = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=flags)
-        page = browser.new_page(viewport={"width": 360, "height": 700})
-        page.on("console", lambda message: events.append(message.text))
-        page.on("request", lambda request: events.append(request.url))
+    address, requests = (tmp_path / "report.html").as_uri(), []
+    with offline_page() as page:
+        page.set_viewport_size({"width": 360, "height": 700})
+        page.on("request", lambda request: requests.append(request.url))
         page.goto(address)
         page.evaluate("document.querySelectorAll('details').forEach(fold => fold.open = true)")
         assert page.evaluate("document.documentElement.scrollWidth") == 360
         assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
-    assert events == [address]
+    assert requests == [address]

@@ -12,6 +12,7 @@ from msgspec.structs import replace
 import judgetrial
 from judgetrial.analysis.article import read_article
 from judgetrial.analysis.article.cascade import Shift
+from judgetrial.report.index import write_index
 from judgetrial.report.pages import StudyPages
 from judgetrial.report.summary import brief_lines, verdict_lines
 from support import CHECKOUT
@@ -215,3 +216,50 @@ def test_the_terminal_ends_with_the_reports_answer_but_not_after_a_plan(project)
     answer = verdict_lines(read_article(project.layout("answer-pairs").results / "article.json"))
     assert "\n".join([*answer, "Report: results/answer-pairs/report.html"]) in said
     assert answer[0] not in project.snakemake("plan", *chosen)
+
+
+def test_recall_is_never_given_without_the_false_alarms(shipped):
+    verdict = StudyPages(read_article(shipped("review-pilot") / "article.json"), "markdown").sections()[
+        "verdict"
+    ]
+    assert "Of the 6 cases labelled “clean”, the cascade wrongly flagged 6 and smollm 6." in verdict
+    assert "| “Yes” or defects found | False alarms |" in verdict
+    assert "| 41.7% | 5/6 | 6/6 |" in verdict
+
+
+def test_a_strong_judge_that_may_only_guess_is_marked_like_a_cheap_one(shipped):
+    guessing, telling = (
+        page_of(read_article(shipped(name) / "article.json")) for name in ("review-pilot", "mmlu")
+    )
+    assert "smollm the strong judge, not shown to beat guessing" in guessing.text
+    assert "guessing" not in telling.text
+
+
+def test_a_table_of_verdicts_stresses_neither_sides_accuracy(shipped):
+    verdict = StudyPages(read_article(shipped("korean-figures") / "article.json"), "html").sections()[
+        "verdict"
+    ]
+    assert '<td class="n">jev 80%</td><td class="n">luna 88%</td>' in verdict
+
+
+@pytest.mark.parametrize(
+    ("name", "ground"),
+    [
+        ("answer-pairs", "skywork-27b, would lose 6.6 points of accuracy."),
+        ("agent-runs", "17.4 points on “no” cases."),
+    ],
+)
+def test_the_index_says_why_an_option_was_rejected(shipped, tmp_path, name, ground):
+    write_index([read_article(shipped(name) / "article.json")], tmp_path)
+    page = (tmp_path / "index.html").read_text("utf-8")
+    assert "<p>No other option here is shown to be as good. The closest, " in page
+    assert ground in page
+
+
+def test_a_labeller_is_named_only_where_there_are_labels(article_of):
+    without, labelled = (
+        StudyPages(replace(article_of(name), labelled_by="Ann"), "markdown").report()
+        for name in ("shadow", "simple")
+    )
+    assert "Ann" not in without
+    assert "Labels: Ann." in labelled

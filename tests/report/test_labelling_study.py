@@ -23,7 +23,7 @@ def build(project, **labelling):
     questions = {"bad": {"type": "noul", "instructions": "Is it bad?"}}
     study = settings(questions=questions, judges={"thrifty": JUDGE}, labelling={"for": "rate", **labelling})
     project.write(study, ROWS)
-    project.snakemake("--cores", "1", "--config", "studies=s")
+    project.build()
     return project.layout().labelling / "index.html"
 
 

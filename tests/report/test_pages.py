@@ -65,14 +65,15 @@ def test_the_verdict_sets_the_option_beside_the_reference_and_ranks_them(article
         "- Switching to jev would save: 96.5% of the cost. Per 1,000 cases, jev costs $0.0322 less than luna alone.",
         "- Switching to jev would lose: 11.7 points of accuracy. "
         "On 60 labelled cases, jev was right on 85% and luna on 96.7%. "
+        "Of the 30 cases labelled “no”, jev wrongly flagged 2 and luna 1. "
         "Of the 30 cases labelled “yes”, jev found 23 (recall 76.7%) and luna found 29.",
         "- How sure: the loss is not chance. "
         "The gap is too large to be chance, and may be past the margin of 5 points.",
     ]
     bound = math.ceil(1000 * article_of("simple").verdicts[0].options[1].loss.bound) / 10
     assert table.splitlines()[2:] == [
-        "| luna (the strong judge) | 96.7% | 29/30 | – | $0.0334 |",
-        f"| jev (worse) | 85% | 23/30 | {bound} | $0.00118 |",
+        "| luna (the strong judge) | 96.7% | 29/30 | 1/30 | – | $0.0334 |",
+        f"| jev (worse) | 85% | 23/30 | 2/30 | {bound} | $0.00118 |",
     ]
 
 

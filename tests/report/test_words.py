@@ -6,7 +6,7 @@ import pytest
 from judgetrial.analysis.article.study import Caution
 from judgetrial.analysis.article.verdict import Verdict
 from judgetrial.report.figures.gallery import FIGURES
-from judgetrial.report.sections.method import sampling_method
+from judgetrial.report.sections.method import brief_value, sampling_method
 from judgetrial.report.words import Words, at_most, catalogue, dollars, percent, threshold
 from support import CHECKOUT
 
@@ -68,3 +68,7 @@ def test_the_sampling_method_is_translated():
     method = "100 drawn with seed 7, one per family, balanced by team"
     assert sampling_method(Words("ko"), method) == "100건 추출(시드 7), family별 한 건, team별 균등 배분"
     assert sampling_method(Words("en"), method) == method
+
+
+def test_a_nested_setting_is_written_on_one_line():
+    assert brief_value({"stop": ["a", 2], "extra": {"seed": None}}) == "stop: a, 2; extra: seed: "

@@ -6,11 +6,12 @@ from typing import NamedTuple
 
 from judgetrial.analysis.article import Article
 from judgetrial.analysis.article.study import ProjectLedger
+from judgetrial.analysis.article.verdict import Verdict
 from judgetrial.analysis.project_ledger import project_ledger
 from judgetrial.common.files import write_json, write_whole
 from judgetrial.report.render import Renderer
-from judgetrial.report.sections import cost, rates, verdict, warnings
-from judgetrial.report.sections.grounds import option_of
+from judgetrial.report.sections import briefs, cost, rates, verdict, warnings
+from judgetrial.report.sections.grounds import option_name, option_of
 from judgetrial.report.tables import Row, Table, make_table
 from judgetrial.report.view import View
 from judgetrial.report.words import Words
@@ -71,6 +72,8 @@ def _reason(view: View) -> str:
     if len(verdicts) > 1 or view.article.monitor:
         # No one sentence speaks for several verdicts, or for all that an alarm watches.
         return ""
+    if verdicts and verdicts[0].reason in ("worse", "label_loses"):
+        return _why_not_to_switch(view, verdicts[0])
     sentences = verdict.grounds(view)[:1]
     if verdicts and verdicts[0].use in ("cheap", "cascade"):
         advice = verdicts[0]
@@ -80,6 +83,14 @@ def _reason(view: View) -> str:
         elif option:
             sentences.append(view.say("index.saves_calls", share=1 - option.strong_calls, v=advice))
     return " ".join(sentences)
+
+
+def _why_not_to_switch(view: View, advice: Verdict) -> str:
+    """Say that no option is as good as the strong judge, and what the closest one loses."""
+    option = option_of(advice)
+    assert option
+    closest = view.say("index.closest", who=option_name(view, advice), loss=briefs.loss(view, advice, option))
+    return f"{view.say('practice.none_as_good')} {closest}"
 
 
 def _pages(article: Article, *, is_copy: bool) -> dict[str, str]:

@@ -65,7 +65,9 @@ class Queue:
 
     def reviewer_answer(self, queued: QueuedCase) -> str | None:
         """Return a reviewer's answer about a case. Of several questions, any yes counts, and a no needs all."""
-        labels = self.reviewed.labels.get(queued.case, {})
+        labels = self.reviewed.labels.get(queued.case)
+        if not labels:
+            return None
         answers = [labels.get(name) for name in self.questions_for(queued)]
         if "yes" in answers:
             return "yes"

@@ -1,7 +1,6 @@
 """The verdict in brief, for a terminal or a notebook."""
 
 from judgetrial.analysis.article import Article
-from judgetrial.report.pages import StudyPages
 from judgetrial.report.sections import rates, verdict, warnings
 from judgetrial.report.view import View
 
@@ -28,4 +27,7 @@ def brief_lines(article: Article) -> list[str]:
 
 def summary_html(article: Article) -> str:
     """Return the verdict and the main table as an HTML fragment with its own styles, for Jupyter."""
+    # The plain lines above need no Jinja2, which is slow to import.
+    from judgetrial.report.pages import StudyPages
+
     return StudyPages(article, "html").summary()

@@ -1,18 +1,18 @@
 """The names and notes that every page and figure of a study words in the same way."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 
 from msgspec.structs import replace
 
 from judgetrial.analysis.article import Article
 from judgetrial.analysis.article.cascade import RoutingSummary
 from judgetrial.analysis.article.measures import Interval
-from judgetrial.analysis.article.quality import Detection
+from judgetrial.analysis.article.quality import Detection, MetricRow
 from judgetrial.analysis.article.study import Caution
 from judgetrial.common.grouping import grouped
 from judgetrial.common.records import DECISION
-from judgetrial.report.tables import Row, Stat, Table, make_table
-from judgetrial.report.words import Words, points
+from judgetrial.report.tables import Entry, Row, Stat, Table, make_table
+from judgetrial.report.words import NOTHING, Words, decimal, points
 
 
 class View:
@@ -47,6 +47,10 @@ class View:
     def change(self, direction: str) -> str:
         """Translate a change of route or decision, such as `clear → flag`. Not for the user's own labels."""
         return " → ".join(map(self.say.term, direction.split(" → ")))
+
+    def route(self, name: str) -> str:
+        """Name one of a cascade's routes. A route that a new kind of policy adds keeps its own name."""
+        return self.say.get(f"route.{name}", name)
 
     def against(self, name: str) -> str:
         """Name what a first pass is compared with: a variant, or an identical repeat."""
@@ -106,9 +110,18 @@ class View:
             parts.append(self.say("notes.see_limits"))
         return [" ".join(map(sentence, parts))] if parts else []
 
+    def has_labels(self) -> bool:
+        """Tell whether any case has a label: for a question, or for having a defect at all."""
+        questions = (question for task in self.article.tasks for question in task.questions.values())
+        if any(question.labelled for question in questions):
+            return True
+        return any(row.detection.of or row.false_alarms.of for row in self.article.detection)
+
     def labellers(self) -> list[str]:
-        """Return a sentence on who labelled the cases, if the study says."""
+        """Return a sentence on who labelled the cases, if any has a label and the study says."""
         article = self.article
+        if not self.has_labels():
+            return []
         names = [*filter(None, [article.labelled_by]), *(later.by for later in article.later_labels)]
         return [sentence(self.say("notes.labelled_by", by="; ".join(names)))] if names else []
 
@@ -125,6 +138,15 @@ class View:
         """Show a difference between two shares in percentage points, with its interval beneath."""
         low, high = interval
         return Stat(points(value), [self.say("common.span", low=low, high=high)])
+
+    def metric(self, row: MetricRow | None, write: Callable[[float], str] = decimal) -> Entry:
+        """Show a metric's value, with any interval and its number of cases beneath."""
+        if row is None:
+            return NOTHING
+        details = [self.say("method.cases", n=row.cases)]
+        if row.low is not None and row.high is not None:
+            details.insert(0, self.say("common.range", low=write(row.low), high=write(row.high)))
+        return Stat(write(row.value), details)
 
     def table(self, rows: Iterable[Row], *, text_columns: int = 1) -> Table:
         """Build a table with its headings in the study's language."""

@@ -4,6 +4,8 @@ from typing import Literal, TypeAlias
 from urllib.parse import urlencode
 
 Mistake: TypeAlias = Literal["any", "wrong", "missed", "false_alarm", "failed", "pending", "differ"]
+# The browser shows a case's defect as the answer to a yes-or-no question.
+AS_YES_NO = {"defect": "yes", "clean": "no"}
 
 
 def cases_address(

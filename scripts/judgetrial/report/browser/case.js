@@ -116,22 +116,11 @@ function factsView(facts, routeFacts) {
     span(result === "fail" ? "tag failed" : "tag", `${name}: ${own(words.checkResults, result) ?? result}`);
   const rows = [
     [words.defect, own(facts.gold, index.defect)],
-    [words.checks, facts.checks.length && h("div", { className: "tags" }, facts.checks.map(check))],
+    [words.checks, facts.checks && h("div", { className: "tags" }, facts.checks.map(check))],
     [words.read, facts.read],
     ...routeFacts,
   ];
   return pairs(rows.filter(([, value]) => value));
-}
-
-// Only white space is added. Parsing would reorder keys and round numbers.
-function indented(json) {
-  let depth = 0;
-  const line = () => `\n${"  ".repeat(Math.min(depth, 40))}`;
-  return json.replace(/"[^"\\]*(?:\\.[^"\\]*)*"|\{\}|\[\]|[{}[\],:]|\s+/g, (token) => {
-    if (token === "{" || token === "[") return depth++, token + line();
-    if (token === "}" || token === "]") return depth--, line() + token;
-    return token === "," ? token + line() : token === ":" ? ": " : token.trim();
-  });
 }
 
 function raw(text) {
@@ -143,7 +132,7 @@ function raw(text) {
   }
 }
 
-async function exchange({ judge, request, reply }) {
+async function exchange({ judge, request = null, reply = null }) {
   const lacking = (text) => h("p", { className: "quiet" }, text);
   if (index.recorded.includes(judge)) return h("h4", {}, words.recorded);
   const sent = request === null ? lacking(words.noRequest) : raw(await requests.text(request));
@@ -171,9 +160,9 @@ function groupButton(facet, i) {
 }
 
 async function caseView(i) {
-  const [[facts, evaluations], [states, options]] = await Promise.all([cases.get(i), textOf(i)]);
+  const [{ evaluations, joined = [], ...facts }, [states, options]] = await Promise.all([cases.get(i), textOf(i)]);
   const task = taskOf(i);
-  const answers = [...evaluations.filter((e) => !e.window), ...facts.joined];
+  const answers = [...evaluations.filter((e) => !e.window), ...joined];
   const groups = index.facets.filter((f) => f !== routeFacet && valueOf(f, i) && (f !== taskFacet || f.values.length > 1));
   const notes = [task.authored && words.authoredNote, task.caveat, facts.ambiguous && words.ambiguous];
   return [

@@ -32,7 +32,7 @@ class ChunkStore {
   async map(change) {
     const all = [];
     for (const chunk of this.chunks) {
-      for (const item of await ChunkStore.open(chunk)) all.push(change(JSON.parse(item)));
+      for (const item of await ChunkStore.open(chunk)) all.push(change(item));
     }
     return all;
   }
@@ -43,18 +43,14 @@ const index = await new ChunkStore("index").get(0);
 const { words, bits } = index;
 const hasTexts = index.textOf.some((number) => number !== null);
 const patterns = index.patterns.map((pattern) =>
-  pattern.map(([pass, question, label, gold, marks], place) => {
-    const [judge, condition, variant] = index.passes[pass];
+  pattern.map((number, place) => {
+    const [judge, condition, variant, question, label, gold, marks] = index.entries[number];
     return { judge, condition, variant, question, label, gold, marks, place };
   }),
 );
-// A case's answers. The probability of each is at its `place` in `index.probabilities[i]`.
+// A case's answers.
 const entriesOf = (i) => patterns[index.patternOf[i]];
-
-async function textOf(i) {
-  return index.textOf[i] === null ? [[], []] : texts.get(index.textOf[i]);
-}
-
-function passages([states, options]) {
-  return [...states.flatMap(([, fields]) => fields.map(([, value]) => value)), ...options.map((option) => option[3])];
-}
+// Where each case's answers start in `index.probabilities`.
+const firstPlaces = [0];
+for (const i of index.ids.keys()) firstPlaces.push(firstPlaces[i] + entriesOf(i).length);
+const probabilityOf = (i, entry) => index.probabilities[firstPlaces[i] + entry.place];

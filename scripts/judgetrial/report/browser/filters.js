@@ -73,7 +73,7 @@ const MISTAKES = new Map([
   ["pending", { title: words.pending, marks: bits.pending }],
 ]);
 const SORT_SIGNS = new Map([["most_sure", -1], ["least_sure", 1]]);
-const hasProbabilities = index.probabilities.some((ofCase) => ofCase.some((p) => p !== null));
+const hasProbabilities = index.probabilities.some((p) => p !== null);
 const facetChoice = (place, facet) =>
   valueChoice(place, facetName(facet), facetTitle(facet), facet.values, (value) => valueTitle(facet, value));
 
@@ -136,8 +136,8 @@ function matchingEntries(view) {
 function sortByConfidence(numbers, matches, sign) {
   const ranks = new Float64Array(index.ids.length).fill(2);
   for (const i of numbers) {
-    for (const { place } of matches[index.patternOf[i]]) {
-      const probability = index.probabilities[i][place];
+    for (const entry of matches[index.patternOf[i]]) {
+      const probability = probabilityOf(i, entry);
       if (probability !== null) ranks[i] = Math.min(ranks[i], sign * probability);
     }
   }
@@ -150,7 +150,7 @@ let searchable;
 // The texts are opened for searching only once someone means to search.
 function openForSearch() {
   searchable ??= texts
-    .map((text) => folded(passages(text).join("\n")))
+    .map((line) => folded(passages(readText(line)).join("\n")))
     .then((all) => index.ids.map((id, i) => [folded(id), all[index.textOf[i]] ?? ""]));
   return searchable;
 }

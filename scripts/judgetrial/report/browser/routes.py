@@ -2,7 +2,10 @@
 
 from typing import Any, NamedTuple
 
+import pandas as pd
+
 from judgetrial.common.frames import plain_rows
+from judgetrial.common.records import Record
 from judgetrial.policies.frozen import CHEAP_ROUTES, STRONG_ROUTES, Policy
 from judgetrial.scoring.cascade import cascade_cases, routed_questions
 from judgetrial.scoring.tables import ScoredTables
@@ -10,56 +13,66 @@ from judgetrial.study.schema import CASCADE, Study
 
 
 class CaseRoute(NamedTuple):
-    """One row of the routing table, with what the two judges had said."""
+    """What a case's route is explained from."""
 
     route: str
     decision: str | None
     score: float | None
-    gold: str | None
     correct: int | None
     first: str | None
     """The cheap judge's decision."""
-    then: str | None
-    """The strong judge's decision: in the cascade, or else in its baseline."""
-    confidence: float | None
-    """The probability that the cheap judge gave its decision."""
-    then_settled: bool
     first_partial: bool
+    """Whether the cheap judge saw only a part of the run."""
 
-    @property
-    def settled(self) -> bool:
-        """Whether the case waits for nothing: it has a route, and any strong answer that it needs."""
-        return self.then_settled if self.route in STRONG_ROUTES else self.route != "pending"
 
-    @property
-    def judges_differ(self) -> bool:
-        """Whether the cheap and the strong judge both decided, and differently."""
-        return None not in (self.first, self.then) and self.first != self.then
+class ShownRoute(Record):
+    """A case's route, as its page shows it."""
 
-    @property
-    def probability(self) -> float | None:
-        """The probability of the final decision, where that is the cheap judge's alone."""
-        return self.confidence if self.route in CHEAP_ROUTES and self.decision == self.first else None
+    route: str
+    reason: str
+    score: float | None
+    first: str | None
+    decision: str | None
+    correct: int | None
 
 
 def routing_variant(study: Study) -> str:
-    """The variant of the answers that routes were taken from. A shadow cascade replays the baselines."""
+    """Name the variant of the answers that routes were taken from. A shadow cascade replays the baselines."""
     return "" if study.cascade and study.cascade.shadow else CASCADE
 
 
-def case_routes(study: Study, tables: ScoredTables) -> dict[str, CaseRoute]:
-    """Each routed case's route, by id."""
-    if tables.routing.empty:
-        return {}
+def case_routes(study: Study, tables: ScoredTables) -> pd.DataFrame:
+    """Return the routing table by case, with `task`. Unless it is empty, it gains `first_partial` and these:
+
+    `settled`: the case has a route, and any strong answer that it needs. `differ`: both judges decided, and
+    differently. `probability`: that of the final decision, where that is the cheap judge's alone.
+    """
+    routes = tables.routing.merge(tables.cases[["case", "task"]]).set_index("case")
+    if routes.empty:
+        return routes
     questions = routed_questions(study, tables.facts.shapes)
     routed, baseline = (
         cascade_cases(study, questions, tables.cases, tables.decisions, variant=variant).set_index("case")
         for variant in (routing_variant(study), "")
     )
-    routing = tables.routing.join(routed[["confidence", "then_settled", "first_partial"]], on="case")
-    routing["route"] = routing["route"].fillna("pending")
-    routing["then"] = routing["then"].fillna(routing["case"].map(baseline["then_decision"]))
-    return {case: CaseRoute(*row) for case, *row in plain_rows(routing[["case", *CaseRoute._fields]])}
+    routes = routes.join(routed[["confidence", "then_settled", "first_partial"]])
+    route, first = routes["route"].fillna("pending"), routes["first"]
+    then = routes["then"].fillna(baseline["then_decision"])
+    return routes.assign(
+        route=route,
+        settled=routes["then_settled"].where(route.isin(STRONG_ROUTES), route != "pending"),
+        differ=first.notna() & then.notna() & (first != then),
+        probability=routes["confidence"].where(route.isin(CHEAP_ROUTES) & (routes["decision"] == first)),
+    )
+
+
+def shown_routes(routes: pd.DataFrame, policy: Policy | None) -> dict[str, ShownRoute]:
+    """Return each routed case's route with its reason, by id. `routes` is what `case_routes` returns."""
+    rows = map(CaseRoute._make, plain_rows(routes.reindex(columns=list(CaseRoute._fields))))
+    return {
+        case: ShownRoute(row.route, reason(policy, row), row.score, row.first, row.decision, row.correct)
+        for case, row in zip(routes.index.tolist(), rows, strict=True)
+    }
 
 
 def reason(policy: Policy | None, row: CaseRoute) -> str:
@@ -98,7 +111,7 @@ def _reason_to_escalate(policy: Policy, row: CaseRoute) -> str:
 
 
 def cascade_facts(study: Study, tables: ScoredTables, policy: Policy | None) -> dict[str, Any] | None:
-    """What the page needs to explain any route: the judges, the questions and the thresholds."""
+    """Return what the page needs to explain any route: the judges, the questions and the thresholds."""
     if not study.cascade:
         return None
     return {
@@ -114,7 +127,7 @@ def cascade_facts(study: Study, tables: ScoredTables, policy: Policy | None) -> 
 
 
 def _score_meaning(policy: Policy) -> str:
-    """What the routing score is: a key of `scoreMeanings` in the page's words, or `label` if it says nothing."""
+    """Name the routing score: a key of `scoreMeanings` in the page's words, or `label` if it says nothing."""
     if policy.scale != "probability":
         return policy.scale
     return "defect" if policy.rules.needs_defect_questions else "answer"

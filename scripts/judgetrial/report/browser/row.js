@@ -6,7 +6,7 @@ const LEAD = 40;
 // One judge's tags: how it did, and the label and probability of the answer that matters most to the view.
 function judgeTags(i, judge, entries, matches, view) {
   const marks = entries.reduce((all, entry) => all | entry.marks, 0);
-  const probability = (entry) => index.probabilities[i][entry.place];
+  const probability = (entry) => probabilityOf(i, entry);
   const sign = SORT_SIGNS.get(view.get("sort"));
   const answered = entries.filter((entry) => entry.label !== null);
   const matched = answered.filter((entry) => matches.includes(entry));

@@ -6,7 +6,7 @@ from judgetrial.report.figures.layout import Content, Part
 from judgetrial.report.figures.row_chart import Row, RowChart, RowGroup, values_and_zero
 from judgetrial.report.figures.scales import scale_covering
 from judgetrial.report.figures.style import CASCADE, NEUTRAL, SeriesStyle, judge_style
-from judgetrial.report.sections.cascade import ROUTES, cascaded_tasks, routing_notes
+from judgetrial.report.sections.cascade import cascaded_tasks, in_route_order, routing_notes
 from judgetrial.report.view import View
 
 
@@ -49,10 +49,9 @@ def _route_rows(view: View, info: CascadeInfo, routing: RoutingSummary) -> list[
     """Return a bar for each route, in the colour of the judge that decides the cases on it."""
     deciders = {"check": None, "audit": info.then, "escalate": info.then}
     rows = []
-    for route in dict.fromkeys([*ROUTES, *routing.routes]):
-        if route in routing.routes:
-            style = judge_style(view.article, deciders.get(route, info.first))
-            rows.append(_count_row(view.say.get(f"route.{route}", route), style, routing.routes[route]))
+    for route in in_route_order(routing.routes):
+        style = judge_style(view.article, deciders.get(route, info.first))
+        rows.append(_count_row(view.route(route), style, routing.routes[route]))
     return rows
 
 

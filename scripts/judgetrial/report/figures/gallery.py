@@ -21,7 +21,7 @@ from judgetrial.report.figures.layout import (
     Stack,
     to_figure,
 )
-from judgetrial.report.figures.options import options
+from judgetrial.report.figures.options import options, quality
 from judgetrial.report.figures.series import series
 from judgetrial.report.figures.style import GREY
 from judgetrial.report.figures.trade_off import trade_off
@@ -33,6 +33,7 @@ from judgetrial.report.view import View, sentence
 # are the entries `figure.NAME` and `caption.NAME` in wording/.
 FIGURES: dict[str, Callable[[View], Content | None]] = {
     "options": options,
+    "quality": quality,
     "series": series,
     "detection": detection,
     "cascade": cascade,

@@ -1,24 +1,20 @@
-"""The report's first figure: each option's quality against its cost."""
+"""The report's first figure: each option's quality, against its cost where that is known."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from judgetrial.analysis.article.verdict import OptionResult, Verdict
 from judgetrial.report.figures.area import Area
 from judgetrial.report.figures.layout import COLUMN_WIDTH, Content, Gap, Paragraph, Part
 from judgetrial.report.figures.plot import LEFT_MARGIN, RIGHT_MARGIN, Plot
-from judgetrial.report.figures.scales import (
-    X_AXIS_HEIGHT,
-    Scale,
-    dollar_tick,
-    percent_tick,
-    scale_covering,
-    share_scale,
-)
-from judgetrial.report.figures.style import COLORS, GREY, INK, NEUTRAL, SMALL_SIZE
+from judgetrial.report.figures.row_chart import Row, RowChart, RowGroup, fit_to_page
+from judgetrial.report.figures.scales import X_AXIS_HEIGHT, Scale, dollar_tick, percent_tick, scale_covering
+from judgetrial.report.figures.style import COLORS, GREY, INK, NEUTRAL, SMALL_SIZE, SeriesStyle
 from judgetrial.report.figures.text import shorten, text_width
 from judgetrial.report.sections.grounds import option_of, reference_of
 from judgetrial.report.sections.verdict import needs_table, option_title
 from judgetrial.report.view import View
+from judgetrial.report.words import decimal, percent
 
 # In points.
 PLOT_WIDTH, PLOT_HEIGHT = COLUMN_WIDTH - LEFT_MARGIN - RIGHT_MARGIN, 135.0
@@ -37,19 +33,74 @@ class _Point(NamedTuple):
 
 
 def options(view: View) -> Content | None:
-    """Plot each option's quality against its cost or, where a price is unknown, against its strong calls."""
-    verdicts = [each for each in view.article.verdicts if reference_of(each)]
-    if not verdicts or needs_table(view) or view.article.monitor:
+    """Plot each option's quality against its cost, where every cost is known and not all are zero."""
+    verdicts = _stated_comparisons(view)
+    if not verdicts or not _is_priced(verdicts):
         return None
     parts: list[Part] = []
     for verdict in verdicts:
         chart = _Chart(view, verdict)
-        topic = view.topic(verdict.task, verdict.question, verdict.condition) if len(verdicts) > 1 else ""
-        title = " · ".join(filter(None, (topic, chart.y.label)))
+        title = " · ".join(filter(None, (_topic(view, verdict, verdicts), chart.y.label)))
         parts += [Paragraph(title, size=SMALL_SIZE, color=GREY), Gap(8), chart]
+    return Content(parts, _footnotes(view, verdicts, view.modelled()))
+
+
+def quality(view: View) -> Content | None:
+    """Show each option's quality alone, where there are no costs to plot it against."""
+    verdicts = _stated_comparisons(view)
+    if not verdicts or _is_priced(verdicts):
+        return None
+    parts: list[Part] = []
+    notes = [view.say("footnote.intervals")]
+    for verdict in verdicts:
+        write = decimal if verdict.basis == "ratings" else percent
+        rows = [
+            Row(
+                label=option_title(view, option),
+                style=SeriesStyle(_color(verdict, option), "o"),
+                value=option.quality,
+                value_text=write(option.quality),
+                interval=option.quality_interval,
+            )
+            for option in verdict.options
+        ]
+        group = RowGroup(_topic(view, verdict, verdicts), rows, reference=_reference_quality(verdict))
+        shown, omitted = fit_to_page([group], view.say)
+        values = [value for row in rows for value in (row.value or 0, *(row.interval or ()))]
+        parts.append(RowChart(shown, _quality_scale(view, verdict, values)))
+        notes += omitted
+    if any(option.cost_per_1000_usd is None for verdict in verdicts for option in verdict.options):
+        notes.append(view.say("footnote.unknown_price"))
+    return Content(parts, _footnotes(view, verdicts, notes))
+
+
+def _stated_comparisons(view: View) -> list[Verdict]:
+    """Return the verdicts that weighed options, if the report states them one by one."""
+    if needs_table(view) or view.article.monitor:
+        return []
+    return [verdict for verdict in view.article.verdicts if reference_of(verdict)]
+
+
+def _is_priced(verdicts: Sequence[Verdict]) -> bool:
+    costs = [option.cost_per_1000_usd for verdict in verdicts for option in verdict.options]
+    return None not in costs and any(costs)
+
+
+def _topic(view: View, verdict: Verdict, verdicts: Sequence[Verdict]) -> str:
+    """Name what a verdict is about, if it must be told from another."""
+    return view.topic(verdict.task, verdict.question, verdict.condition) if len(verdicts) > 1 else ""
+
+
+def _reference_quality(verdict: Verdict) -> float:
+    reference = reference_of(verdict)
+    assert reference
+    return reference.quality or 0
+
+
+def _footnotes(view: View, verdicts: Sequence[Verdict], notes: Sequence[str]) -> list[str]:
     references = ", ".join(dict.fromkeys(str(verdict.strong) for verdict in verdicts))
-    footnotes = [view.say("footnote.options", name=references), *view.modelled()]
-    return Content(parts, [*footnotes, *view.task_notes(verdict.task for verdict in verdicts)])
+    task_notes = view.task_notes(verdict.task for verdict in verdicts)
+    return [view.say("footnote.options", name=references), *notes, *task_notes]
 
 
 class _Chart:
@@ -58,25 +109,19 @@ class _Chart:
     height = PLOT_HEIGHT + X_AXIS_HEIGHT
 
     def __init__(self, view: View, verdict: Verdict) -> None:
-        reference = reference_of(verdict)
-        assert reference
-        self.reference_quality = reference.quality or 0
-        prices = [option.cost_per_1000_usd for option in verdict.options]
-        is_priced = None not in prices and any(prices)
-        named = [*verdict.options[:NAMED_OPTIONS], option_of(verdict), reference]
+        self.reference_quality = _reference_quality(verdict)
+        named = [*verdict.options[:NAMED_OPTIONS], option_of(verdict), reference_of(verdict)]
         self.points = [
             _Point(
                 name=option_title(view, option) if option in named else "",
-                cost=(option.cost_per_1000_usd or 0) if is_priced else option.strong_calls,
+                cost=option.cost_per_1000_usd or 0,
                 quality=option.quality or 0,
                 color=_color(verdict, option),
             )
             for option in verdict.options
         ]
-        self.x = share_scale(view.say("axis.strong_calls", name=verdict.strong))
-        if is_priced:
-            costs = [0, *(point.cost for point in self.points)]
-            self.x = scale_covering(view.say("column.cost_per_1000"), costs, dollar_tick)
+        costs = [0, *(point.cost for point in self.points)]
+        self.x = scale_covering(view.say("column.cost_per_1000"), costs, dollar_tick)
         self.y = _quality_scale(view, verdict, [point.quality for point in self.points])
 
     def draw(self, area: Area) -> None:

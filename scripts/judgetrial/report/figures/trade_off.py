@@ -10,7 +10,7 @@ from judgetrial.report.figures.panels import MAX_PANELS, Panel, omitted_panels_n
 from judgetrial.report.figures.plot import Plot
 from judgetrial.report.figures.scales import dollar_tick, percent_tick, scale_covering, share_scale
 from judgetrial.report.figures.style import COLORS, REFERENCE_LINE, LineStyle
-from judgetrial.report.sections.cascade import trade_off_name
+from judgetrial.report.sections.cascade import trade_off_name, trade_off_pairs
 from judgetrial.report.view import View
 
 BLUE, ORANGE = COLORS[0], COLORS[1]
@@ -38,9 +38,8 @@ def trade_off(view: View) -> Content | None:
         say("axis.cross_validated"): CROSS_VALIDATED,
         say("axis.second_alone"): REFERENCE_LINE,
     }
-    pairs = say.some(dict.fromkeys(f"{each.first} → {each.then}" for each in trade_offs))
     footnotes = [
-        say("footnote.trade_off", pairs=pairs),
+        say("footnote.trade_off", pairs=say.some(trade_off_pairs(view))),
         *omitted_panels_note(len(trade_offs), say),
         *view.modelled(),
         *view.task_notes(each.task for each in trade_offs),

@@ -6,28 +6,18 @@ and round a long number.
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from importlib.resources import files
 from pathlib import Path
 from typing import Any, TypeAlias
-
-import jinja2
-import msgspec
 
 from judgetrial.common.hashing import digest, encode
 from judgetrial.inputs.cases.filled_sheet import NOTE, SKIP_WORDS
 from judgetrial.inputs.values import fold
+from judgetrial.report.assets import page_markup, page_script, page_words
 from judgetrial.report.fonts import hangul_style
 from judgetrial.report.labelling.keys import answer_keys
 from judgetrial.settings.questions import Question, Text
 
-SCRIPTS = (
-    "browser/dom.js",
-    "labelling/csv.js",
-    "labelling/progress.js",
-    "labelling/sheet.js",
-    "labelling/view.js",
-    "labelling/main.js",
-)
+SCRIPTS = ("csv.js", "progress.js", "sheet.js", "view.js", "main.js")
 # A value as the page shows it: text, or named parts.
 Outline: TypeAlias = "str | list[tuple[str, Outline]]"
 
@@ -68,7 +58,7 @@ def write_labelling_page(
     A browser keeps progress under `progress_key`, so pages with one key share the labels of the cases that
     they have in common. `next_steps` replace the closing instructions, which are those for `labelling`.
     """
-    words = msgspec.json.decode(_asset(f"labelling/words.{language}.json"))
+    words = page_words("labelling", language)
     note_column = (
         "labeller's note" if any(fold(name) == NOTE for case in cases for name in case.questions) else NOTE
     )
@@ -80,14 +70,14 @@ def write_labelling_page(
         "progressKey": progress_key,
         "fileName": file_name,
     }
-    page = jinja2.Template(_asset("labelling/page.html"), autoescape=True, trim_blocks=True).render(
+    page = page_markup(
+        "labelling",
         title=title,
         language=language,
         words=words,
         next_steps=next_steps or [step.format(file=file_name) for step in words["nextSteps"]],
         data=data,
-        style=_asset("labelling/page.css"),
-        script="".join(map(_asset, SCRIPTS)),
+        script=page_script("labelling", SCRIPTS),
     )
     path.parent.mkdir(parents=True, exist_ok=True)
     # The page holds its data with Korean letters escaped.
@@ -95,13 +85,9 @@ def write_labelling_page(
     path.write_text(f"{page}\n{font}", encoding="utf-8", newline="\n")
 
 
-def _asset(name: str) -> str:
-    return files("judgetrial.report").joinpath(name).read_text("utf-8")
-
-
 def _case_data(case: CaseToLabel, language: str) -> dict[str, Any]:
-    """A case as the page's script reads it."""
-    cells = [(column, _as_text(value)) for column, value in case.state.items()]
+    """Return a case as the page's script reads it."""
+    cells = [(column, as_text(value)) for column, value in case.state.items()]
     return {
         "id": case.id,
         # Progress is kept under this, so that a label cannot outlive the text that it was given for.
@@ -119,7 +105,7 @@ def _case_data(case: CaseToLabel, language: str) -> dict[str, Any]:
 
 
 def _question_data(case: CaseToLabel, name: str, language: str) -> dict[str, Any]:
-    """One of a case's questions: its wording, its answers with their keys, and any earlier label."""
+    """Return one of a case's questions: its wording, its answers with their keys, and any earlier label."""
     question = case.questions[name]
     options = case.options.get(name) or question.fixed_options
     keys = answer_keys(list(options))
@@ -145,13 +131,14 @@ def _question_data(case: CaseToLabel, name: str, language: str) -> dict[str, Any
 
 
 def _wording(text: Text | None, language: str) -> str:
-    """A text in the page's language, or else in every language that it has."""
+    """Return a text in the page's language, or else in every language that it has."""
     if isinstance(text, dict):
         return text.get(language) or "\n".join(text.values())
     return text or ""
 
 
-def _as_text(value: object) -> str:
+def as_text(value: object) -> str:
+    """Write a value as a sheet holds it: text as it is, and anything else as JSON."""
     return value if isinstance(value, str) else encode(value).decode()
 
 
@@ -161,4 +148,4 @@ def _outline(value: object) -> Outline:
         return [(str(name), _outline(part)) for name, part in value.items()]
     if value and isinstance(value, list):
         return [(str(number), _outline(part)) for number, part in enumerate(value, 1)]
-    return _as_text(value)
+    return as_text(value)

@@ -4,7 +4,7 @@ from typing import Any
 
 from judgetrial.common.errors import say
 from judgetrial.common.files import write_whole
-from judgetrial.common.hashing import digest, encode, file_sha256
+from judgetrial.common.hashing import digest, file_sha256
 from judgetrial.common.layout import Layout
 from judgetrial.common.sheets import write_csv
 from judgetrial.inputs.cases.filled_sheet import ID, NOTE
@@ -12,7 +12,7 @@ from judgetrial.inputs.cases.labels import SEEN_PREFIX
 from judgetrial.inputs.values import fold
 from judgetrial.plan.manifest import read_texts
 from judgetrial.plan.review_packets import visible_parts
-from judgetrial.report.labelling.page import CaseToLabel, write_labelling_page
+from judgetrial.report.labelling.page import CaseToLabel, as_text, write_labelling_page
 from judgetrial.scoring.draws import Drawn
 from judgetrial.study.load import LoadedStudy
 
@@ -69,7 +69,7 @@ def _keep_edited_sheet(layout: Layout) -> None:
 
 
 def _cases_to_label(loaded: LoadedStudy, drawn: Drawn) -> list[CaseToLabel]:
-    """The drawn cases in order, each with what a judge sees of it and the labels that it has."""
+    """List the drawn cases in order, each with what a judge sees of it and the labels that it has."""
     questions = loaded.study.all_tasks[drawn.draw.task].questions
     reserved, wanted = {fold(name) for name in (ID, NOTE, *questions)}, set(drawn.draw.sheet)
     texts = {text.id: text for text in read_texts(loaded.layout.texts) if text.id in wanted}
@@ -88,7 +88,7 @@ def _cases_to_label(loaded: LoadedStudy, drawn: Drawn) -> list[CaseToLabel]:
 
 
 def _cell(part: Any) -> str | None:
-    return part if part is None or isinstance(part, str) else encode(part).decode()
+    return None if part is None else as_text(part)
 
 
 def next_step(loaded: LoadedStudy, drawn: Drawn | None) -> str:

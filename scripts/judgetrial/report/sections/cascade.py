@@ -1,7 +1,7 @@
 """The cascade that was run, and the trade-off over all the thresholds that it might have had."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from judgetrial.analysis.article.cascade import (
     CascadeInfo,
@@ -10,7 +10,7 @@ from judgetrial.analysis.article.cascade import (
     TradeOff,
     TradeOffPoint,
 )
-from judgetrial.policy import Policy
+from judgetrial.policies.frozen import Policy
 from judgetrial.report.sections.cost import latency_entry
 from judgetrial.report.tables import Column, Entry, Named, Row, Stat, Table, rate_entry
 from judgetrial.report.view import View
@@ -19,6 +19,12 @@ from judgetrial.report.words import NOTHING, at_most, dollars, percent, stated, 
 # The order in which routes are listed. Any other route follows these.
 ROUTES = ("check", "clear", "flag", "accept", "audit", "escalate")
 CURVE_ROWS = 10
+
+
+def in_route_order(routes: Iterable[str]) -> list[str]:
+    """List each of these routes once, in the order of `ROUTES`."""
+    taken = dict.fromkeys(routes)
+    return [route for route in dict.fromkeys([*ROUTES, *taken]) if route in taken]
 
 
 def cascaded_tasks(view: View) -> list[str]:
@@ -147,7 +153,7 @@ def _counts(view: View, summary: RoutingSummary, routes: Sequence[str]) -> dict[
     say = view.say
     return {
         say("column.cases"): summary.cases,
-        **{say.get(f"route.{route}", route): summary.routes.get(route, 0) for route in routes},
+        **{view.route(route): summary.routes.get(route, 0) for route in routes},
         say("cascade.pending"): summary.pending,
         say("cascade.undecided"): summary.undecided,
     }
@@ -158,7 +164,7 @@ def _outcomes(
 ) -> dict[str, Entry]:
     """Return one column of the outcomes table, by label. A count is left out if it is zero in every column."""
     say, then = view.say, cascade.then
-    routes = list(dict.fromkeys([*ROUTES, *(route for each in all_summaries for route in each.routes)]))
+    routes = in_route_order(route for each in all_summaries for route in each.routes)
     all_counts = [_counts(view, each, routes) for each in all_summaries]
     outcomes: dict[str, Entry] = {
         label: f"{count:,}"

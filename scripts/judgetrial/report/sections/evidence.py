@@ -27,7 +27,7 @@ def coverage_table(view: View) -> Table:
     summary = next(iter(view.routings().values()))
     return view.table(
         {
-            Named(view.say("coverage.route")): view.say.get(f"route.{route}", route),
+            Named(view.say("coverage.route")): view.route(route),
             Named(view.say("column.cases")): f"{cases:,}",
             Named(view.say("coverage.labelled")): f"{summary.labelled.get(route, 0):,}",
         }

@@ -13,6 +13,8 @@ from judgetrial.study.schema import CASCADE
 REASONS_WITH_SAVING = ("within_margin", "too_few_cases", "sparse_audit", "costs_more", "worse", "label_loses")
 # The labels on which a wrong answer is a false alarm.
 NEGATIVE_LABELS = ("no", "clean")
+# The labels on which a wrong answer is a miss.
+POSITIVE_LABELS = ("yes", "defect")
 
 
 class Fact(NamedTuple):
@@ -137,8 +139,18 @@ class _Sentences:
             if verdict.loss_interval:
                 low, high = verdict.loss_interval
                 yield self.say("drawn.interval", low=low, high=high)
+        label_losses = option.label_losses[:2]
+        # Flagging every case finds every defect, so recall is not given without the false alarms.
+        if (
+            len(label_losses) == 1
+            and label_losses[0].label in POSITIVE_LABELS
+            and verdict.basis == "accuracy"
+        ):
+            for label in NEGATIVE_LABELS:
+                if label in option.recalls and label in reference.recalls:
+                    yield self._false_alarms(option, reference, label)
         # Any label that loses is listed first, and is said last, next to the reason.
-        for label_loss in reversed(option.label_losses[:2]):
+        for label_loss in reversed(label_losses):
             yield self._on_label(option, reference, label_loss)
 
     def certainty(self, option: OptionResult | None) -> Iterator[str]:
@@ -192,11 +204,15 @@ class _Sentences:
             return self.say("on_label.estimate", label=label, loss=loss, kept=1 - loss.value)
         if self.verdict.basis == "agreement" or loss.label not in reference.recalls:
             return self.say("on_label.own", label=label, o=option.recalls[loss.label])
-        own, theirs = option.recalls[loss.label], reference.recalls[loss.label]
         if loss.label in NEGATIVE_LABELS:
-            wrong = {"own": own.of - own.count, "theirs": theirs.of - theirs.count}
-            return self.say("on_label.false_alarms", label=label, cases=own.of, **wrong)
+            return self._false_alarms(option, reference, loss.label)
+        own, theirs = option.recalls[loss.label], reference.recalls[loss.label]
         return self.say("on_label.both", label=label, o=own, r=theirs)
+
+    def _false_alarms(self, option: OptionResult, reference: OptionResult, label: str) -> str:
+        own, theirs = option.recalls[label], reference.recalls[label]
+        wrong = {"own": own.of - own.count, "theirs": theirs.of - theirs.count}
+        return self.say("on_label.false_alarms", label=self.view.say.term(label), cases=own.of, **wrong)
 
     def saving(self, option: OptionResult) -> str:
         """Say how much less, or more, the option costs than the reference: in money, or else in its calls."""

@@ -18,7 +18,7 @@ _SAMPLING_STEPS = {
 }
 
 
-def one_line(value: object) -> str:
+def brief_value(value: object) -> str:
     """Write a JSON value of any shape, such as a judge's settings, on one line of limited length."""
     match value:
         case None:
@@ -26,9 +26,9 @@ def one_line(value: object) -> str:
         case str():
             text = value
         case Mapping():
-            text = "; ".join(f"{key}: {one_line(item)}" for key, item in value.items())
+            text = "; ".join(f"{key}: {brief_value(item)}" for key, item in value.items())
         case list():
-            text = ", ".join(map(one_line, value))
+            text = ", ".join(map(brief_value, value))
         case _:
             text = json.dumps(value)
     return text if len(text) <= MAX_VALUE_LENGTH else f"{text[:MAX_VALUE_LENGTH]}… (article.json)"
@@ -51,7 +51,7 @@ def _judge_row(say: Words, judge: JudgeInfo) -> Row:
     return {
         "judge": judge.name,
         "model": Stat(judge.model, model_details),
-        "settings": one_line(judge.settings),
+        "settings": brief_value(judge.settings),
         "failures": "; ".join(filter(None, problems)),
         "concurrency": ", ".join(map(str, judge.concurrency)),
     }
@@ -82,7 +82,7 @@ def questions_table(view: View) -> Table:
         {
             "question": view.topic(task.name, name),
             "type": view.say(f"kind.{question.type}"),
-            "instructions": one_line(question.instructions),
+            "instructions": brief_value(question.instructions),
             "labelled": f"{question.labelled:,}",
         }
         for task in view.article.tasks
@@ -148,7 +148,7 @@ def statistics_table(view: View) -> Table:
 def label_sources(view: View) -> list[str]:
     """Say who gave the first, later and second labels, and how far the first and second agree."""
     say, article, review = view.say, view.article, view.article.label_review
-    lines = [say("labels.first", by=article.labelled_by)] if article.labelled_by else []
+    lines = [say("labels.first", by=article.labelled_by)] if article.labelled_by and view.has_labels() else []
     lines += [say("labels.later", later=later) for later in article.later_labels]
     if review:
         lines.append(say("labels.review", r=review))
@@ -183,10 +183,9 @@ def limits(view: View) -> list[str]:
     audits = [task.audit for task in article.tasks if task.audit]
     if files := [name for audit in audits for name in audit.passed_over]:
         lines.append(view.say("limits.passed_over", n=len(files), names=view.say.some(files, 10)))
-    has_labels = any(question.labelled for task in article.tasks for question in task.questions.values())
     if labellers := view.labellers():
         lines += labellers
-    elif has_labels:
+    elif view.has_labels():
         lines.append(view.say("limits.no_labeller"))
     return [*lines, view.say("limits.sample")]
 
@@ -194,7 +193,9 @@ def limits(view: View) -> list[str]:
 def import_table(view: View, restored: Mapping[str, object]) -> Table:
     """Tabulate what was counted and checked when the evidence was imported from published files."""
     term = view.say.term
-    rows: list[Row] = [{"item": term(key), "value": term(one_line(value))} for key, value in restored.items()]
+    rows: list[Row] = [
+        {"item": term(key), "value": term(brief_value(value))} for key, value in restored.items()
+    ]
     return view.table(rows, text_columns=2)
 
 

@@ -7,7 +7,7 @@ from judgetrial.common.grouping import grouped
 from judgetrial.report.sections.pairs import ORDER_COLUMNS
 from judgetrial.report.tables import Column, Entry, Named, Row, Stat, Table
 from judgetrial.report.view import View
-from judgetrial.report.words import NOTHING, decimal
+from judgetrial.report.words import NOTHING
 
 # The metrics that have tables of their own.
 SHOWN_APART = ("confusion", *ORDER_COLUMNS.values(), "rater_kappa", "people_kappa")
@@ -33,7 +33,7 @@ def metrics_table(view: View) -> Table:
     by_measure = grouped(metrics, lambda row: (row.task, row.question, row.condition, row.metric, row.label))
     rows = []
     for (task, question, condition, metric, label), of_judges in by_measure.items():
-        entries = {row.judge: _value(view, row) for row in of_judges}
+        entries = {row.judge: view.metric(row) for row in of_judges}
         row: dict[Column, Entry] = {
             "question": view.topic(task, question, condition),
             "metric": article.metric_titles.get(metric, metric),
@@ -41,15 +41,6 @@ def metrics_table(view: View) -> Table:
         }
         rows.append(row | {Named(judge): entries.get(judge, NOTHING) for judge in judges})
     return view.table(rows, text_columns=3)
-
-
-def _value(view: View, row: MetricRow) -> Stat:
-    """Show a metric's value, with its interval and its number of cases beneath."""
-    details = []
-    if row.low is not None and row.high is not None:
-        details.append(view.say("common.range", low=decimal(row.low), high=decimal(row.high)))
-    details.append(view.say("method.cases", n=row.cases))
-    return Stat(decimal(row.value), details)
 
 
 def confusion_tables(view: View) -> Iterator[tuple[str, Table]]:
@@ -77,7 +68,7 @@ def _by_question(view: View) -> dict[tuple[str, str, str], list[Confusion]]:
 
 
 def _matrix_rows(matrix: Confusion, labels: Sequence[str]) -> Iterator[Row]:
-    """A row for each gold label, with its right answers in bold. Only the first row names the judge."""
+    """Yield a row for each gold label, with its right answers in bold. Only the first row names the judge."""
     for number, gold in enumerate(labels):
         row: dict[Column, Entry] = {"judge": "" if number else matrix.judge, "gold": gold}
         for answer in labels:
@@ -87,7 +78,7 @@ def _matrix_rows(matrix: Confusion, labels: Sequence[str]) -> Iterator[Row]:
 
 
 def _commonest_mistakes(view: View, matrix: Confusion) -> Iterator[Row]:
-    """The largest cells of a matrix that are off its diagonal."""
+    """Yield the largest cells of a matrix that are off its diagonal."""
     mistakes = [
         (gold, answer, count)
         for gold, given in matrix.counts.items()

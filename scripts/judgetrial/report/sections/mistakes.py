@@ -2,16 +2,12 @@
 
 from judgetrial.analysis.article.verdict import OptionResult, Verdict
 from judgetrial.common.records import DECISION, DEFECT
-from judgetrial.report.browser.address import Mistake, cases_address
-from judgetrial.report.sections.grounds import NEGATIVE_LABELS, option_of, reference_of
+from judgetrial.report.browser.address import AS_YES_NO, Mistake, cases_address
+from judgetrial.report.sections.grounds import NEGATIVE_LABELS, POSITIVE_LABELS, option_of, reference_of
 from judgetrial.report.sections.verdict import option_title
 from judgetrial.report.tables import Column, Entry, Link, Named, Row, Table
 from judgetrial.report.view import View
 from judgetrial.report.words import NOTHING
-
-POSITIVE_LABELS = ("yes", "defect")
-# The browser shows a case's defect as the answer to a yes-or-no question.
-BROWSER_LABELS = {"defect": "yes", "clean": "no"}
 
 
 def mistakes_table(view: View, *, linked: bool) -> Table:
@@ -84,7 +80,7 @@ def _address(
     """Return the address of those of a verdict's cases that have this kind of mistake."""
     task = view.tasks[verdict.task]
     if label and verdict.question == DECISION:
-        label = BROWSER_LABELS[label]
+        label = AS_YES_NO[label]
     return cases_address(
         judge=judge,
         question=DEFECT if verdict.question == DECISION else verdict.question,

@@ -1,7 +1,7 @@
 """The alarm of a study that follows another, and the series of its periods."""
 
 from judgetrial.analysis.article.monitor import Estimate, Monitor, Period, Watch
-from judgetrial.report.sections.cascade import ROUTES
+from judgetrial.report.sections.cascade import in_route_order
 from judgetrial.report.tables import Entry, Row, Stat, Table, percent_range, rate_entry
 from judgetrial.report.view import View
 from judgetrial.report.words import NOTHING, percent, stated
@@ -61,9 +61,9 @@ def _period_row(view: View, period: Period) -> Row:
     if period.pending:
         case_notes.append(say("monitor.pending", n=period.pending))
     routes = [
-        f"{say.get(f'route.{route}', route)}: {period.routes[route]:,}"
-        for route in dict.fromkeys([*ROUTES, *period.routes])
-        if route in period.routes and route != "escalate"
+        f"{view.route(route)}: {period.routes[route]:,}"
+        for route in in_route_order(period.routes)
+        if route != "escalate"
     ]
     return {
         "period": Stat(period.study, [] if period.watched else [say("monitor.not_watched")]),

@@ -3,9 +3,9 @@
 from judgetrial.analysis.article.quality import MetricRow
 from judgetrial.common.grouping import grouped
 from judgetrial.common.records import PEOPLE
-from judgetrial.report.tables import Column, Entry, Row, Stat, Table
+from judgetrial.report.tables import Column, Entry, Row, Table
 from judgetrial.report.view import View
-from judgetrial.report.words import NOTHING, decimal, percent
+from judgetrial.report.words import percent
 
 # The columns of the table of orders, each with its metric.
 ORDER_COLUMNS: dict[Column, str] = {
@@ -20,7 +20,8 @@ ORDER_COLUMNS: dict[Column, str] = {
 def orders_table(view: View) -> Table:
     """Tabulate accuracy, consistency and position bias for each judge that answered a pair in both orders."""
     rows = [
-        names | {column: _share(view, metrics.get(metric)) for column, metric in ORDER_COLUMNS.items()}
+        names
+        | {column: view.metric(metrics.get(metric), percent) for column, metric in ORDER_COLUMNS.items()}
         for names, metrics in _judges_with(view, "order_consistency")
     ]
     return view.table(rows, text_columns=2)
@@ -31,9 +32,9 @@ def judges_table(view: View) -> Table:
     rows = [
         names
         | {
-            "rater_kappa": _kappa(view, metrics["rater_kappa"]),
-            "people_kappa": _kappa(view, metrics.get("people_kappa")),
-            "gold_kappa": _kappa(view, metrics.get("weighted_kappa") or metrics.get("kappa")),
+            "rater_kappa": view.metric(metrics["rater_kappa"]),
+            "people_kappa": view.metric(metrics.get("people_kappa")),
+            "gold_kappa": view.metric(metrics.get("weighted_kappa") or metrics.get("kappa")),
         }
         for names, metrics in _judges_with(view, "rater_kappa")
     ]
@@ -46,7 +47,7 @@ def people_table(view: View) -> Table:
         {
             "question": view.topic(row.task, row.question),
             "people": row.label or view.say("raters.everyone"),
-            "people_pair_kappa": _kappa(view, row),
+            "people_pair_kappa": view.metric(row),
         }
         for row in view.article.metrics
         if row.judge == PEOPLE
@@ -85,19 +86,3 @@ def _judges_with(view: View, metric: str) -> list[tuple[dict[Column, Entry], dic
         for (topic, judge), rows in cells.items()
         if any(row.metric == metric for row in rows)
     ]
-
-
-def _share(view: View, row: MetricRow | None) -> Entry:
-    """Show a share as a percentage, with its interval and its number of cases beneath."""
-    if row is None:
-        return NOTHING
-    interval = view.say("common.range", low=percent(row.low), high=percent(row.high))
-    return Stat(percent(row.value), [interval, view.say("method.cases", n=row.cases)])
-
-
-def _kappa(view: View, row: MetricRow | None) -> Entry:
-    """Show a kappa, with its interval and its number of cases beneath."""
-    if row is None:
-        return NOTHING
-    interval = view.say("common.range", low=decimal(row.low), high=decimal(row.high))
-    return Stat(decimal(row.value), [interval, view.say("method.cases", n=row.cases)])

@@ -10,11 +10,6 @@ from judgetrial.report.view import View
 from judgetrial.report.words import NOTHING, decimal, p_value, percent
 
 
-def whole_cells(view: View) -> list[Cell]:
-    """Return the results over all of a question's evaluation cases, without those of groups of cases."""
-    return view.article.main_cells()
-
-
 def answered(view: View, counts: Counts) -> Stat:
     """Show how many evaluations were answered, with the failed and pending ones beneath."""
     return Stat(f"{counts.answered:,}/{counts.planned:,}", _unanswered(view, counts))
@@ -125,7 +120,7 @@ def unanswered_table(view: View) -> Table:
             "answered": answered(view, cell.counts),
             "of_planned": rate_entry(cell.accuracy_of_planned),
         }
-        for cell in whole_cells(view)
+        for cell in view.article.main_cells()
         if cell.counts.answered < cell.counts.planned
     ]
     return view.table(rows, text_columns=3)
@@ -135,7 +130,7 @@ def answers_table(view: View) -> Table:
     """Tabulate how often each judge gave each answer to the labelled questions."""
     rows: list[Row] = [
         {**_question_and_judge(view, cell), "answers": view.say.tally(cell.predictions)}
-        for cell in whole_cells(view)
+        for cell in view.article.main_cells()
         if cell.accuracy.of
     ]
     return view.table(rows, text_columns=3)
@@ -212,7 +207,7 @@ def probabilities_table(view: View) -> Table:
             "errors_at_half": _errors_among_surest(cell.probabilistic, 0.5),
             "errors_at_three_quarters": _errors_among_surest(cell.probabilistic, 0.75),
         }
-        for cell in whole_cells(view)
+        for cell in view.article.main_cells()
         if cell.probabilistic
     ]
     return view.table(rows, text_columns=2)

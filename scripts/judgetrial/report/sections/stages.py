@@ -6,7 +6,7 @@ from typing import Any
 from judgetrial.analysis.article.quality import Cell
 from judgetrial.analysis.article.study import StageInfo
 from judgetrial.report.sections.cost import ledger_columns
-from judgetrial.report.sections.method import one_line
+from judgetrial.report.sections.method import brief_value
 from judgetrial.report.sections.quality import answered
 from judgetrial.report.tables import Row, Table
 from judgetrial.report.view import View, sentence
@@ -23,7 +23,7 @@ def approval(view: View, review: Mapping[str, Any]) -> str:
     """Say who approved a stage's inputs, when, and with which caveats."""
     parts = [view.say("stages.approved", **review)]
     if review["caveats"]:
-        parts.append(view.say("stages.caveats", text=one_line(review["caveats"])))
+        parts.append(view.say("stages.caveats", text=brief_value(review["caveats"])))
     return " ".join(map(sentence, parts))
 
 

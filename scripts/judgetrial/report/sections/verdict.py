@@ -197,12 +197,19 @@ def _option_row(view: View, verdict: Verdict, option: OptionResult) -> Row:
         row["accuracy" if is_accuracy else "same_answer"] = percent(option.quality)
     defects = option.recalls.get("defect") or option.recalls.get("yes")
     row["defects_found"] = f"{defects.count:,}/{defects.of:,}" if defects else NOTHING
-    row["loss_at_most"] = points_up(max(option.loss.bound, 0)) if option.loss else NOTHING
+    clean = option.recalls.get("clean") or option.recalls.get("no")
+    row["false_alarms"] = f"{clean.of - clean.count:,}/{clean.of:,}" if defects and clean else NOTHING
+    row["loss_at_most"] = _most_lost(option)
     if any(0 < each.strong_calls < 1 for each in verdict.options):
         row["strong_calls"] = percent(option.strong_calls)
     if any(each.cost_per_1000_usd for each in verdict.options):
         row["cost_per_1000"] = say.usd(option.cost_per_1000_usd)
     return row
+
+
+def _most_lost(option: OptionResult | None) -> str:
+    """Write the rule's own bound on a loss, since a plain interval can lie within the margin where it does not."""
+    return points_up(max(option.loss.bound, 0)) if option and option.loss else NOTHING
 
 
 def option_title(view: View, option: OptionResult) -> str:
@@ -221,6 +228,9 @@ def _standing(view: View, verdict: Verdict, option: OptionResult) -> str:
     """Say in a few words how an option fares against the reference."""
     say = view.say
     if option.standing is None:
+        # An option gets that standing only where the reference is not shown to beat guessing either.
+        if any(each.standing == "no_better_than_guessing" for each in verdict.options):
+            return f"{say('because.reference')}, {say('because.no_better_than_guessing')}"
         return say("because.reference")
     if verdict.reason == "within_margin" and option is option_of(verdict):
         return say("because.recommended")
@@ -234,13 +244,11 @@ def verdicts_table(view: View) -> Table:
     return view.table((_verdict_row(view, verdict) for verdict in view.article.verdicts), text_columns=2)
 
 
-def _both_accuracies(view: View, verdict: Verdict) -> Entry:
-    """Show the accuracy of a verdict's option, with the reference's on the same cases beneath."""
-    option, reference = option_of(verdict), reference_of(verdict)
-    if not (option and reference and verdict.basis in ("accuracy", "strata")):
+def _accuracy(view: View, verdict: Verdict, option: OptionResult | None) -> str:
+    """Name one side of a verdict's comparison with its accuracy, where the two were compared by that."""
+    if not (option and reference_of(verdict) and verdict.basis in ("accuracy", "strata")):
         return NOTHING
-    own, theirs = (f"{option_title(view, each)} {percent(each.quality)}" for each in (option, reference))
-    return Stat(own, [theirs])
+    return f"{option_title(view, option)} {percent(option.quality)}"
 
 
 def _verdict_row(view: View, verdict: Verdict) -> Row:
@@ -254,14 +262,13 @@ def _verdict_row(view: View, verdict: Verdict) -> Row:
         details.append(say("verdict.pair", v=verdict, who=option_name(view, verdict)))
     if verdict.reason == "one_judge" and option:
         details = [say(f"alone.{verdict.basis}", v=verdict, o=option)]
-    # The rule's own bound, since a plain interval can lie within the margin where that bound does not.
-    bound = points_up(max(option.loss.bound, 0)) if option and option.loss else NOTHING
     saving = verdict.saving_per_1000_usd
     return {
         "question": view.topic(verdict.task, verdict.question, verdict.condition),
         "verdict": Stat(say(f"short.{verdict.use}", v=verdict), details),
-        "both_accuracies": _both_accuracies(view, verdict),
-        "loss_at_most": bound,
+        "option_accuracy": _accuracy(view, verdict, option),
+        "strong_accuracy": _accuracy(view, verdict, reference_of(verdict)),
+        "loss_at_most": _most_lost(option),
         "saving_per_1000": NOTHING if saving is None else say.usd(saving),
         "more_cases": say.count(verdict.more_cases) if verdict.more_cases else NOTHING,
     }
