@@ -1,8 +1,8 @@
 """Time the `local` provider against a plain transformers loop: python benchmarks/local_models.py
 
-The loop takes one question at a time, with the same model and tokens. It makes one forward pass if all
-replies are single tokens, and otherwise one per option. It is timed for LOOP_SECONDS per shape and scaled
-by the share of its passes done; such times are marked "~".
+The loop has the same model and tokens, and takes `--batch` padded rows at a time. A question is one row if all
+its replies are single tokens, and otherwise one per option. The loop is timed for LOOP_SECONDS per shape and
+scaled by the share of its rows done; such times are marked "~". On a GPU, try --batch 32 --requests 512.
 """
 
 import argparse
@@ -21,6 +21,8 @@ MODELS = {
 # Words in a state. The long one leaves room for 50 options within flan-t5's 512 tokens.
 STATES = {"short": 20, "long": 250}
 LOOP_SECONDS = 1.5
+# Requests in each of the provider's batches, as by default in a study.
+CONCURRENCY = 32
 # An NLI model needs a pass for every option, so its largest shapes would take many minutes.
 NLI_WORDS = 1500
 TEXT = "parcel door red wet late box road store phone order price letter water table green small open night"
@@ -47,8 +49,8 @@ def make_requests(count, words, questions, options):
     ]
 
 
-def plain_passes(kind, encoded):
-    """The model's arguments for each pass that the loop makes for one question."""
+def plain_rows(kind, encoded):
+    """The model's arguments for each row that the loop runs for one question."""
     if kind == "nli":
         return encoded.inputs
     replies = encoded.replies[:1] if all(len(reply) == 1 for reply in encoded.replies) else encoded.replies
@@ -57,42 +59,64 @@ def plain_passes(kind, encoded):
     return [{"input_ids": encoded.tokens + reply[:-1]} for reply in replies]
 
 
-def time_loop(local, kind, requests):
+def time_loop(local, kind, requests, batch_size):
     import torch  # After LocalModel, which sets how torch's threads wait; the loop gains from that too.
 
+    scorer = local.scorer
     questions = [question for request in requests for question in read_request(request)]
-    passes = [each for question in questions for each in plain_passes(kind, local.scorer.encode(question))]
-    start = time.perf_counter()
+    rows = [row for question in questions for row in plain_rows(kind, scorer.encode(question))]
+    filler, start = scorer.reader.tokenizer.pad_token_id, time.perf_counter()
     with torch.inference_mode():
-        for done, inputs in enumerate(passes, 1):
-            output = local.scorer.model(**{name: local.scorer.tensor([row]) for name, row in inputs.items()})
-            output.logits[0, -1].tolist()  # Waits for a GPU to finish.
-            if (spent := time.perf_counter() - start) > LOOP_SECONDS:
-                return spent * len(passes) / done, done < len(passes)
-    return spent, False
+        for first in range(0, len(rows), batch_size):
+            batch = rows[first : first + batch_size]
+            inputs = {name: scorer.pad([row[name] for row in batch], filler) for name in batch[0]}
+            output = scorer.model(**inputs, attention_mask=scorer.mask([row["input_ids"] for row in batch]))
+            output.logits.flatten()[0].item()  # Waits for a GPU to finish.
+            done, spent = first + len(batch), time.perf_counter() - start
+            if spent > LOOP_SECONDS:
+                break
+    return spent * len(rows) / done, done < len(rows)
+
+
+def time_provider(local, requests):
+    start = time.perf_counter()
+    for first in range(0, len(requests), CONCURRENCY):
+        assert all(status == 200 for status, _ in local.answer(requests[first : first + CONCURRENCY]))
+    return time.perf_counter() - start
+
+
+def usual_count(kind, state, questions):
+    """So many requests take a CPU a few seconds."""
+    if questions > 1 or kind == "nli":
+        return 1
+    return 16 if state == "short" else 4
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--kinds", nargs="+", choices=MODELS, default=list(MODELS))
-    kinds = parser.parse_args().kinds
+    parser.add_argument("--states", nargs="+", choices=STATES, default=list(STATES))
+    parser.add_argument("--questions", nargs="+", type=int, default=[1, 20])
+    parser.add_argument("--options", nargs="+", type=int, choices=(4, 50), default=[4, 50])
+    parser.add_argument("--requests", type=int, help="for each shape; by default a few")
+    parser.add_argument("--batch", type=int, default=1, help="rows in each of the loop's passes")
+    parser.add_argument("--dtype", choices=("float32", "bfloat16"))
+    given = parser.parse_args()
     print("| Model | State | Questions | Options | Requests | Loop, s | Provider, s | Speed-up |")
     print("|---" * 8 + "|")
-    for kind in kinds:
-        local = LocalModel(*MODELS[kind])
+    for kind in given.kinds:
+        local = LocalModel(*MODELS[kind], dtype=given.dtype)
         local.answer(make_requests(2, 20, 1, 4))  # The first pass reads the weights from disk.
-        for (state, words), questions, options in itertools.product(STATES.items(), (1, 20), (4, 50)):
-            if kind == "nli" and words * questions * options > NLI_WORDS:
+        for state, questions, options in itertools.product(given.states, given.questions, given.options):
+            if kind == "nli" and STATES[state] * questions * options > NLI_WORDS:
                 continue
-            count = 1 if questions > 1 or kind == "nli" else 16 if state == "short" else 4
-            requests = make_requests(count, words, questions, options)
-            start = time.perf_counter()
-            replies = local.answer(requests)
-            ours = time.perf_counter() - start
-            assert all(status == 200 for status, _ in replies)
-            loop, scaled = time_loop(local, kind, requests)
+            count = given.requests or usual_count(kind, state, questions)
+            requests = make_requests(count, STATES[state], questions, options)
+            ours = time_provider(local, requests)
+            loop, scaled = time_loop(local, kind, requests, given.batch)
             shape = f"{MODELS[kind][0]} | {state} | {questions} | {options} | {count}"
-            print(f"| {shape} | {'~' * scaled}{loop:.2f} | {ours:.2f} | {loop / ours:.1f} |", flush=True)
+            mark = "~" if scaled else ""
+            print(f"| {shape} | {mark}{loop:.2f} | {ours:.2f} | {loop / ours:.1f} |", flush=True)
 
 
 if __name__ == "__main__":

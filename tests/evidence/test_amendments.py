@@ -151,18 +151,18 @@ def test_a_bound_that_was_fitted_on_a_wrong_label_is_withdrawn(project, server, 
 
 
 @pytest.mark.slow
-def test_snakemake_takes_a_corrected_model_and_then_a_corrected_label(project, server):
+def test_snakemake_takes_a_corrected_model_and_then_a_corrected_label(project, server, cli):
     study(project, 4, model="jve")
     server.fault = failing(lambda call: call.model == "jve", 404)
     project.snakemake("--config", "live=s", ok=False)
     study(project, 4)
-    project.snakemake("--config", "live=s")
+    project.snakemake("results/s/scores.csv", "logs/s/closed", "--config", "live=s")
     project.write_rows("cases.csv", [row | {"bad": "yes"} for row in cases(4)])
     assert "judgetrial resolve s --labels" in project.snakemake("--config", "studies=s", ok=False)
-    project.judgetrial("resolve", "s", "--labels", "--reason", "misread")
+    cli("resolve", "s", "--labels", "--reason", "misread")
     project.snakemake("--config", "studies=s")
     assert [row["correct"] for row in project.table()] == ["1"] * 4
-    project.judgetrial("verify", "s")
+    cli("verify", "s")
 
     page = (project.layout().results / "report.html").read_bytes()
     (project.layout().folder / "cases.csv").unlink()

@@ -16,7 +16,8 @@ def read_part(path: Path, layout: Layout, judge: str, stage: str) -> Manifest:
     It has no `cases`, though `shapes_of` works for the case of each evaluation.
     """
     whole = read_unamended(path, layout, _decode_outline)
-    part = Manifest(**msgspec.structs.asdict(whole) | {"cases": [], "evaluations": []})
+    part = Manifest(**msgspec.structs.asdict(whole))
+    part.cases, part.evaluations = [], []
     for evaluation in map(msgspec.json.Decoder(Evaluation).decode, whole.evaluations):
         if evaluation.judge == judge and evaluation.stage == stage:
             # One copy of each name serves all.
