@@ -13,6 +13,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+import judgetrial
 from judgetrial.cli.main import main
 from judgetrial.common.errors import UserError
 from judgetrial.steps.build import Build, Options
@@ -136,6 +137,15 @@ def test_nothing_that_quotes_a_case_reaches_the_copy_or_its_results(project, ser
     assert "rebuild byte for byte" in capsys.readouterr().out
     assert "published copy" in (copy.layout().results / "report.md").read_text()
     assert leaks(project) and leaks(copy) == []
+
+
+def test_run_writes_the_report_of_a_copy_which_has_no_case_browser(project, server, copy):
+    project.write(settings(), cases(4))
+    project.live()
+    publish(project, copy)
+    report = judgetrial.run(copy.layout().folder).report()
+    assert report.is_file()
+    assert not report.with_name("cases.html").exists()
 
 
 def test_a_decisions_reason_stays_private(project, server, copy):

@@ -11,6 +11,7 @@ from judgetrial.common.errors import UserError
 from judgetrial.common.layout import Layout
 from judgetrial.steps.build import Build
 from judgetrial.steps.build_lock import holding_build_lock
+from judgetrial.steps.goals import all_jobs
 from judgetrial.steps.queue import QUEUE, QUEUE_REVIEW
 from judgetrial.steps.reporting import ARTICLE, BROWSE, DRAW
 from judgetrial.steps.runner import run_in_turn
@@ -118,7 +119,4 @@ def _write_index(layout: Layout) -> None:
 
 def page_jobs(build: Build) -> list[Job]:
     """Return the jobs that `run()` leaves until `Result.report` is called."""
-    jobs = [Job(DRAW, build), Job(BROWSE, build)]
-    if build.study.has_review_queue:
-        jobs += [Job(QUEUE, build), Job(QUEUE_REVIEW, build)]
-    return jobs
+    return [job for job in all_jobs(build) if job.step in (DRAW, BROWSE, QUEUE, QUEUE_REVIEW)]

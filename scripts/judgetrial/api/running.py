@@ -1,7 +1,6 @@
 """`judgetrial.run`: a study from its settings and cases to its verdict, in this process."""
 
 import os
-import re
 from collections.abc import Mapping
 from numbers import Integral
 from pathlib import Path
@@ -12,7 +11,7 @@ from judgetrial.api.project import start_project
 from judgetrial.api.result import Result, page_jobs
 from judgetrial.api.study_files import STUDY_FILE, save_study, study_files
 from judgetrial.common.errors import UserError
-from judgetrial.common.layout import STUDIES, Layout
+from judgetrial.common.layout import STUDIES, Layout, check_study_name
 from judgetrial.steps.build import Build, Options
 from judgetrial.steps.build_lock import holding_build_lock
 from judgetrial.steps.goals import article_jobs
@@ -100,8 +99,7 @@ def _absolute(path: AnyPath) -> Path:
 
 def _new_layout(folder: AnyPath, name: str) -> Layout:
     """Return the layout of the study that `run()` is to write."""
-    if not (isinstance(name, str) and re.fullmatch(r"\w[\w.-]{0,63}", name)):
-        raise UserError(f"name={name!r}: a name holds up to 64 letters, digits, `_`, `.` and `-`.")
+    check_study_name(name)
     root = _absolute(folder)
     if root.is_file():
         raise UserError(f"folder={str(folder)!r} is a file. Give a folder for the project.")

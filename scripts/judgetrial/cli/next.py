@@ -1,14 +1,13 @@
 """`judgetrial next`: the study of the next period's cases."""
 
 import json
-import re
 from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
 from judgetrial.cli.case_files import check_cases, copy_cases
 from judgetrial.common.errors import UserError
-from judgetrial.common.layout import Layout, study_names
+from judgetrial.common.layout import Layout, check_study_name, study_names
 from judgetrial.study.load import load_study, read_settings
 from judgetrial.study.schema import Study
 
@@ -17,8 +16,7 @@ def run(arguments: Namespace) -> None:
     """Add a study that follows the latest period, with a copy of its cases. Nothing is overwritten."""
     layout = Layout(arguments.study, arguments.directory)
     cases: Path = arguments.cases
-    if not re.fullmatch(r"\w[\w.-]{0,63}", layout.name):
-        raise UserError(f"{layout.name!r}: a name holds up to 64 letters, digits, `_`, `.` and `-`.")
+    check_study_name(layout.name)
     if layout.study_file.exists():
         raise UserError(f"{layout.name} exists already. Choose another name, or run: {layout.live_command}")
     check_cases(cases, layout)

@@ -14,13 +14,12 @@ from judgetrial.api.project import start_project
 from judgetrial.cli.publishing.names import Names
 from judgetrial.cli.publishing.records import Copier
 from judgetrial.cli.publishing.settings import write_settings
-from judgetrial.cli.scratch_build import run_job
 from judgetrial.common.errors import UserError, refuse
 from judgetrial.common.layout import Layout
 from judgetrial.scoring.copies import write_copy
 from judgetrial.steps.build import Build, Options
 from judgetrial.steps.reporting import ARTICLE, SCORE
-from judgetrial.steps.runner import in_order
+from judgetrial.steps.runner import in_order, run_in_turn
 from judgetrial.steps.step import Job
 from judgetrial.study.load import load_study
 
@@ -100,12 +99,12 @@ def _check_publishable(build: Build) -> None:
 
 def _build(goals: list[Job]) -> None:
     """Run these jobs and all that they need."""
-    for job in in_order(goals):
-        run_job(job)
+    run_in_turn(in_order(goals))
 
 
 def _write_draft(build: Build, draft: Layout, *, keep_names: bool) -> list[str]:
     """Write the copy of a study that has been scored, and return what the user should know about it."""
+    build.free_plan_if_large()
     # Read afresh, because scoring drops the recorded answers that the cascade did not call for.
     results = Build(build.layout, build.options).results
     names = Names(build.study, results.manifest, keep=keep_names)

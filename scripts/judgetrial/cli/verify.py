@@ -14,7 +14,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
-from judgetrial.cli.scratch_build import run_job
 from judgetrial.cli.studies import for_each
 from judgetrial.common.errors import refuse
 from judgetrial.common.hashing import file_sha256, sha256
@@ -32,7 +31,7 @@ from judgetrial.steps.build import Build, Options
 from judgetrial.steps.goals import report_jobs
 from judgetrial.steps.planning import MANIFEST
 from judgetrial.steps.reporting import PUBLISHED
-from judgetrial.steps.runner import in_order
+from judgetrial.steps.runner import in_order, run_in_turn
 from judgetrial.steps.step import Job
 from judgetrial.study.load import LoadedStudy, sources_of
 
@@ -193,7 +192,7 @@ def _check_results(layout: Layout, mirror: Path | None) -> None:
             if job.step is MANIFEST:
                 _copy_plan(job, layout.of(job.layout.name))
             else:
-                run_job(job)
+                run_in_turn([job])
         rebuilt = [path for path in sorted(build.layout.results.rglob("*")) if path.is_file()]
         compared = [path for path in rebuilt if original(path).exists()]
         wrong = [path for path in compared if not filecmp.cmp(path, original(path), shallow=False)]
@@ -210,6 +209,6 @@ def _copy_plan(job: Job, layout: Layout) -> None:
     copies = {layout.manifest: job.output("manifest"), layout.recorded_answers: job.output("recorded")}
     missing = [layout.shown(path) for path in copies if not path.exists()]
     refuse("the results cannot be checked without:", missing, REBUILD)
-    job.layout.results.mkdir(exist_ok=True)
+    job.layout.results.mkdir(parents=True, exist_ok=True)
     for source, target in copies.items():
         shutil.copyfile(source, target)

@@ -16,7 +16,7 @@ from judgetrial.common.records import Record, Shape
 Row = TypeVar("Row", bound=Record)
 
 # Rows are converted so many at a time, which keeps a large study's Python objects short-lived.
-BATCH_ROWS = 10_000
+BATCH_ROWS = 5_000
 ARROW_TYPES = {str: pa.large_string(), int: pa.int64(), float: pa.float64(), bool: pa.bool_()}
 
 

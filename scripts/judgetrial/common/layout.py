@@ -1,11 +1,13 @@
 """Where a study's files live in a project."""
 
 import os
+import re
 import shlex
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path, PureWindowsPath
 
+from judgetrial.common.errors import UserError
 from judgetrial.common.records import Evaluation
 
 STUDIES = Path("resources", "studies")
@@ -204,6 +206,12 @@ class Layout:
     def lacks(self, what: str) -> str:
         """Word the error of a study that needs calls, in a run that may make none."""
         return f"{self.name} {what}, and this run may not call a model. To make the calls:\n  {self.live_command}"
+
+
+def check_study_name(name: object) -> None:
+    """Refuse a name that could not be a new study's folder, and a wildcard of the rules."""
+    if not (isinstance(name, str) and re.fullmatch(r"\w[\w.-]{0,63}", name)):
+        raise UserError(f"name={name!r}: a name holds up to 64 letters, digits, `_`, `.` and `-`.")
 
 
 def study_names(root: Path = Path()) -> list[str]:

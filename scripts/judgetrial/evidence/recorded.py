@@ -44,7 +44,7 @@ def collect_responses(
     called = {each.id: each for each in manifest.evaluations if each.judge not in recorded_judges}
     for response in read_responses(response_files):
         if (evaluation := called.get(response.id)) and evaluation.request == response.request:
-            responses[evaluation.id] = response
+            responses.put([evaluation.id], response)
     if recorded_judges:
         answers, frozen = _read_answers(layout, manifest, recorded_judges), layout.lock.exists()
         for judge in sorted(recorded_judges):
@@ -53,7 +53,7 @@ def collect_responses(
                 if evaluation.judge == judge:
                     ids_by_answer[evaluation.request].append(evaluation.id)
             for answer_hash, ids in ids_by_answer.items():
-                responses.share(ids, _response(answers.get(answer_hash), study.judges[judge].price, frozen))
+                responses.put(ids, _response(answers.get(answer_hash), study.judges[judge].price, frozen))
     return responses
 
 

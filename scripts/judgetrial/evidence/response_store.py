@@ -1,50 +1,58 @@
-"""A study's responses in memory, in a fraction of the room that they would take as objects."""
+"""A study's responses by evaluation, kept in a temporary file so that they need not fit in memory together."""
 
-from collections.abc import Iterable, Iterator, MutableMapping
-from functools import lru_cache
+import os
+import weakref
+from collections.abc import Iterable, Iterator, Mapping
+from functools import lru_cache, partial
+from tempfile import SpooledTemporaryFile
+from typing import IO
 
 import msgspec
 
 from judgetrial.common.hashing import encode
 from judgetrial.evidence.responses import Response
 
-# How many decoded responses are kept for the evaluations that have an equal one.
-REMEMBERED = 4096
+# Past this size the responses go to disk.
+IN_MEMORY_BYTES = 4 << 20
+# How many decoded responses are kept for the evaluations that share them.
+REMEMBERED = 1024
+
+_decode = msgspec.json.Decoder(Response).decode
 
 
-class ResponseStore(MutableMapping[str, Response]):
-    """Responses by evaluation id, kept as JSON.
+class ResponseStore(Mapping[str, Response]):
+    """Responses by evaluation id.
 
-    A response comes back without its `id` and `request`, which its evaluation has. Equal ones may then be
-    one object, so a response is replaced, and never changed in place.
+    A response comes back without its `id` and `request`, which its evaluation has. It may be the object that
+    other evaluations get too, so it is never changed in place.
     """
 
     def __init__(self) -> None:
-        self._encoded: dict[str, bytes] = {}
-        self._decode = lru_cache(REMEMBERED)(msgspec.json.Decoder(Response).decode)
+        self._file = SpooledTemporaryFile(IN_MEMORY_BYTES)  # noqa: SIM115
+        weakref.finalize(self, self._file.close)
+        self._offsets: dict[str, int] = {}
+        self._read = lru_cache(REMEMBERED)(partial(_response_at, self._file))
 
-    def share(self, evaluation_ids: Iterable[str], response: Response) -> None:
-        """Give all these evaluations the same response."""
-        self._encoded.update(dict.fromkeys(evaluation_ids, _nameless(response)))
-
-    def __setitem__(self, evaluation_id: str, response: Response) -> None:
-        self._encoded[evaluation_id] = _nameless(response)
+    def put(self, evaluation_ids: Iterable[str], response: Response) -> None:
+        """Give these evaluations this response, in place of any that they had."""
+        offset = self._file.seek(0, os.SEEK_END)
+        self._file.write(encode(msgspec.structs.replace(response, id="", request="")) + b"\n")
+        for evaluation_id in evaluation_ids:
+            self._offsets[evaluation_id] = offset
 
     def __getitem__(self, evaluation_id: str) -> Response:
-        return self._decode(self._encoded[evaluation_id])
+        return self._read(self._offsets[evaluation_id])
 
     def __contains__(self, evaluation_id: object) -> bool:
-        return evaluation_id in self._encoded
-
-    def __delitem__(self, evaluation_id: str) -> None:
-        del self._encoded[evaluation_id]
+        return evaluation_id in self._offsets
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._encoded)
+        return iter(self._offsets)
 
     def __len__(self) -> int:
-        return len(self._encoded)
+        return len(self._offsets)
 
 
-def _nameless(response: Response) -> bytes:
-    return encode(msgspec.structs.replace(response, id="", request=""))
+def _response_at(file: IO[bytes], offset: int) -> Response:
+    file.seek(offset)
+    return _decode(file.readline())

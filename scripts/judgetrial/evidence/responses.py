@@ -13,7 +13,6 @@ from judgetrial.common.records import Record
 from judgetrial.evidence.costs import Call, call_cost, total
 from judgetrial.evidence.history import History
 from judgetrial.evidence.journal import LineReader, Place
-from judgetrial.evidence.sharing import first_copy, share_equal_parts
 
 
 class Response(Record):
@@ -80,11 +79,7 @@ def read_responses(paths: Iterable[Path | str]) -> Iterator[Response]:
     for path in paths:
         with Path(path).open("rb") as lines:
             try:
-                for each in map(decode, lines):
-                    share_equal_parts(each)
-                    for call in each.calls:
-                        call.status = first_copy(call.status)
-                    yield each
+                yield from map(decode, lines)
             except msgspec.DecodeError:
                 raise UserError(
                     f"{path} is damaged. Delete it, which costs nothing, and run again."

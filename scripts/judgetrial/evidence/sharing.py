@@ -1,29 +1,21 @@
 """One copy in memory of what many replies have in common."""
 
 from functools import lru_cache
-from typing import Protocol
 
-from judgetrial.common.answers import Answer
+from judgetrial.common.answers import Answer, ParsedReply
 from judgetrial.common.hashing import encode
 
 REMEMBERED = 1024
 
 
-class _Reply(Protocol):
-    status: str
-    answers: dict[str, Answer]
-    written: str | None
-    model: str | None
-
-
-def share_equal_parts(reply: _Reply) -> None:
-    """Make a parsed reply or a response use the same objects as recent ones with equal texts and answers.
+def share_equal_parts(reply: ParsedReply) -> None:
+    """Make a parsed reply use the same objects as recent ones with equal texts and answers.
 
     Its answers may be replaced afterwards, but must not be changed in place.
     """
-    reply.status = first_copy(reply.status)
-    reply.model = reply.model and first_copy(reply.model)
-    reply.written = reply.written and first_copy(reply.written)
+    reply.status = _first_copy(reply.status)
+    reply.model = reply.model and _first_copy(reply.model)
+    reply.written = reply.written and _first_copy(reply.written)
     shared = _answers_encoded_as(encode(reply.answers))
     if not shared:
         shared.update(reply.answers)
@@ -31,7 +23,7 @@ def share_equal_parts(reply: _Reply) -> None:
 
 
 @lru_cache(maxsize=REMEMBERED)
-def first_copy(text: str) -> str:
+def _first_copy(text: str) -> str:
     """Return the string that was first seen with this text, among recent ones."""
     return text
 

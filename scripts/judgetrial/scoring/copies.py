@@ -106,7 +106,8 @@ def score_copy(loaded: LoadedStudy, policy: Policy | None) -> ScoredTables:
     if len(study.later_labels) != len(record.original.later_labelled):
         raise UserError(f"{layout.name} is a published copy, so `later_labels` cannot change. Undo the edit.")
     responses = ResponseStore()
-    responses.update((response.id, response) for response in read_responses([layout.copy / ANSWERS]))
+    for response in read_responses([layout.copy / ANSWERS]):
+        responses.put([response.id], response)
     unreviewed = replace(loaded, study=study.model_copy(update={"label_review": None}))
     results = Results(unreviewed, manifest, responses, Sources(layout, None), record.original.later_labelled)
     results.draw = record.original.draw

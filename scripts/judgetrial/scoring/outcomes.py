@@ -92,7 +92,8 @@ class Batch:
         owners = np.repeat(np.arange(len(self)), by_evaluation)
         # How far each evaluation's rows lie from those of its outcome.
         shift = by_outcome.cumsum()[self._outcome_numbers] - by_evaluation.cumsum()
-        table = distinct.take(np.arange(len(owners)) + shift[owners])
+        is_shared = len(self.outcomes) < len(self)
+        table = distinct.take(np.arange(len(owners)) + shift[owners]) if is_shared else distinct
         # Tables with one row for each evaluation share these columns, which are their largest.
         one_each = bool((by_outcome == 1).all())
         for position, name in enumerate(row_type.__struct_fields__):

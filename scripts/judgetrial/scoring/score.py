@@ -88,7 +88,7 @@ def _choose_recorded_escalations(results: Results, policy: Policy | None) -> Ans
     escalated = escalator.escalated((evaluation, responses[evaluation.id]) for evaluation in planned)
     wanted, status = set(escalated or ()), "pending" if escalated is None else "skipped"
     unused = [(each, responses[each.id]) for each in planned if each.case not in wanted]
-    responses.share([each.id for each, _ in unused], Response("", "", status))
+    responses.put([each.id for each, _ in unused], Response("", "", status))
     return [] if escalated is None else unused
 
 

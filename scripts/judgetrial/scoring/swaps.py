@@ -1,12 +1,12 @@
 """Answers that were given under a swap, mapped back to the labels of the first order."""
 
-from collections.abc import Mapping, MutableMapping
+from collections.abc import Mapping
 
 from msgspec.structs import replace
 
 from judgetrial.common.answers import Answer
 from judgetrial.common.records import Manifest
-from judgetrial.evidence.responses import Response
+from judgetrial.evidence.response_store import ResponseStore
 from judgetrial.study.pairs import added_swaps, written_variants
 from judgetrial.study.schema import Study, Task
 
@@ -14,7 +14,7 @@ from judgetrial.study.schema import Study, Task
 Meanings = dict[str, dict[str, str]]
 
 
-def map_swaps_back(study: Study, manifest: Manifest, responses: MutableMapping[str, Response]) -> None:
+def map_swaps_back(study: Study, manifest: Manifest, responses: ResponseStore) -> None:
     """Rewrite the responses to swapped pairs, so that a label means the same text in both orders."""
     by_task = {name: _meanings(study, task) for name, task in study.all_tasks.items()}
     for evaluation in manifest.evaluations:
@@ -26,7 +26,7 @@ def map_swaps_back(study: Study, manifest: Manifest, responses: MutableMapping[s
                 question: _relabelled(answer, meanings.get(question, {}))
                 for question, answer in response.answers.items()
             }
-            responses[evaluation.id] = replace(response, answers=answers)
+            responses.put([evaluation.id], replace(response, answers=answers))
 
 
 def _meanings(study: Study, task: Task) -> dict[str, Meanings]:

@@ -125,11 +125,6 @@ class Build:
         patterns = [f"{judge}/{stage}.*.jsonl", f"{judge}/model.*.jsonl"]
         return sorted({path for pattern in patterns for path in self.layout.journals.glob(pattern)})
 
-    def forget_answers(self) -> None:
-        """Free the memory of the manifest and the responses. They are read again if a step asks for them."""
-        for name in ("manifest", "results"):
-            vars(self).pop(name, None)
-
     @cached_property
     def sources(self) -> list[Path]:
         """The study file, and the local files that it names."""

@@ -32,6 +32,7 @@ def score(job: Job) -> None:
         build.tables = score_copy(build.loaded, build.policy)
     else:
         build.tables = score_study(build.results, build.policy)
+    build.free_plan_if_large()
     write_tables(build.tables, job.layout.results)
     if _could_use_labels(build):
         say(
