@@ -57,7 +57,8 @@ def provider_of(judge: Judge) -> Provider[Any]:
 def _all_settings() -> TypeAdapter[Judge]:
     """The settings of every provider as one union, in which `provider` chooses."""
     settings = tuple(provider.settings for provider in PROVIDERS.values())
-    return TypeAdapter(Annotated[Union[settings], Field(discriminator="provider")])  # noqa: UP007
+    union: Any = Annotated[Union[settings], Field(discriminator="provider")]  # noqa: UP007
+    return TypeAdapter(union)
 
 
 def _read_settings(given: Any) -> Judge:
