@@ -336,3 +336,11 @@ def test_chosen_labels_meet_no_requirement(project):
     label_only_the_highest(rows, "eval", 30)
     project.write(recorded(require=[{"judge": "cheap", "min_accuracy": 0.5, "min_recall": 0.5}]), rows)
     assert {(row["value"], row["met"]) for row in project.build()["requirements"]} == {(None, False)}
+
+
+@pytest.mark.parametrize(("reference", "then"), [(None, "dear"), ("strong", "strong")])
+def test_trade_offs_escalate_to_the_named_reference_and_else_to_the_dearest(project, reference, then):
+    study = recorded(reference=reference)
+    study["judges"]["dear"] = study["judges"]["strong"] | {"cost_usd": "dear_usd"}
+    project.write(study, [row | {"dear_usd": 1} for row in pile(40)])
+    assert [(curve["first"], curve["then"]) for curve in project.build()["trade_offs"]] == [("cheap", then)]

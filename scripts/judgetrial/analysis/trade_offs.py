@@ -31,13 +31,15 @@ def _cost_per_case(scored: ScoredStudy, topic: Topic, judge: str) -> float | Non
 
 
 def _cheap_to_strong(scored: ScoredStudy, topic: Topic) -> list[str]:
-    """The cascade's two judges; else all, by cost where every cost is known, or as the study lists them."""
+    """The cascade's two judges; else all, by cost where every cost is known, with a named `reference` last."""
     cascade = scored.study.cascade
     judges = [judge for judge in scored.judges(topic) if judge not in scored.study.dev_only]
     if cascade and cascade.then and {cascade.first, cascade.then} <= set(judges):
         return [cascade.first, cascade.then]
     costs = {judge: _cost_per_case(scored, topic, judge) for judge in judges}
-    return judges if None in costs.values() else sorted(judges, key=lambda judge: costs[judge] or 0)
+    if None not in costs.values():
+        judges.sort(key=lambda judge: costs[judge] or 0)
+    return sorted(judges, key=lambda judge: judge == scored.study.reference)
 
 
 def trade_offs(scored: ScoredStudy, topic: Topic, policy: Policy | None) -> Iterator[TradeOff]:

@@ -51,8 +51,10 @@ def case_routes(study: Study, tables: ScoredTables) -> pd.DataFrame:
     if routes.empty:
         return routes
     questions = routed_questions(study, tables.facts.shapes)
+    # Drawn cases that fitted the policy count as development cases, and are routed all the same.
+    cases = tables.cases.assign(split="eval")
     routed, baseline = (
-        cascade_cases(study, questions, tables.cases, tables.decisions, variant=variant).set_index("case")
+        cascade_cases(study, questions, cases, tables.decisions, variant=variant).set_index("case")
         for variant in (routing_variant(study), "")
     )
     routes = routes.join(routed[["confidence", "then_settled", "first_partial"]])

@@ -41,7 +41,7 @@ class RowGroup:
 def rate_row(label: str, style: SeriesStyle, rate: Rate) -> Row:
     """Return the row of a rate, with its counts and the interval that allows for related cases."""
     value_text = f"{percent(rate.value)} ({rate.count:,}/{rate.of:,})"
-    return Row(label, style, rate.value, value_text, rate.family_interval or rate.interval)
+    return Row(label, style, rate.value, value_text, rate.best_interval)
 
 
 def values_and_zero(groups: Iterable[RowGroup]) -> list[float]:

@@ -71,7 +71,7 @@ def _cross_validated_interval(curve: TradeOff) -> list[float]:
     rate = curve.cross_validated_quality
     if rate is None:
         return []
-    return list(rate.family_interval or rate.interval or ())
+    return list(rate.best_interval or ())
 
 
 def _plot(curve: TradeOff, x_of: Callable[[TradeOffPoint], float], plot: Plot) -> None:

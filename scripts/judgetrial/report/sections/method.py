@@ -152,8 +152,8 @@ def label_sources(view: View) -> list[str]:
     lines += [say("labels.later", later=later) for later in article.later_labels]
     if review:
         lines.append(say("labels.review", r=review))
-        if review.agreement.interval:
-            low, high = review.agreement.family_interval or review.agreement.interval
+        if interval := review.agreement.best_interval:
+            low, high = interval
             lines.append(say("labels.agreement", a=review.agreement, low=low, high=high))
         if review.ambiguous:
             lines.append(say("labels.ambiguous", names=say.some(review.ambiguous)))
