@@ -10,7 +10,7 @@ import pytest
 from judgetrial.analysis.article import read_article
 from judgetrial.common.files import write_json
 from judgetrial.common.records import FORMAT
-from judgetrial.evidence.lock import read_manifest
+from judgetrial.evidence.manifests import read_manifest
 from judgetrial.policy import Policy, load_policy
 from judgetrial.report.pages import StudyPages
 from judgetrial.scoring.tables import read_tables

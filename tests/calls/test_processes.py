@@ -13,7 +13,7 @@ from judgetrial.calls.job import Job, respond
 from judgetrial.calls.preflight import open_run
 from judgetrial.calls.run_locks import RunLocks
 from judgetrial.common.errors import UserError
-from judgetrial.evidence.lock import read_manifest
+from judgetrial.evidence.manifests import read_manifest
 from judgetrial.plan.manifest import write_plan
 from judgetrial.study.load import load_study
 from support.calls import decide, entries, failing, heal, holding, statuses, study

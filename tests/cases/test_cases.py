@@ -6,7 +6,7 @@ import pytest
 
 from judgetrial.common.errors import UserError
 from judgetrial.common.hashing import sha256
-from judgetrial.evidence.lock import read_manifest
+from judgetrial.evidence.manifests import read_manifest
 from judgetrial.plan.manifest import write_plan
 from judgetrial.study.load import load_study
 from support import shared

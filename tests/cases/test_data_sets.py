@@ -8,7 +8,7 @@ import pytest
 
 from judgetrial.common import limits
 from judgetrial.common.errors import UserError
-from judgetrial.evidence.lock import read_manifest
+from judgetrial.evidence.manifests import read_manifest
 from judgetrial.inputs.literals import as_container
 from judgetrial.inputs.tables.read import read_table
 from judgetrial.plan.manifest import read_texts, write_plan

@@ -3,7 +3,7 @@
 import pytest
 
 from judgetrial.common.errors import UserError
-from judgetrial.evidence.lock import read_manifest
+from judgetrial.evidence.manifests import read_manifest
 from judgetrial.plan.review_packets import write_review_packets
 from judgetrial.study.load import load_study
 from support.project import JEV, LUNA, cases, settings

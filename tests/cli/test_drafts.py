@@ -6,7 +6,7 @@ import pytest
 
 from judgetrial.cli.main import main
 from judgetrial.common.errors import UserError
-from judgetrial.evidence.lock import read_manifest
+from judgetrial.evidence.manifests import read_manifest
 from judgetrial.study.load import load_study
 from support import shared
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from judgetrial.common.layout import Layout
 from judgetrial.common.records import CaseRecord, Evaluation, Manifest
-from judgetrial.evidence import lock
+from judgetrial.evidence import manifests
 
 TEXT = st.text('a\n\0,]"한', max_size=3)
 CASES = st.builds(
@@ -23,9 +23,9 @@ def test_a_manifest_in_pieces_has_the_hash_of_its_whole_json(tmp_path_factory, c
     path = tmp_path_factory.getbasetemp() / "manifest.json"
     manifest = Manifest(1, {"note": note}, [], {}, {}, cases, evaluations)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(lock, "CHUNK_RECORDS", 3)
-        lock.write_manifest(path, manifest)
-        assert lock.read_manifest(path, Layout("s", path.parent)) == manifest
+        patch.setattr(manifests, "CHUNK_RECORDS", 3)
+        manifests.write_manifest(path, manifest)
+        assert manifests.read_manifest(path, Layout("s", path.parent)) == manifest
     whole = json.loads(path.read_bytes())
     stated = whole.pop("sha256")
     compact = json.dumps(whole, separators=(",", ":"), ensure_ascii=False)

@@ -5,8 +5,7 @@ import json
 import pytest
 
 from judgetrial.common.errors import UserError
-from judgetrial.evidence.lock import read_manifest
-from judgetrial.evidence.manifest_part import read_part
+from judgetrial.evidence.manifests import read_manifest, read_part
 from support.calls import failing
 from support.project import JEV, LUNA, cases, settings
 

@@ -3,7 +3,7 @@
 import pytest
 
 from judgetrial.common.errors import UserError
-from judgetrial.evidence.lock import read_manifest
+from judgetrial.evidence.manifests import read_manifest
 from judgetrial.evidence.recorded import collect_responses
 from judgetrial.study.load import load_study
 from support.project import JEV, cases, settings

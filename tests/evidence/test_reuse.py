@@ -7,7 +7,7 @@ import pytest
 from judgetrial.analysis.article import read_article
 from judgetrial.analysis.project_ledger import project_ledger
 from judgetrial.calls.estimate import estimate_cost
-from judgetrial.evidence.lock import read_manifest
+from judgetrial.evidence.manifests import read_manifest
 from judgetrial.plan.manifest import write_plan
 from judgetrial.study.load import load_study
 from support import CHECKOUT

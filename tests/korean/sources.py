@@ -12,7 +12,7 @@ from functools import cache
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from judgetrial.evidence.lock import read_manifest
+from judgetrial.evidence.manifests import read_manifest
 from judgetrial.importers.korean.importer import restore_study
 from judgetrial.study.load import load_study
 from support import CHECKOUT, shared

@@ -5,7 +5,7 @@ from collections import Counter
 import pytest
 
 from judgetrial.common.errors import UserError
-from judgetrial.evidence.lock import read_manifest
+from judgetrial.evidence.manifests import read_manifest
 from judgetrial.inputs.cases.sampling import apportion
 from judgetrial.plan.manifest import write_plan
 from judgetrial.study.load import load_study

@@ -10,7 +10,7 @@ import jsonschema
 import pytest
 
 from judgetrial.common.errors import UserError
-from judgetrial.evidence.lock import read_manifest
+from judgetrial.evidence.manifests import read_manifest
 from judgetrial.policy import load_policy
 from judgetrial.steps.build import Build, Options
 from judgetrial.steps.calling import POLICY

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from judgetrial.common.errors import UserError
-from judgetrial.evidence.lock import read_manifest
+from judgetrial.evidence.manifests import read_manifest
 from judgetrial.plan.builders import outdated_builders
 from judgetrial.study.load import load_study
 from released.scripted import answer

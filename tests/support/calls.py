@@ -12,7 +12,7 @@ from aiohttp import web
 from judgetrial.calls.job import Job, respond
 from judgetrial.calls.preflight import open_run
 from judgetrial.calls.resolve import resolve
-from judgetrial.evidence.lock import read_manifest
+from judgetrial.evidence.manifests import read_manifest
 from judgetrial.evidence.status import cached_status
 from judgetrial.plan.manifest import write_plan
 from judgetrial.providers.transports import RawReply, Transport

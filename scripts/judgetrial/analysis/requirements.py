@@ -11,8 +11,9 @@ from judgetrial.analysis.measures import tidy
 from judgetrial.analysis.metrics import METRICS, Answers, Estimate, from_rate
 from judgetrial.common.errors import refuse, suggest
 from judgetrial.common.records import DECISION
+from judgetrial.settings.requirements import Requirement
 from judgetrial.study.load import LoadedStudy
-from judgetrial.study.schema import CASCADE, Requirement
+from judgetrial.study.schema import CASCADE
 
 UNMEASURED = Estimate(None, None, None, 0)
 

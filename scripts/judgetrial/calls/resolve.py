@@ -10,7 +10,7 @@ from judgetrial.common.layout import Layout
 from judgetrial.evidence import journal
 from judgetrial.evidence.entries import Allowed, Decision, Opened, stamp
 from judgetrial.evidence.history import MODEL, History
-from judgetrial.evidence.lock import read_manifest
+from judgetrial.evidence.manifests import read_manifest
 from judgetrial.evidence.status import histories
 from judgetrial.inputs.cases.options import read_label
 from judgetrial.study.load import LoadedStudy

@@ -15,7 +15,8 @@ from judgetrial.common.records import Evaluation, Manifest
 from judgetrial.evidence import journal
 from judgetrial.evidence.entries import AnyEntry, Intent, Opened, Resolved, stamp
 from judgetrial.evidence.history import MODEL, Attempt, resolved_model
-from judgetrial.evidence.lock import freeze, read_manifest
+from judgetrial.evidence.lock import freeze
+from judgetrial.evidence.manifests import read_manifest
 from judgetrial.evidence.seal import check_seal
 from judgetrial.evidence.status import histories
 from judgetrial.plan.judge_changes import frozen_judges, judge_histories

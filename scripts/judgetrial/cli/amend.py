@@ -9,7 +9,8 @@ from judgetrial.common.errors import UserError
 from judgetrial.common.layout import Layout
 from judgetrial.evidence import journal, marker
 from judgetrial.evidence.amendments import StartedAfresh, append
-from judgetrial.evidence.lock import read_manifest, start_evidence
+from judgetrial.evidence.lock import start_evidence
+from judgetrial.evidence.manifests import read_manifest
 from judgetrial.plan.judge_changes import unfreeze
 from judgetrial.plan.manifest import label_corrections
 from judgetrial.steps.build_lock import holding_build_lock

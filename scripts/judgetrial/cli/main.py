@@ -9,6 +9,7 @@ from pathlib import Path
 
 from judgetrial import __version__
 from judgetrial.common.errors import UserError
+from judgetrial.common.memory import prefer_system_allocator
 
 
 def parser() -> argparse.ArgumentParser:
@@ -106,6 +107,7 @@ def parser() -> argparse.ArgumentParser:
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run the command that the arguments name, and return its exit status."""
     parsed = parser().parse_args(arguments)
+    prefer_system_allocator()
     # A terminal that lacks a letter of a study's name must not end the command.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")

@@ -15,14 +15,15 @@ from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from judgetrial.cli.studies import for_each
-from judgetrial.common.errors import refuse
+from judgetrial.common.errors import RESTORE, refuse
 from judgetrial.common.hashing import file_sha256, sha256
 from judgetrial.common.layout import Layout
 from judgetrial.common.records import Manifest
 from judgetrial.evidence.amendments import changes_of
 from judgetrial.evidence.draws import read_draws
 from judgetrial.evidence.journal import is_torn
-from judgetrial.evidence.lock import RESTORE, read_manifest, read_policy
+from judgetrial.evidence.lock import read_policy
+from judgetrial.evidence.manifests import read_manifest
 from judgetrial.evidence.seal import check_seal, evidence_files
 from judgetrial.evidence.status import histories
 from judgetrial.plan.manifest import check_plan

@@ -25,6 +25,13 @@ def to_frame(row_type: type[Row], rows: Iterable[Row]) -> pd.DataFrame:
     return join_tables(row_type, [to_table(row_type, rows)])
 
 
+def from_columns(row_type: type[Row], **columns: Iterable[object]) -> pd.DataFrame:
+    """The DataFrame that `to_frame` would make, from each field's values. It is quicker for a long table."""
+    schema = _schema(row_type)
+    arrays = [pa.array(list(columns[column.name]), column.type) for column in schema]
+    return join_tables(row_type, [pa.table(arrays, schema=schema)])
+
+
 def to_table(row_type: type[Row], rows: Iterable[Row], without: Container[str] = ()) -> pa.Table:
     """An Arrow table with a column for each field, save those in `without`."""
     schema = pa.schema([column for column in _schema(row_type) if column.name not in without])

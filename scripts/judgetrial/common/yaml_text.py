@@ -23,6 +23,8 @@ _COLON = re.compile(r"\s*:")
 
 # The keys and list positions that lead to a value.
 Place = tuple[str | int, ...]
+# A mistake in a settings file: where it is, and what to tell the user.
+Problem = tuple[Place, str]
 
 
 @dataclass

@@ -11,7 +11,7 @@ from pathlib import Path
 import msgspec
 
 from judgetrial.common.answers import ParsedReply
-from judgetrial.common.errors import UserError
+from judgetrial.common.errors import RESTORE, UserError
 from judgetrial.common.files import write_whole
 from judgetrial.common.hashing import encode, sha256
 from judgetrial.common.layout import Layout
@@ -19,7 +19,6 @@ from judgetrial.common.records import Manifest
 from judgetrial.evidence import journal
 from judgetrial.evidence.costs import Call, call_cost, total
 from judgetrial.evidence.entries import Outcome
-from judgetrial.evidence.lock import RESTORE
 from judgetrial.evidence.response_store import ResponseStore
 from judgetrial.evidence.responses import Response, answered_status, read_responses
 from judgetrial.settings.judges import Price

@@ -4,13 +4,12 @@ from pathlib import Path
 
 import msgspec
 
-from judgetrial.common.errors import UserError, refuse
+from judgetrial.common.errors import RESTORE, UserError, refuse
 from judgetrial.common.files import write_json
 from judgetrial.common.hashing import file_sha256
 from judgetrial.common.layout import Layout
 from judgetrial.common.records import FORMAT, Record
 from judgetrial.evidence.amendments import LabelsCorrected, read_amendments
-from judgetrial.evidence.lock import RESTORE
 
 
 class Seal(Record):

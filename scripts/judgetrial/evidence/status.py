@@ -14,7 +14,7 @@ from judgetrial.common.layout import Layout
 from judgetrial.common.records import Evaluation, Manifest, Record
 from judgetrial.evidence.costs import budget_charge
 from judgetrial.evidence.history import History
-from judgetrial.evidence.lock import read_manifest
+from judgetrial.evidence.manifests import read_manifest
 from judgetrial.evidence.responses import Response, response
 from judgetrial.evidence.seal import evidence_files
 from judgetrial.study.schema import ESCALATE, Study

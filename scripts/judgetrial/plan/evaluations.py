@@ -49,6 +49,8 @@ class Slot(Struct, frozen=True, gc=False):
 def failed_check(study: Study, case: CaseRecord) -> bool:
     """Whether a deterministic check settles the case, so that the cascade asks no judge."""
     assert study.cascade
+    if "fail" not in case.checks.values():
+        return False
     names = case.checks if study.cascade.checks is None else study.cascade.checks
     looks_for_defects = bool(study.defect_questions(study.all_tasks[case.task]))
     return looks_for_defects and any(case.checks.get(name) == "fail" for name in names)

@@ -7,7 +7,7 @@ from judgetrial.common.errors import UserError
 from judgetrial.common.hashing import digest
 from judgetrial.common.layout import Layout, study_names
 from judgetrial.common.records import Manifest
-from judgetrial.evidence.lock import read_manifest
+from judgetrial.evidence.manifests import read_manifest
 from judgetrial.inputs.cases.identity import identities
 from judgetrial.study.ancestors import ancestors
 from judgetrial.study.load import load_study

@@ -16,7 +16,7 @@ from judgetrial.common.hashing import encode
 from judgetrial.common.layout import Layout
 from judgetrial.common.records import FORMAT, Evaluation, Manifest, Record
 from judgetrial.evidence.amendments import LabelsCorrected, append
-from judgetrial.evidence.lock import manifest_hash, read_manifest, write_manifest
+from judgetrial.evidence.manifests import manifest_hash, read_manifest, write_manifest
 from judgetrial.evidence.recorded import write_recorded
 from judgetrial.inputs.cases.labels import adjudicate, read_adjudications
 from judgetrial.inputs.cases.reader import TaskCases, build_task

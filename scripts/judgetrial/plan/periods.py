@@ -2,7 +2,7 @@
 
 from judgetrial.common.errors import UserError
 from judgetrial.common.records import CaseRecord, Manifest
-from judgetrial.evidence.lock import read_manifest
+from judgetrial.evidence.manifests import read_manifest
 from judgetrial.inputs.cases.reader import TaskCases
 from judgetrial.study.load import LoadedStudy
 from judgetrial.study.schema import MAIN

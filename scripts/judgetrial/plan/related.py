@@ -7,7 +7,8 @@ import msgspec
 
 from judgetrial.common.errors import UserError, brief, refuse
 from judgetrial.common.records import Manifest
-from judgetrial.evidence.lock import read_manifest, read_policy
+from judgetrial.evidence.lock import read_policy
+from judgetrial.evidence.manifests import read_manifest
 from judgetrial.providers import PROVIDERS
 from judgetrial.study.load import LoadedStudy
 from judgetrial.study.schema import MAIN

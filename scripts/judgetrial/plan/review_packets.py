@@ -11,7 +11,7 @@ import msgspec
 from judgetrial.common.hashing import encode
 from judgetrial.common.records import CaseRecord, Manifest
 from judgetrial.common.sheets import write_csv
-from judgetrial.evidence.lock import read_manifest
+from judgetrial.evidence.manifests import read_manifest
 from judgetrial.inputs.cases.labels import SEEN_PREFIX
 from judgetrial.inputs.cases.sampling import shuffled
 from judgetrial.inputs.runs.spool import Spool

@@ -23,7 +23,6 @@ if TYPE_CHECKING:
 
     from judgetrial.stats.thresholds import Certified
 
-Share = Annotated[float, Field(ge=0, le=1)]
 Risk = Annotated[float, Field(ge=1e-6, le=1 - 1e-6)]
 DEFAULT_CONFIDENCE = 0.95
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from decimal import Decimal
 from typing import TYPE_CHECKING
 
 from judgetrial.policies.frozen import Policy
@@ -82,5 +81,5 @@ def signals(cases: pd.DataFrame) -> list[Signal]:
 
 def _decimals(score: float) -> int:
     """Count the decimal places of a number's shortest spelling, up to `MOST_DECIMALS`."""
-    exponent = Decimal(repr(round(float(score), MOST_DECIMALS))).normalize().as_tuple().exponent
-    return max(-int(exponent), 0)
+    digits, _, exponent = repr(round(float(score), MOST_DECIMALS)).partition("e")
+    return max(len(digits.partition(".")[2].rstrip("0")) - int(exponent or 0), 0)

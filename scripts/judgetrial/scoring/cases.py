@@ -4,12 +4,12 @@ from collections.abc import Container, Iterator
 
 import pandas as pd
 
-from judgetrial.common.frames import to_frame
-from judgetrial.common.records import Manifest, Record
+from judgetrial.common.frames import from_columns, to_frame
+from judgetrial.common.records import CaseRecord, Manifest, Record
 from judgetrial.inputs.cases.identity import identities, joined_families
 from judgetrial.plan.evaluations import failed_check
 from judgetrial.scoring.audit import audit_draw
-from judgetrial.scoring.decisions import defect_questions, gold_of_topic
+from judgetrial.scoring.decisions import Questions, defect_questions, gold_of_topic
 from judgetrial.study.schema import Study
 
 
@@ -51,37 +51,45 @@ class Attribute(Record):
 
 def cases_frame(study: Study, manifest: Manifest, doubted: Container[str] = ()) -> pd.DataFrame:
     """A row for each case of the manifest, in its order."""
-    return to_frame(CaseRow, _cases(study, manifest, doubted))
-
-
-def _cases(study: Study, manifest: Manifest, doubted: Container[str]) -> Iterator[CaseRow]:
+    cases = manifest.cases
     defects = {task: defect_questions(study, task, questions) for task, questions in manifest.shapes.items()}
     routed = {
         name: {question: manifest.shapes[name][question] for question in study.cascade_questions(task)}
         for name, task in study.all_tasks.items()
     }
-    family, identity = joined_families(manifest), identities(manifest)
-    has_split = study.has_split
-    evaluated = {family[case.id] for case in manifest.cases if case.split != "dev"} if has_split else set()
-    for case in manifest.cases:
-        in_both_splits = has_split and case.split == "dev" and family[case.id] in evaluated
-        own_defects, own_routed = defects[case.task], routed.get(case.task)
-        yield CaseRow(
-            case=case.id,
-            task=case.task,
-            hash=case.hash,
-            split=case.split,
-            family=family[case.id],
-            ambiguous=case.ambiguous or case.id in doubted,
-            doubted=case.id in doubted,
-            defect_gold=gold_of_topic(case.gold, own_defects, is_defects=True) if own_defects else None,
-            cascaded=bool(own_routed) and not in_both_splits,
-            gold=gold_of_topic(case.gold, own_routed, is_defects=True) if own_routed else None,
-            check_failed=bool(own_routed and case.checks and failed_check(study, case)),
-            identity=identity[case.id],
-            in_both_splits=in_both_splits,
-            audit_draw=audit_draw(study, case),
-        )
+    cascaded_tasks = {task for task, questions in routed.items() if questions}
+    families = joined_families(manifest)
+    in_both = _in_both_splits(cases, families) if study.has_split else set()
+    return from_columns(
+        CaseRow,
+        case=(case.id for case in cases),
+        task=(case.task for case in cases),
+        hash=(case.hash for case in cases),
+        split=(case.split for case in cases),
+        family=families.values(),
+        ambiguous=(case.ambiguous or case.id in doubted for case in cases),
+        doubted=(case.id in doubted for case in cases),
+        defect_gold=_gold_decisions(cases, defects),
+        cascaded=(case.task in cascaded_tasks and case.id not in in_both for case in cases),
+        gold=_gold_decisions(cases, routed),
+        check_failed=(case.task in cascaded_tasks and failed_check(study, case) for case in cases),
+        identity=identities(manifest).values(),
+        in_both_splits=(case.id in in_both for case in cases),
+        audit_draw=(audit_draw(study, case) for case in cases),
+    )
+
+
+def _in_both_splits(cases: list[CaseRecord], families: dict[str, str]) -> set[str]:
+    """The ids of the development cases whose family has evaluation cases too."""
+    evaluated = {families[case.id] for case in cases if case.split != "dev"}
+    return {case.id for case in cases if case.split == "dev" and families[case.id] in evaluated}
+
+
+def _gold_decisions(cases: list[CaseRecord], by_task: dict[str, Questions]) -> Iterator[str | None]:
+    """Each case's right decision about these questions of its task. None where its task has none."""
+    for case in cases:
+        questions = by_task.get(case.task)
+        yield gold_of_topic(case.gold, questions, is_defects=True) if questions else None
 
 
 def groups_frame(manifest: Manifest) -> pd.DataFrame:

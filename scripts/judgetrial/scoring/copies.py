@@ -11,7 +11,8 @@ from judgetrial.common.frames import to_frame
 from judgetrial.common.hashing import digest, encode, file_sha256
 from judgetrial.common.layout import Layout
 from judgetrial.common.records import Manifest, Record
-from judgetrial.evidence.lock import read_manifest, read_policy, write_manifest
+from judgetrial.evidence.lock import read_policy
+from judgetrial.evidence.manifests import read_manifest, write_manifest
 from judgetrial.evidence.response_store import ResponseStore
 from judgetrial.evidence.responses import Response, read_responses
 from judgetrial.inputs.sources import Sources

@@ -2,7 +2,7 @@
 
 from judgetrial.common.layout import Layout
 from judgetrial.common.records import Manifest
-from judgetrial.evidence.lock import read_manifest
+from judgetrial.evidence.manifests import read_manifest
 from judgetrial.inputs.cases.identity import identities
 from judgetrial.inputs.cases.reader import build_task
 from judgetrial.inputs.sources import Sources

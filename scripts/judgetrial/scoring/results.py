@@ -9,7 +9,7 @@ import msgspec
 from judgetrial.common.draws import Draw
 from judgetrial.common.errors import brief, refuse
 from judgetrial.common.records import Evaluation, Manifest
-from judgetrial.evidence.lock import read_manifest
+from judgetrial.evidence.manifests import read_manifest
 from judgetrial.evidence.recorded import collect_responses
 from judgetrial.evidence.response_store import ResponseStore
 from judgetrial.evidence.responses import Response

@@ -1,5 +1,6 @@
 """The scored tables, and their files. Everything that is reported is computed from these alone."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,7 @@ from judgetrial.common.reading import Reading
 from judgetrial.common.records import Audit, Record, Shape, SourceRecord
 from judgetrial.scoring.amendments import Change
 
+FOR_USERS = ("scores", "usage", "routing")
 USAGE_COLUMNS = [
     "evaluation",
     "judge",
@@ -103,11 +105,14 @@ class ScoredTables:
 def write_tables(tables: ScoredTables, folder: Path) -> None:
     """Write the scores, usage and routing into a study's results, and the other tables under `tables/`."""
     write_json(folder / "tables" / "facts.json", tables.facts)
-    for name in ("scores", "usage", "routing"):
-        write_table(getattr(tables, name), folder, name)
-    for name, path in _frame_files(folder).items():
-        if path.parent != folder:
-            write_parquet(getattr(tables, name), path)
+    # Arrow writes without Python's lock, so a second thread halves the wait.
+    with ThreadPoolExecutor(2) as pool:
+        writes = [pool.submit(write_table, getattr(tables, name), folder, name) for name in FOR_USERS]
+        for name, path in _frame_files(folder).items():
+            if name not in FOR_USERS:
+                writes.append(pool.submit(write_parquet, getattr(tables, name), path))
+    for write in writes:
+        write.result()
 
 
 def read_tables(folder: Path) -> ScoredTables:
@@ -118,5 +123,4 @@ def read_tables(folder: Path) -> ScoredTables:
 
 def _frame_files(folder: Path) -> dict[str, Path]:
     names = [field.name for field in fields(ScoredTables) if field.type is pd.DataFrame]
-    public = ("scores", "routing")
-    return {name: (folder if name in public else folder / "tables") / f"{name}.parquet" for name in names}
+    return {name: (folder if name in FOR_USERS else folder / "tables") / f"{name}.parquet" for name in names}

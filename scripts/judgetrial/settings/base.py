@@ -2,12 +2,13 @@
 
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, StringConstraints, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints, model_validator
 
 from judgetrial.common.errors import suggest
 
 # Names become file names and wildcards.
 Name = Annotated[str, StringConstraints(pattern=r"^\w[\w.-]*$", max_length=64)]
+Share = Annotated[float, Field(ge=0, le=1)]
 
 
 def _compiles(pattern: str) -> str:

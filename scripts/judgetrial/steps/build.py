@@ -133,13 +133,13 @@ class Build:
     @cached_property
     def manifest(self) -> Manifest:
         """The plan that answers are read against: the lock, once there is one."""
-        from judgetrial.evidence.lock import read_manifest
+        from judgetrial.evidence.manifests import read_manifest
 
         return read_manifest(self._manifest_file, self.layout)
 
     def manifest_for(self, judge: str, stage: str) -> Manifest:
         """Return the manifest if this process holds it, or else read just what one judge's calls in a stage need."""
-        from judgetrial.evidence.manifest_part import read_part
+        from judgetrial.evidence.manifests import read_part
 
         if "manifest" in vars(self):
             return self.manifest

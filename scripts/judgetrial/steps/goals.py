@@ -58,8 +58,11 @@ def article_jobs(build: Build) -> list[Job]:
     if build.layout.is_copy:
         return [Job(ARTICLE, build)]
     # A policy's sheet comes first, so that it is written even where the run stops for lack of answers.
-    jobs = [Job(MANIFEST, build), *sheet_jobs(build, planning=True), Job(SCORE, build), *sheet_jobs(build)]
-    return [*jobs, *_closing_jobs(build), Job(ARTICLE, build)]
+    jobs = [Job(MANIFEST, build), *sheet_jobs(build, planning=True)]
+    if build.live:
+        # Before the tables take their memory. A run that is not live may be refused there, and so scores first.
+        jobs.append(Job(CLOSE_RUN, build))
+    return [*jobs, Job(SCORE, build), *sheet_jobs(build), *_closing_jobs(build), Job(ARTICLE, build)]
 
 
 def all_jobs(build: Build, *, enforce: bool = False) -> list[Job]:

@@ -5,7 +5,7 @@ from typing import Any
 
 from judgetrial.common.errors import UserError
 from judgetrial.common.layout import Layout
-from judgetrial.common.yaml_text import Place
+from judgetrial.common.yaml_text import Problem
 from judgetrial.policies.kinds import POLICY_KINDS
 from judgetrial.study.inheritance import ORIGIN_SETTINGS
 from judgetrial.study.schema import Study
@@ -98,7 +98,7 @@ def _without(settings: Mapping, keys: set[str]) -> Mapping:
     return {key: value for key, value in settings.items() if key not in keys}
 
 
-def period_problems(study: Study) -> Iterator[tuple[Place, str]]:
+def period_problems(study: Study) -> Iterator[Problem]:
     """Where a period departs from the policy that it follows, or another study has a period's settings."""
     if not study.follows:
         for key in sorted({"audit", "alarm"} & study.model_fields_set):

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from judgetrial.common.errors import suggest
 from judgetrial.common.layout import RESULTS, Layout
-from judgetrial.common.yaml_text import Place
+from judgetrial.common.yaml_text import Problem
 from judgetrial.study.schema import Study
 
 
@@ -32,7 +32,7 @@ def named_judges(study: Study) -> tuple[str | None, str | None]:
     return cheap, (cascade.then if cascade else None) or study.reference
 
 
-def labelling_problems(study: Study, layout: Layout) -> Iterator[tuple[Place, str]]:
+def labelling_problems(study: Study, layout: Layout) -> Iterator[Problem]:
     """Every mistake in a study's `labelling`, with its place and a message."""
     labelling = study.labelling
     if labelling is None:

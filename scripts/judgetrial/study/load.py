@@ -12,14 +12,14 @@ from pydantic_core import ErrorDetails
 
 from judgetrial.common.errors import UserError, brief, refuse, suggest
 from judgetrial.common.layout import Layout, study_names
-from judgetrial.common.yaml_text import Document, read_yaml
+from judgetrial.common.yaml_text import Document, Place, Problem, read_yaml
 from judgetrial.settings.cases import Source
 from judgetrial.study.following import inherited_by_period, period_problems, without_gold
 from judgetrial.study.frozen_stages import keep_frozen_stages
 from judgetrial.study.inheritance import Schema, merge, move_paths
 from judgetrial.study.labelling import labelling_problems
 from judgetrial.study.own_prompts import read_prompt_files, take_state_from_prompts
-from judgetrial.study.references import Place, Problem, inconsistencies
+from judgetrial.study.references import inconsistencies
 from judgetrial.study.schema import Study
 
 RUBRICS = {path.stem: path for path in Path(__file__).with_name("rubrics").glob("*.yaml")}

@@ -8,13 +8,12 @@ from judgetrial.common import limits
 from judgetrial.common.errors import suggest
 from judgetrial.common.files import read_text
 from judgetrial.common.layout import Layout
-from judgetrial.common.yaml_text import Place
+from judgetrial.common.yaml_text import Place, Problem
 from judgetrial.providers import templates
 from judgetrial.providers.keys import ENV_FILES
 from judgetrial.settings.judges import PromptedJudge
 from judgetrial.study.schema import Study, Task
 
-Problem = tuple[Place, str]
 _BUILT_IN_NAMES = (templates.STATE, templates.QUESTIONS)
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator
 
 from judgetrial.common.errors import suggest
+from judgetrial.common.yaml_text import Place, Problem
 from judgetrial.policies.trust import DECISIONS, Trust
 from judgetrial.providers.recorded import RecordedJudge
 from judgetrial.settings.questions import Text
@@ -10,9 +11,6 @@ from judgetrial.study.cascade import scale_of, yes_above_of
 from judgetrial.study.own_prompts import prompt_problems
 from judgetrial.study.pairs import second_orders, undeclared_swaps
 from judgetrial.study.schema import CASCADE, DEV, Study, Task
-
-Place = tuple[str | int, ...]
-Problem = tuple[Place, str]
 
 
 def inconsistencies(study: Study, *, frozen: bool) -> Iterator[Problem]:

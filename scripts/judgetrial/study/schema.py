@@ -1,13 +1,10 @@
 """A whole study file."""
 
-import re
 from functools import cached_property
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
-    ConfigDict,
     Field,
-    FiniteFloat,
     NonNegativeFloat,
     NonNegativeInt,
     PositiveInt,
@@ -15,15 +12,14 @@ from pydantic import (
 )
 
 from judgetrial.common import limits
-from judgetrial.common.errors import suggest
-from judgetrial.policies.base import Share
 from judgetrial.providers import AnyJudge
 from judgetrial.settings.alarm import AlarmSettings
-from judgetrial.settings.base import Name, Settings
+from judgetrial.settings.base import Name, Settings, Share
 from judgetrial.settings.cases import Cases, LabelReview, LaterLabels, Names
 from judgetrial.settings.judges import Price
 from judgetrial.settings.labelling import Labelling
 from judgetrial.settings.questions import Condition, Question, Variant
+from judgetrial.settings.requirements import Requirement
 from judgetrial.settings.restore import Restore, Sha256
 from judgetrial.study.cascade import Cascade
 
@@ -31,7 +27,6 @@ from judgetrial.study.cascade import Cascade
 MAIN = "main"
 # Stages that the engine adds around the numbered ones.
 DEV, CASCADE, ESCALATE = "dev", "cascade", "escalate"
-_REQUIRE_KEY = r"^(judge|question|label|interval|(min|max)_\w+)$"
 
 Questions = Annotated[dict[Name, Question], Field(max_length=limits.QUESTIONS)]
 
@@ -85,47 +80,6 @@ class Control(Settings):
 
     manifest_hash: Sha256 | None = None
     """Default: the hash in that study's lock."""
-
-
-class Requirement(Settings):
-    """Thresholds that fail the run under `profiles/ci`. Any metric takes one, as `min_NAME` or `max_NAME`."""
-
-    model_config = ConfigDict(extra="allow", json_schema_extra={"propertyNames": {"pattern": _REQUIRE_KEY}})
-    __pydantic_extra__: dict[str, FiniteFloat] = Field(init=False)
-
-    judge: Name | None = None
-    """A judge, or `cascade`. Default: every judge."""
-    question: Name | None = None
-    min_accuracy: Share | None = None
-    """Of planned evaluations, so that failures count against it."""
-    max_false_clears: Share | None = None
-    max_cost_usd: NonNegativeFloat | None = None
-    label: str | None = None
-    """For a metric that each label has, such as recall. Default: every label."""
-    interval: bool = False
-    """Requires each threshold of the less favourable end of the 95% interval."""
-
-    @model_validator(mode="before")
-    @classmethod
-    def _known_keys(cls, given: Any) -> Any:
-        """Let `min_` and `max_` keys through. Their names are checked where the metrics are known."""
-        if not isinstance(given, dict):
-            return given
-        if unknown := [key for key in given if not re.match(_REQUIRE_KEY, str(key))]:
-            raise ValueError(
-                " ".join(f"unknown key {key!r}. {suggest(str(key), cls.model_fields)}" for key in unknown)
-            )
-        return {key: value for key, value in given.items() if value is not None}
-
-    @property
-    def metric_limits(self) -> dict[str, float]:
-        """The thresholds on metrics of `metrics.csv`, by key, such as `min_kappa`."""
-        return self.__pydantic_extra__
-
-    @property
-    def limits(self) -> dict[str, float]:
-        """Every threshold that is given, by key."""
-        return self.model_dump(exclude={"judge", "question", "label", "interval"}, exclude_none=True)
 
 
 class Study(Settings):

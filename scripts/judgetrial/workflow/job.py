@@ -9,6 +9,7 @@ from typing import Any, NoReturn
 
 from judgetrial.common.errors import UserError, say
 from judgetrial.common.layout import Layout
+from judgetrial.common.memory import prefer_system_allocator
 from judgetrial.steps.build import Build, Options
 from judgetrial.steps.goals import STEPS
 from judgetrial.steps.step import Job, Shard
@@ -24,6 +25,7 @@ def shard_of(wildcards: Any) -> Shard:
 
 def run_step(params: Mapping[str, Any], study: str, shard: Shard | None = None) -> None:
     """Run one step for one study. `params` is what `Project.job_params` gave the rule."""
+    prefer_system_allocator()
     options = dict(params["options"])
     if options.get("mirror"):
         options["mirror"] = Path(options["mirror"])

@@ -7,7 +7,8 @@ from tempfile import TemporaryDirectory
 from judgetrial.common.errors import UserError, say
 from judgetrial.common.files import write_whole
 from judgetrial.common.layout import Layout
-from judgetrial.evidence.lock import read_manifest, start_evidence, write_manifest
+from judgetrial.evidence.lock import start_evidence
+from judgetrial.evidence.manifests import read_manifest, write_manifest
 from judgetrial.evidence.seal import check_seal, seal
 from judgetrial.importers.korean.files import fetch_upstream
 from judgetrial.importers.korean.journals import write_journals
