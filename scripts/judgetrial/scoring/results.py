@@ -37,6 +37,8 @@ class Results:
     """How many cases each of the study's `later_labels` labelled."""
     draw: Draw | None = None
     """The cases that were drawn for labelling. Their labels are in the manifest."""
+    not_escalated: list[tuple[Evaluation, Response]] | None = None
+    """A recorded strong judge's answers that the cascade did not call for, once they have been told apart."""
 
     @property
     def study(self) -> Study:

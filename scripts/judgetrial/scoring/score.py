@@ -32,14 +32,14 @@ from judgetrial.scoring.scores import ScoreTables
 from judgetrial.scoring.tables import ScoredTables, StudyFacts
 from judgetrial.scoring.usage import UsageTables
 from judgetrial.scoring.votes import votes_frame
-from judgetrial.scoring.windows import Answered, DecidingWindow, deciding_windows
+from judgetrial.scoring.windows import DecidingWindow, deciding_windows
 from judgetrial.study.schema import CASCADE, ESCALATE
 
 
 def score_study(results: Results, policy: Policy | None) -> ScoredTables:
     """Score every response, and route the cascade's cases under the policy."""
     study, manifest = results.study, results.manifest
-    not_escalated = _choose_recorded_escalations(results, policy)
+    choose_recorded_escalations(results, policy)
     labels, doubted = read_labels(results)
     cases = routed_cases = cases_frame(study, manifest, doubted)
     if study.draws_its_dev_cases and results.draw:
@@ -53,7 +53,8 @@ def score_study(results: Results, policy: Policy | None) -> ScoredTables:
         usage.add(batch)
         decided.append(batch.table(Decision, decider.rows))
         windows += [row for outcome in batch.outcomes for row in deciding_windows(outcome.response)]
-    decided += [batch.table(Decision, decider.rows) for batch in batches(manifest, not_escalated)]
+    for batch in batches(manifest, results.not_escalated or []):
+        decided.append(batch.table(Decision, decider.rows))
     scores, probabilities = scored.finish()
     evaluations, calls = usage.finish()
     decisions = join_tables(Decision, decided)
@@ -75,21 +76,22 @@ def score_study(results: Results, policy: Policy | None) -> ScoredTables:
     )
 
 
-def _choose_recorded_escalations(results: Results, policy: Policy | None) -> Answered:
+def choose_recorded_escalations(results: Results, policy: Policy | None) -> None:
     """Keep only those answers of a recorded strong judge that the cascade calls for, as a calling job would.
 
-    Returns the answers to the cases that were not escalated, which are known all the same.
+    The others move to `results.not_escalated`. Doing it again changes nothing.
     """
     study, responses = results.study, results.responses
-    if not any(not study.judges[judge].makes_calls for judge in study.stage_judges.get(ESCALATE, ())):
-        return []
+    is_recorded = any(not study.judges[judge].makes_calls for judge in study.stage_judges.get(ESCALATE, ()))
+    if not is_recorded or results.not_escalated is not None:
+        return
     planned = [evaluation for evaluation in results.manifest.evaluations if evaluation.stage == ESCALATE]
     escalator = Escalator(study, results.manifest, policy, responses)
     escalated = escalator.escalated((evaluation, responses[evaluation.id]) for evaluation in planned)
     wanted, status = set(escalated or ()), "pending" if escalated is None else "skipped"
     unused = [(each, responses[each.id]) for each in planned if each.case not in wanted]
     responses.put([each.id for each, _ in unused], Response("", "", status))
-    return [] if escalated is None else unused
+    results.not_escalated = [] if escalated is None else unused
 
 
 def _routing(

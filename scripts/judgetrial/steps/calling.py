@@ -206,6 +206,9 @@ def close_run(job: Job) -> None:
     if missing and not (build.live or undecided):
         raise UserError(layout.lacks(f"lacks {missing:,} responses"))
     if (build.may_send or (study.certifies_from_draw and build.frozen)) and not missing:
+        if not layout.lock.exists():
+            # Recorded answers count as charged once they are evidence, so later steps must read them again.
+            del build.results
         # Recorded and reused answers may have left no call to freeze the study or its policy.
         freeze(layout, layout.fitted_policy if build.policy else None)
     if layout.lock.exists() and not (missing or awaits_labels):

@@ -19,6 +19,7 @@ from judgetrial.report.browser.index import case_index
 from judgetrial.report.browser.routes import cascade_facts, case_routes
 from judgetrial.report.fonts import hangul_style
 from judgetrial.scoring.results import Results
+from judgetrial.scoring.score import choose_recorded_escalations
 from judgetrial.scoring.tables import ScoredTables
 from judgetrial.settings.questions import Text
 
@@ -50,6 +51,7 @@ def write_browser(
 ) -> None:
     """Write `cases.html`: every case with its text, each judge's answer, and the raw requests and replies."""
     study, layout = results.study, results.loaded.layout
+    choose_recorded_escalations(results, policy)
     words = page_words("browser", study.language)
     head = page_markup("browser", study=study, title=study.title or layout.name, words=words)
     recorded = [name for name, judge in study.judges.items() if not judge.makes_calls]
