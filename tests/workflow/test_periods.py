@@ -73,7 +73,8 @@ def test_three_weeks_give_one_series_and_the_drift_fails_ci(first_week, server):
     project.judgetrial("next", "week-03", "--cases", str(write_runs(third, 3, 100, quiet=4)))
     before = len(server.calls)
     printed = project.snakemake(*ci, "--config", "studies=week-03", "live=week-03", ok=False)
-    assert "Alarm, raised in week-03" in printed
+    assert printed.count("Alarm, raised in week-03") == 1
+    assert printed.index("Alarm, raised in week-03") > printed.index("Why the run failed:")
     week_three = [call.body for call in server.calls[before:]]
     assert len(set(week_three)) == len(week_three)
     assert all(b"of week 3" in body for body in week_three)

@@ -9,13 +9,22 @@ from judgetrial.steps.reporting import ARTICLE, BROWSE, DRAW
 from judgetrial.steps.step import Job, Step
 
 
+class AlarmError(UserError):
+    """A period's alarm. The message is one line, and `verdict` is the whole account, for the end of the run."""
+
+    def __init__(self, message: str, verdict: str) -> None:
+        super().__init__(message)
+        self.verdict = verdict
+
+
 def enforce(job: Job) -> None:
     """Fail where a study does not meet its `require` thresholds, or where its alarm has sounded."""
     from judgetrial.report.summary import verdict_lines
 
     if (monitor := job.build.article.monitor) and monitor.alarm:
         report = job.layout.shown(Job(DRAW, job.build).output("html"))
-        raise UserError("\n".join([*verdict_lines(job.build.article), f"See {report}."]))
+        verdict = "\n".join([*verdict_lines(job.build.article), f"Report: {report}"])
+        raise AlarmError(f"{job.layout.name} has an alarm. See {report}.", verdict)
     unmet = []
     for requirement in job.build.article.requirements:
         if not requirement.met:

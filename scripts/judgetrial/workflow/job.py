@@ -11,6 +11,7 @@ from judgetrial.common.errors import UserError, say
 from judgetrial.common.layout import Layout
 from judgetrial.common.memory import prefer_system_allocator
 from judgetrial.steps.build import Build, Options
+from judgetrial.steps.enforcing import AlarmError
 from judgetrial.steps.goals import STEPS
 from judgetrial.steps.step import Job, Shard
 
@@ -42,6 +43,8 @@ def logged(log: str) -> Iterator[None]:
     logger.propagate = False
     try:
         yield
+    except AlarmError as alarm:
+        _fail(log, str(alarm), closing_words=alarm.verdict)
     except (UserError, OSError) as error:
         _fail(log, str(error))
     except MemoryError:
@@ -55,9 +58,12 @@ def logged(log: str) -> Iterator[None]:
         )
 
 
-def _fail(log: str, reason: str) -> NoReturn:
-    """End the job with an error. The reason is empty where another job of the run has stated it."""
+def _fail(log: str, reason: str, closing_words: str = "") -> NoReturn:
+    """End the job with an error. The reason is empty where another job of the run has stated it.
+
+    The run ends by printing `closing_words`, or else the reason again.
+    """
     if reason:
         say(f"\nError: {reason}\n")
-        Path(log).with_suffix(ERROR_SUFFIX).write_text(reason, encoding="utf-8")
+        Path(log).with_suffix(ERROR_SUFFIX).write_text(closing_words or reason, encoding="utf-8")
     sys.exit(1)
