@@ -6,8 +6,10 @@ import sys
 
 import pytest
 
+from judgetrial.analysis.article import read_article
 from judgetrial.common.errors import UserError
 from judgetrial.policy import load_policy
+from judgetrial.report.summary import brief_lines, verdict_lines
 from judgetrial.steps.build import Build, Options
 from judgetrial.steps.calling import POLICY, RESPOND
 from judgetrial.steps.planning import MANIFEST
@@ -337,3 +339,14 @@ def test_a_requirement_on_the_cascades_own_question_is_measured(project, server)
     need = [{"judge": "cascade", "question": "bad", "max_false_clears": 0.05}]
     project.write(study(GIVEN, require=need), scripted(server, [0.95, 0.1]))
     assert [(row["value"], row["met"]) for row in project.live()["requirements"]] == [(0, True)]
+
+
+def test_the_verdict_names_the_check_that_every_case_failed(project, server, caplog):
+    rows = [row | {"tests_ran": "fail"} for row in scripted(server, [0.1, 0.5, 0.95])]
+    project.write(study(GIVEN, baselines=[], cases=SPEC | {"check": "tests_ran"}), rows)
+    (verdict,) = project.live()["verdicts"]
+    assert (verdict["reason"], verdict["failed_checks"]) == ("all_failed_checks", {"recorded": 3})
+    article = read_article(project.layout().results / "article.json")
+    for lines in (verdict_lines(article), brief_lines(article)):
+        assert "No verdict: every case failed a check. Failures by check: recorded (3)." in lines
+    assert "no case has a label" not in caplog.text

@@ -348,3 +348,9 @@ def test_only_a_judge_on_this_machine_brings_the_note_on_its_uncosted_time(artic
     assert "is not costed" not in text(article, "cost")
     article.judges[0].runs_locally = True
     assert "is not costed" in text(article, "cost")
+
+
+def test_a_report_that_links_to_cases_says_which_command_writes_them(article_of):
+    article, command = article_of("simple"), "snakemake --cores 4 --config studies=simple"
+    assert command in StudyPages(article, "html").report()
+    assert command not in StudyPages(article, "html", has_cases=False).report()

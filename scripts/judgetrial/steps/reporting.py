@@ -47,7 +47,9 @@ def _could_use_labels(build: Build) -> bool:
     if study.labelling or layout.is_copy or layout.results_root:
         return False
     is_audited = study.follows or (study.cascade and study.cascade.policy.audits)
-    return not is_audited and bool(build.tables.decisions["gold"].isna().all())
+    # A case that failed a check may have a label and no decision.
+    labels = build.tables.decisions["gold"].count() + build.tables.cases["gold"].count()
+    return not (is_audited or labels)
 
 
 SCORE = Step(

@@ -18,6 +18,7 @@ from judgetrial.analysis.advice.trial import (
 from judgetrial.analysis.article.cascade import CascadeInfo
 from judgetrial.analysis.article.measures import Interval
 from judgetrial.analysis.article.verdict import DrawnLabels, OptionResult, Verdict
+from judgetrial.analysis.columns import tally
 from judgetrial.analysis.drawn_labels import serves, uneven_draw
 from judgetrial.analysis.measures import paired, tidy, tidy_interval
 from judgetrial.analysis.scored_study import ScoredStudy, Topic
@@ -83,8 +84,10 @@ def verdict(
     if not all(own["settled"].all() for own in passes.values()):
         return blank
     cases = cascade[1] if cascade else evaluation_cases(scored, topic, cheap, blank.strong)
-    if cases.empty or (cascade and cases["check_failed"].all()):
+    if cases.empty:
         return replace(blank, reason="no_cases")
+    if cascade and cases["check_failed"].all():
+        return replace(blank, reason="all_failed_checks", failed_checks=_failed_checks(scored, cases))
     if cascade and not cases["settled"].all():
         return blank
     if labels_look_chosen(cases):
@@ -99,6 +102,14 @@ def verdict(
         if labels_look_chosen(own):
             return replace(blank, reason="chosen_labels", cases=int(own["gold"].count()))
     return _if_uncertified(outcome, cascade[0]) if cascade else outcome
+
+
+def _failed_checks(scored: ScoredStudy, cases: pd.DataFrame) -> dict[str, int]:
+    """Count how many of these cases failed each check that the cascade heeds."""
+    assert scored.study.cascade
+    checks, heeded = scored.tables.checks, scored.study.cascade.checks
+    failures = tally(checks["name"][(checks["value"] == "fail") & checks["case"].isin(cases["case"])])
+    return {name: count for name, count in failures.items() if heeded is None or name in heeded}
 
 
 def _of_one_judge(scored: ScoredStudy, blank: Verdict, topic: Topic, cases: pd.DataFrame) -> Verdict:

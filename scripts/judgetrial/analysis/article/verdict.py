@@ -33,6 +33,7 @@ Reason = Literal[
     "chosen_labels",
     "strong_fails",
     "no_cases",
+    "all_failed_checks",
     "one_judge",
     "incomplete",
 ]
@@ -133,4 +134,6 @@ class Verdict(Struct):
     """The cases that the reference was never asked about. It counts as right on them."""
     beats_guessing: bool | None = None
     """For a judge that is alone in its study: whether it is shown to do better than a constant answer."""
+    failed_checks: dict[str, int] = {}
+    """Where failed checks settled every case: how many cases failed each check."""
     drawn: DrawnLabels | None = None

@@ -165,7 +165,8 @@ def _advice(view: View, verdict: Verdict) -> str:
     else:
         key = f"undecided.{verdict.reason}"
     label = view.say.term(verdict.loss_among or "")
-    advice = view.say(key, v=verdict, who=option_name(view, verdict), o=option, label=label)
+    checks = ", ".join(f"{name} ({count:,})" for name, count in verdict.failed_checks.items())
+    advice = view.say(key, v=verdict, who=option_name(view, verdict), o=option, label=label, checks=checks)
     if len(view.article.verdicts) == 1:
         return advice
     return f"{view.topic(verdict.task, verdict.question, verdict.condition)}: {advice}"
