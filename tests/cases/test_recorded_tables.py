@@ -39,7 +39,7 @@ def test_frozen_answers_stay_as_they_were_with_or_without_confidence(
 ):
     project.write(settings(judges={"old": recorded({"prediction": "said", "confidence": "sure"})}), ROWS)
     with monkeypatch.context() as earlier:
-        earlier.setattr("judgetrial.plan.recorded_table._keeps_yes_no_confidence", lambda _: frozen_with_it)
+        earlier.setattr("judgetrial.plan.recorded_table._keeps_yes_no_confidence", lambda *_: frozen_with_it)
         project.live()
     assert project.layout().seal.exists()
     project.build()
@@ -87,3 +87,20 @@ def test_true_is_not_taken_for_the_number_one_of_an_earlier_row(project):
     (project.layout().folder / "old.jsonl").write_text("\n".join(map(json.dumps, rows)))
     with pytest.raises(UserError, match="line 2, column 'margin': 'true' is not a number"):
         write_plan(load_study(project.layout()), None)
+
+
+@pytest.mark.parametrize("other", ["choice", "name"])
+def test_another_question_does_not_bring_confidence_to_frozen_answers(project, monkeypatch, other):
+    """The word "confidence" is in the frozen answers, as a choice's own figure or as a question's name."""
+    name = "confidence" if other == "name" else "desk"
+    old = recorded({"prediction": "said", "confidence": "sure"})
+    old["answers"][name] = {"prediction": "said"} | ({"confidence": "sure"} if other == "choice" else {})
+    choice = {"type": "choice", "instructions": "Which?", "options": ["yes", "no", "maybe"]}
+    project.write(settings(judges={"old": old}, questions=settings()["questions"] | {name: choice}), ROWS)
+    with monkeypatch.context() as earlier:
+        earlier.setattr("judgetrial.plan.recorded_table._keeps_yes_no_confidence", lambda *_: False)
+        project.live()
+    scores = project.table()
+    project.live()
+    assert project.table() == scores
+    assert [row["confidence"] for row in scores if row["question"] == "bad"] == ["", ""]

@@ -6,6 +6,7 @@ that was edited or removed is noticed.
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 
 import msgspec
@@ -68,6 +69,20 @@ def _read_answers(layout: Layout, manifest: Manifest, judges: Collection[str]) -
     else:
         lines = {sha256(line): line for line in _journaled_answers(layout, judges)}
     return lines
+
+
+def is_frozen_with_confidence(layout: Layout, question: str) -> bool:
+    """Whether any of the frozen recorded answers to a question has a `confidence`."""
+    if not layout.frozen_recorded_answers.exists():
+        return False
+    with layout.frozen_recorded_answers.open("rb") as lines:
+        for line in lines:
+            # A damaged line is reported when the answers are scored.
+            with suppress(msgspec.DecodeError, UnicodeDecodeError):
+                answer = _decode_answer(line).answers.get(question) if b'"confidence"' in line else None
+                if answer and answer.confidence is not None:
+                    return True
+    return False
 
 
 def _journaled_answers(layout: Layout, judges: Iterable[str]) -> Iterator[bytes]:

@@ -1,13 +1,13 @@
 """A table of answers that someone already has, read row by row into replies."""
 
 from collections.abc import Collection, Hashable, Mapping
-from functools import partial
 
 from judgetrial.common.answers import Answer, ParsedReply, Usage
 from judgetrial.common.errors import UserError
 from judgetrial.common.hashing import encode
 from judgetrial.common.layout import Layout
 from judgetrial.common.records import CaseRecord
+from judgetrial.evidence.recorded import is_frozen_with_confidence
 from judgetrial.inputs.cases.columns import Cells, names_in
 from judgetrial.inputs.logs import table as logs
 from judgetrial.inputs.logs.model import total
@@ -16,7 +16,7 @@ from judgetrial.inputs.tables.table import Table
 from judgetrial.inputs.values import as_count, fold
 from judgetrial.plan.recorded_answers import AnswerColumns, as_amount, verdict_column
 from judgetrial.providers.base import WordedQuestion
-from judgetrial.providers.recorded import RecordedJudge
+from judgetrial.providers.recorded import RecordedAnswer, RecordedJudge
 
 MEASURES = ("input_tokens", "output_tokens", "cost_usd", "latency_ms", "latency_s")
 NO_ROW = encode(ParsedReply("missing", "the table has no row for this case", billable=False))
@@ -39,15 +39,15 @@ class RecordedTable:
         ids = cells.ids(judge.id, f"{setting}.id")
         self.column = {key: cells.optional(getattr(self.judge, key), setting) for key in MEASURES}
         self.rows, self._variants = self._index(ids)
-        reader = partial(
-            AnswerColumns,
-            cells,
-            setting=f"{setting}.answers",
-            keeps_yes_no_confidence=_keeps_yes_no_confidence(sources.layout),
-        )
-        self.answers = {q: reader(judge.answers.get(q, q)) for q in sorted(questions)}
+
+        def reader(question: str, given: str | RecordedAnswer) -> AnswerColumns:
+            names_confidence = isinstance(given, RecordedAnswer) and given.confidence is not None
+            keeps = names_confidence and _keeps_yes_no_confidence(sources.layout, question)
+            return AnswerColumns(cells, given, f"{setting}.answers", keeps_yes_no_confidence=keeps)
+
+        self.answers = {q: reader(q, judge.answers.get(q, q)) for q in sorted(questions)}
         self.swapped = {
-            q: reader(each.columns.swapped) for q, each in self.answers.items() if each.columns.swapped
+            q: reader(q, each.columns.swapped) for q, each in self.answers.items() if each.columns.swapped
         }
         readers = [*self.answers.values(), *self.swapped.values()]
         used = [*filter(None, self.column.values()), *(column for each in readers for column in each.used)]
@@ -151,10 +151,9 @@ class RecordedTable:
             )
 
 
-def _keeps_yes_no_confidence(layout: Layout) -> bool:
-    """Say whether yes-or-no answers get their `confidence`. Those that were frozen without it stay so."""
-    frozen = layout.frozen_recorded_answers
-    return not layout.lock.exists() or (frozen.exists() and b'"confidence"' in frozen.read_bytes())
+def _keeps_yes_no_confidence(layout: Layout, question: str) -> bool:
+    """Say whether a yes-or-no question's answers get their `confidence`. Those frozen without it stay so."""
+    return not layout.lock.exists() or is_frozen_with_confidence(layout, question)
 
 
 def _with_log_columns(
