@@ -3,8 +3,10 @@
 import json
 
 import pytest
+from msgspec.structs import replace
 
 from judgetrial.common.errors import UserError
+from judgetrial.evidence.amendments import ScopeChanged, append
 from judgetrial.evidence.manifests import read_manifest, read_part
 from support.calls import failing
 from support.project import JEV, LUNA, cases, settings
@@ -55,3 +57,16 @@ def test_a_part_follows_the_amendments(project, server):
     project.live()
     assert project.layout().amendment_files()
     assert_agrees(project.layout(), project.layout().lock, "jev")
+
+
+def test_a_part_leaves_out_what_an_amendment_adds_for_another_judge(project, server):
+    project.write(settings(), cases(2))
+    project.live(limit=1)
+    layout = project.layout()
+    added = [
+        replace(each, id=f"luna-{each.id}", judge="luna")
+        for each in read_manifest(layout.lock, layout).evaluations
+    ]
+    append(layout, ScopeChanged(judge="luna", before="none", after="all", added=added))
+    assert_agrees(layout, layout.lock, "jev")
+    assert_agrees(layout, layout.lock, "luna")

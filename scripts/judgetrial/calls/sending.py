@@ -82,11 +82,8 @@ def _submit(job: Job, recorder: CallRecorder) -> None:
     """Submit the job's pending calls as batches, for a later run to collect."""
     from judgetrial.calls.batch_submit import Submitter
 
-    pending, watch, start = (
-        _with_status(job, recorder.history, ("pending",)),
-        Watch(recorder.history),
-        Start(),
-    )
+    pending = _with_status(job, recorder.history, ("pending",))
+    watch, start = Watch(recorder.history), Start()
     watch.catch_up(start)
     if pending and (objection := watch.objection(start)):
         raise UserError(objection)

@@ -250,7 +250,10 @@ class History:
         return Standing("held" if reply.status == "invalid" else reply.status, reply.detail)
 
     def answers(self, evaluation_id: str) -> dict[str, Answer]:
-        """The answers of an evaluation whose status is `ok`, with any that the user gave in a decision."""
+        """The answers of an evaluation whose status is `ok`, with any that the user gave in a decision.
+
+        Other evaluations may share the dict, so never change it in place.
+        """
         attempt = self.last_attempt(evaluation_id)
         assert attempt and attempt.reply
         if attempt.decision is None:

@@ -73,6 +73,7 @@ def _decode_manifest(data: bytes) -> Manifest:
         facts = replace(case, id="", hash="", family="", packet=None)
         facts = first_alike.setdefault(encode(facts), facts)
         cases.append(replace(facts, id=case.id, hash=case.hash, family=case.family, packet=case.packet))
+    # `same(text, text)` gives the first string that had this text.
     same = {case.id: case.id for case in cases}.setdefault
     for each in map(msgspec.json.Decoder(Evaluation).decode, unread.evaluations):
         each.judge, each.case = same(each.judge, each.judge), same(each.case, each.case)
@@ -109,8 +110,8 @@ def read_part(path: Path, layout: Layout, judge: str, stage: str) -> Manifest:
 
     It has no `cases`, though `shapes_of` works for the case of each evaluation.
     """
-    whole = _read_unamended(path, layout, _decode_outline)
-    part = Manifest(**msgspec.structs.asdict(whole))
+    whole = _read_unamended(path, layout, _decode_without_records)
+    part = Manifest(**asdict(whole))
     part.cases, part.evaluations = [], []
     for evaluation in map(msgspec.json.Decoder(Evaluation).decode, whole.evaluations):
         if evaluation.judge == judge and evaluation.stage == stage:
@@ -119,6 +120,8 @@ def read_part(path: Path, layout: Layout, judge: str, stage: str) -> Manifest:
             part.evaluations.append(evaluation)
     if layout.lock.exists():
         apply_amendments(layout, part)
+        # An amendment may add evaluations of any judge and stage.
+        part.evaluations = [each for each in part.evaluations if each.judge == judge and each.stage == stage]
     case_ids = {evaluation.case: evaluation.case for evaluation in part.evaluations}
     # Cases that are asked alike share one record, which holds only what `shapes_of` reads.
     alike: dict[tuple[object, ...], CaseRecord] = {}
@@ -129,6 +132,7 @@ def read_part(path: Path, layout: Layout, judge: str, stage: str) -> Manifest:
     return part
 
 
-def _decode_outline(data: bytes) -> _UnreadManifest:
-    """Decode all but a manifest's records. They stay JSON, and so must be as compact as its hash takes them."""
+def _decode_without_records(data: bytes) -> _UnreadManifest:
+    """Decode a manifest, but leave its cases and evaluations as JSON."""
+    # The hash covers compact JSON, so the spaces in these records must go.
     return msgspec.json.decode(msgspec.json.format(data, indent=-1), type=_UnreadManifest)

@@ -49,5 +49,7 @@ class Sources:
 
 
 def _serves(table: Table, wanted: Collection[str]) -> bool:
-    """Whether reading its file again for the `wanted` columns would give this table. Templates are no columns."""
-    return not table.is_one_of_several and all(table.find(name) for name in wanted if "{" not in name)
+    """Whether reading its file again for the `wanted` columns would give this same table."""
+    # A template such as "{a}-{b}" is no column. The columns in it are wanted by their own names.
+    columns = (name for name in wanted if "{" not in name)
+    return not table.is_one_of_several and all(map(table.find, columns))

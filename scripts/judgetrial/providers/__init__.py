@@ -33,7 +33,7 @@ def _imported(name: str) -> type[Provider[Any]]:
 
 
 class _Providers(Mapping[str, type[Provider[Any]]]):
-    """Imports a provider when it is first asked for, because every job starts by reading its study."""
+    """The providers' classes by name. Each is imported on first use, so that a job loads only its study's."""
 
     def __getitem__(self, name: str) -> type[Provider[Any]]:
         return _imported(name)

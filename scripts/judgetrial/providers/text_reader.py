@@ -39,8 +39,8 @@ class TextReader:
             add_probabilities(parsed.answers, list(tokens), self.shapes)
         if self.recheck:
             text_answers.refuse_contradiction(parsed, written, self.shapes)
-        if self.recheck and tokens:
-            drop_impossible(parsed.answers, list(tokens), self.shapes)
+            if tokens:
+                drop_impossible(parsed.answers, list(tokens), self.shapes)
         return parsed
 
     def _read_by_rules(self, parsed: ParsedReply, written: str, tokens: list[Any]) -> ParsedReply:

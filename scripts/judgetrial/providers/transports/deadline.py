@@ -7,6 +7,7 @@ from typing import TypeVar
 T = TypeVar("T")
 # A timer that is late by more seconds than this shows that the process was suspended.
 LATE = 0.1
+# The most seconds that a suspended process then waits again.
 LONGEST_EXTENSION = 10
 
 

@@ -14,9 +14,9 @@ KEEP_ALIVE_SECONDS = 4
 
 
 class OnAiohttp(httpx.AsyncBaseTransport):
-    """Sends httpx requests with the same headers through one aiohttp session, and raises aiohttp's errors.
+    """Sends httpx requests through one aiohttp session, and raises aiohttp's errors.
 
-    It follows no redirect and keeps no cookie.
+    Every request goes with `headers`, and not with its own. It follows no redirect and keeps no cookie.
     """
 
     def __init__(
