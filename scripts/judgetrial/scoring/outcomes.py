@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from judgetrial.common.frames import BATCH_ROWS, Row, to_table
 from judgetrial.common.hashing import encode
-from judgetrial.common.records import Manifest, Shape
+from judgetrial.common.records import Evaluation, Manifest, Shape
 from judgetrial.evidence.responses import Response
 from judgetrial.scoring.windows import Answered
 
@@ -35,6 +35,23 @@ class Outcome(msgspec.Struct, frozen=True, gc=False):
     response: Response
 
 
+def _outcome(manifest: Manifest, evaluation: Evaluation, response: Response) -> Outcome:
+    case = manifest.case[evaluation.case]
+    return Outcome(
+        judge=evaluation.judge,
+        task=case.task,
+        stage=evaluation.stage,
+        condition=evaluation.condition,
+        variant=evaluation.variant,
+        repeat=evaluation.repeat,
+        split=case.split,
+        was_cut=bool(case.unread),
+        gold=case.gold,
+        shapes=manifest.shapes_of(case.id),
+        response=response,
+    )
+
+
 class Batch:
     """Some evaluations in order, each with its outcome, from which their rows in the scored tables are made."""
 
@@ -46,12 +63,12 @@ class Batch:
         for each, response in answered:
             case = cases[each.case]
             asked = (each.judge, case.task, each.stage, each.condition, each.variant, each.repeat, case.split)
-            # The outcome keeps its response alive, so no other object can have that address.
+            # The store gives evaluations with one recorded answer the same object. The outcome keeps it
+            # alive, so no other response can have its address.
             key = (asked, case.unread, encode((case.gold, case.labels)), id(response))
             if (number := numbers.get(key)) is None:
                 number = numbers[key] = len(self.outcomes)
-                shapes = manifest.shapes_of(case.id)
-                self.outcomes.append(Outcome(*asked, bool(case.unread), case.gold, shapes, response))
+                self.outcomes.append(_outcome(manifest, each, response))
             outcome_numbers.append(number)
             ids.append(each.id)
             case_ids.append(case.id)

@@ -135,9 +135,10 @@ def gather(
     `passes` holds each baseline's `evaluation_pass`, and `cascade` the cases as the cascade routed them.
     """
     cases = cascade[1] if cascade else passes[reference]
-    # Imported results may have put other cases to each judge.
-    for own in [] if cascade else passes.values():
-        cases = cases[cases["case_row"].isin(own["case_row"])].reset_index(drop=True)
+    if not cascade:
+        # Imported results may have put other cases to each judge.
+        for own in passes.values():
+            cases = cases[cases["case_row"].isin(own["case_row"])].reset_index(drop=True)
     passes = {judge: own.set_index("case_row").reindex(cases["case_row"]) for judge, own in passes.items()}
     if reference in passes:
         asked, answers = passes[reference]["settled"], passes[reference]["decision"]
