@@ -16,7 +16,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import yaml
-from timing import SNAKEMAKE, measure, prose
+from timing import SNAKEMAKE, measure, prose, snakemake_of
 
 STUDY = Path("resources", "studies", "s")
 # Each judge's column, and how often it agrees with the label.
@@ -64,11 +64,8 @@ def commands(arguments: argparse.Namespace) -> Iterator[tuple[str, list[str]]]:
         yield "judgekeeper", [str(arguments.judgekeeper.absolute()), "check", str(STUDY / "cases.csv")]
     yield from OURS.items()
     if arguments.checkout:
-        other = arguments.checkout.absolute()
-        # Without PYTHONPATH, so that it imports its own package.
-        snakemake = ["env", "-u", "PYTHONPATH", f"{other}/.venv/bin/snakemake", "-s", f"{other}/Snakefile"]
-        options = ["--cores", "4", "report", "--config", "studies=s"]
-        yield "`snakemake report` of the other checkout", [*snakemake, *options]
+        report = [*snakemake_of(arguments.checkout), "report", "--config", "studies=s"]
+        yield "`snakemake report` of the other checkout", report
 
 
 def timed(command: list[str], rows: int, judges: int) -> tuple[float, float]:

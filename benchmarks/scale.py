@@ -1,8 +1,12 @@
 """Every command, timed whole, on small and large studies of several shapes.
 
-python benchmarks/scale.py [SHAPE ...]
+python benchmarks/scale.py [SHAPE ...] [--checkout FOLDER]
+
+The shape `shipped` is the README's first run. `--checkout` is another checkout of this project, with its own
+`.venv`, whose first run is timed too.
 """
 
+import argparse
 import random
 import shutil
 import sys
@@ -18,10 +22,16 @@ from timing import (
     loopback,
     measure,
     prose,
+    snakemake_of,
     write_study,
 )
 
 LIVE = ["--config", "live=s"]
+RUN_LIVE = [
+    sys.executable,
+    "-c",
+    "import judgetrial; judgetrial.run('resources/studies/s', live=True).report()",
+]
 
 
 def plain(count):
@@ -87,6 +97,7 @@ STEPS = (
     "verify",
     "plan",
     "Resume after 99% of a pass",
+    "`run()`, live, to all pages",
 )
 
 
@@ -108,13 +119,24 @@ def study(shape, url):
         yield measure([*SNAKEMAKE, "plan"], root)
         measure([*SNAKEMAKE, "results/s/scores.csv", *LIVE, f"limit={len(rows) * 99 // 100}"], root)
         yield measure([*SNAKEMAKE, "results/s/scores.csv", *LIVE], root)
+    with tempfile.TemporaryDirectory() as scratch:
+        write_study(Path(scratch), rows, judges, **settings)
+        yield measure(RUN_LIVE, scratch)
 
 
-def shipped():
+def copy_shipped(checkout, root):
+    shutil.copytree(checkout / "resources" / "studies", root / "resources" / "studies")
+    shutil.copy(checkout / "config.yaml", root)
+
+
+def shipped(other):
+    if other:
+        with tempfile.TemporaryDirectory() as scratch:
+            copy_shipped(other, Path(scratch))
+            yield "The other checkout's shipped studies", measure(snakemake_of(other), scratch)
     with tempfile.TemporaryDirectory() as scratch:
         root = Path(scratch)
-        shutil.copytree(CHECKOUT / "resources" / "studies", root / "resources" / "studies")
-        shutil.copy(CHECKOUT / "config.yaml", root)
+        copy_shipped(CHECKOUT, root)
         yield "The shipped studies", measure(SNAKEMAKE, root)
         yield "Nothing to do", measure(SNAKEMAKE, root)
         yield "status", measure([*JUDGETRIAL, "status"], root)
@@ -125,9 +147,16 @@ def shipped():
         )
 
 
-def main(names):
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument(
+        "shapes", nargs="*", default=["shipped", *SHAPES], help=", ".join(["shipped", *SHAPES])
+    )
+    parser.add_argument("--checkout", type=Path)
+    arguments = parser.parse_args()
+    names = arguments.shapes
     if "shipped" in names:
-        for title, (seconds, peak) in shipped():
+        for title, (seconds, peak) in shipped(arguments.checkout):
             print(f"{title}: {seconds:.1f} s, {peak:.0f} MB", flush=True)
     print(f"| Seconds / peak MB, two judges | {' | '.join(STEPS)} |\n|{'---|' * (len(STEPS) + 1)}")
     with loopback() as url:
@@ -139,4 +168,4 @@ def main(names):
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:] or ["shipped", *SHAPES])
+    main()

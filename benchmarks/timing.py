@@ -26,6 +26,21 @@ JUDGETRIAL = [str(Path(sys.executable).with_name("judgetrial"))]
 WORDS = "order parcel refund late charge account card invoice broken missing please help again twice today".split()  # noqa: SIM905
 
 
+def snakemake_of(checkout):
+    """The Snakemake command of another checkout. It has no PYTHONPATH, so that it imports its own package."""
+    folder = checkout.absolute()
+    return [
+        "env",
+        "-u",
+        "PYTHONPATH",
+        f"{folder}/.venv/bin/snakemake",
+        "-s",
+        f"{folder}/Snakefile",
+        "--cores",
+        "4",
+    ]
+
+
 @contextmanager
 def loopback(latency=0.0):
     command = [sys.executable, str(Path(__file__).with_name("loopback.py")), "0", str(latency)]

@@ -13,6 +13,9 @@ import pytest
 from judgetrial.common.errors import UserError
 from judgetrial.evidence.manifests import read_manifest
 from judgetrial.plan.builders import outdated_builders
+from judgetrial.steps.build import Build, Options
+from judgetrial.steps.goals import report_jobs
+from judgetrial.steps.runner import in_order, run_in_turn
 from judgetrial.study.load import load_study
 from released.scripted import answer
 
@@ -163,13 +166,18 @@ def test_every_study_reports_the_same_without_its_case_files(released):
     for path in [*studies.glob("*/*.csv"), *studies.glob("*/*.jsonl")]:
         path.unlink()
     names = SEALED + UNFINISHED
-    released.snakemake("report", "--cores", "2", "--config", f"studies={','.join(names)}")
+    # Snakemake runs these same jobs, each in a process of its own, which for so many studies takes a minute.
+    for name in names:
+        run_in_turn(in_order(report_jobs(Build(released.layout(name), Options()))))
     for name in names:
         if name == "mixed-unfinished":
             assert_recorded_answers_route_before_the_run_ends(released, name)
         else:
             assert_results_as_released(released, name)
         assert (released.layout(name).results / "report.html").exists()
+    shutil.rmtree(released.root / "results")
+    released.snakemake("report", "--cores", "2", "--config", f"studies={SEALED[0]},{UNFINISHED[0]}")
+    assert_results_as_released(released, SEALED[0])
 
 
 @pytest.mark.parametrize("name", SEALED)
