@@ -49,6 +49,8 @@ class Commands(NamedTuple):
     again: list[str] | None = None
     """The rerun, where it differs from the first run."""
     env: dict[str, str] | None = None
+    statuses: tuple[int, ...] = (0,)
+    """The exit statuses of a run that did its work."""
 
 
 WORK = {
@@ -169,6 +171,8 @@ def promptfoo(folder, rows, url, rerun, executable):
     return Commands(
         command,
         env=off | {"PROMPTFOO_CONFIG_DIR": str(folder / "home"), "PROMPTFOO_FAILED_TEST_EXIT_CODE": "0"},
+        # Its logger may fail as it exits. The count of calls shows that the work was done.
+        statuses=(0, 1),
     )
 
 
@@ -196,10 +200,10 @@ def once(prepare, executable, work, rows, url):
         commands = prepare(folder, rows, url, work.rerun, executable)
         env = {"XDG_STATE_HOME": state} | (commands.env or {})
         os.sync()
-        measured = measure(commands.first, folder, env)
+        measured = measure(commands.first, folder, env, statuses=commands.statuses)
         if work.rerun:
             shutil.rmtree(folder / "results", ignore_errors=True)
-            measured = measure(commands.again or commands.first, folder, env)
+            measured = measure(commands.again or commands.first, folder, env, statuses=commands.statuses)
         if (made := calls_made(url) - before) != len(rows):
             sys.exit(f"{commands.first} made {made} calls for {len(rows)} cases")
     return measured

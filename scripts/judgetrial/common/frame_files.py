@@ -34,10 +34,20 @@ def write_parquet(frame: pd.DataFrame, path: Path) -> pa.Table:
     return table
 
 
-def read_parquet(path: Path) -> pd.DataFrame:
-    """Read what `write_parquet` wrote."""
+def read_parquet(path: Path, known: dict[str, pa.ChunkedArray]) -> pd.DataFrame:
+    """Read what `write_parquet` wrote.
+
+    `known` holds, by name, columns that were read from other files, and gains the rest. An equal one is shared.
+    """
+    columns = {}
     with pq.ParquetFile(path) as file:
-        frame: pd.DataFrame = file.read(use_threads=False).to_pandas(use_threads=False, split_blocks=True)
+        for name in file.schema_arrow.names:
+            column = file.read([name], use_threads=False)[name]
+            if column.type == TEXT and column.equals(known.setdefault(name, column)):
+                column = known[name]
+            columns[name] = column
+        table = pa.table(columns, schema=file.schema_arrow)
+    frame: pd.DataFrame = table.to_pandas(use_threads=False, split_blocks=True)
     return frame
 
 

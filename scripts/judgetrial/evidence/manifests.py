@@ -64,18 +64,25 @@ def write_manifest(path: Path, manifest: Manifest, *, durable: bool = False) -> 
         stream.write(b"\n}\n")
 
 
+def _drained(records: list[msgspec.Raw]) -> Iterator[msgspec.Raw]:
+    """Take records out of a list in order, so that each is freed once it is decoded."""
+    records.reverse()
+    while records:
+        yield records.pop()
+
+
 def _decode_manifest(data: bytes) -> Manifest:
     """Decode a manifest so that its records share what they have in common, which halves its memory."""
     unread = msgspec.json.decode(data, type=_UnreadManifest)
     cases, evaluations = [], []
     first_alike: dict[bytes, CaseRecord] = {}
-    for case in map(msgspec.json.Decoder(CaseRecord).decode, unread.cases):
+    for case in map(msgspec.json.Decoder(CaseRecord).decode, _drained(unread.cases)):
         facts = replace(case, id="", hash="", family="", packet=None)
         facts = first_alike.setdefault(encode(facts), facts)
         cases.append(replace(facts, id=case.id, hash=case.hash, family=case.family, packet=case.packet))
     # `same(text, text)` gives the first string that had this text.
     same = {case.id: case.id for case in cases}.setdefault
-    for each in map(msgspec.json.Decoder(Evaluation).decode, unread.evaluations):
+    for each in map(msgspec.json.Decoder(Evaluation).decode, _drained(unread.evaluations)):
         each.judge, each.case = same(each.judge, each.judge), same(each.case, each.case)
         each.stage, each.request = same(each.stage, each.stage), same(each.request, each.request)
         evaluations.append(each)

@@ -60,7 +60,7 @@ def cases_frame(study: Study, manifest: Manifest, doubted: Container[str] = ()) 
     cascaded_tasks = {task for task, questions in routed.items() if questions}
     families = joined_families(manifest)
     in_both = _in_both_splits(cases, families) if study.has_split else set()
-    return from_columns(
+    frame = from_columns(
         CaseRow,
         case=(case.id for case in cases),
         task=(case.task for case in cases),
@@ -77,6 +77,8 @@ def cases_frame(study: Study, manifest: Manifest, doubted: Container[str] = ()) 
         in_both_splits=(case.id in in_both for case in cases),
         audit_draw=(audit_draw(study, case) for case in cases),
     )
+    # Where every case has a state, one copy of the hashes serves both columns.
+    return frame.assign(identity=frame["hash"]) if frame["identity"].equals(frame["hash"]) else frame
 
 
 def _in_both_splits(cases: list[CaseRecord], families: dict[str, str]) -> set[str]:

@@ -4,6 +4,7 @@ A table of recorded verdicts has a handful of outcomes, however many rows it has
 """
 
 from collections.abc import Callable, Hashable, Iterable, Iterator
+from functools import lru_cache
 from itertools import islice
 
 import msgspec
@@ -16,6 +17,8 @@ from judgetrial.common.hashing import encode
 from judgetrial.common.records import Evaluation, Manifest, Shape
 from judgetrial.evidence.responses import Response
 from judgetrial.scoring.windows import Answered
+
+_nulls = lru_cache(maxsize=16)(pa.nulls)
 
 
 class Outcome(msgspec.Struct, frozen=True, gc=False):
@@ -109,14 +112,21 @@ class Batch:
         owners = np.repeat(np.arange(len(self)), by_evaluation)
         # How far each evaluation's rows lie from those of its outcome.
         shift = by_outcome.cumsum()[self._outcome_numbers] - by_evaluation.cumsum()
-        is_shared = len(self.outcomes) < len(self)
-        table = distinct.take(np.arange(len(owners)) + shift[owners]) if is_shared else distinct
+        positions = pa.array(np.arange(len(owners)) + shift[owners])
+        table = pa.table([_take(column, positions) for column in distinct.columns], schema=distinct.schema)
         # Tables with one row for each evaluation share these columns, which are their largest.
         one_each = bool((by_outcome == 1).all())
         for position, name in enumerate(row_type.__struct_fields__):
             if (column := self._columns.get(name)) is not None:
                 table = table.add_column(position, name, column if one_each else column.take(owners))
         return table, owners
+
+
+def _take(column: pa.ChunkedArray, positions: pa.Array) -> pa.ChunkedArray | pa.Array:
+    """Pick a column's values at these positions. Many columns are wholly empty, and those share one array."""
+    if column.null_count == len(column):
+        return _nulls(len(positions), column.type)
+    return column.take(positions)
 
 
 def batches(manifest: Manifest, answered: Answered) -> Iterator[Batch]:

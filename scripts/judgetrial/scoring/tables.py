@@ -7,6 +7,7 @@ from typing import Any
 
 import msgspec
 import pandas as pd
+import pyarrow as pa
 
 from judgetrial.common.draws import Draw
 from judgetrial.common.files import write_json
@@ -118,7 +119,9 @@ def write_tables(tables: ScoredTables, folder: Path) -> None:
 def read_tables(folder: Path) -> ScoredTables:
     """Read what `write_tables` wrote."""
     facts = msgspec.json.decode((folder / "tables" / "facts.json").read_bytes(), type=StudyFacts)
-    return ScoredTables(facts, **{name: read_parquet(path) for name, path in _frame_files(folder).items()})
+    known: dict[str, pa.ChunkedArray] = {}
+    frames = {name: read_parquet(path, known) for name, path in _frame_files(folder).items()}
+    return ScoredTables(facts, **frames)
 
 
 def _frame_files(folder: Path) -> dict[str, Path]:

@@ -4,6 +4,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from judgetrial.common.errors import UserError, say
+from judgetrial.common.memory import give_back_unused
 from judgetrial.steps.build import Build
 from judgetrial.steps.calling import CLOSE_RUN, POLICY, needs_answers
 from judgetrial.steps.planning import MANIFEST
@@ -161,6 +162,7 @@ def browse(job: Job) -> None:
     """Write the page on which each case can be read with its requests and answers."""
     from judgetrial.report.browser.page import write_browser
 
+    give_back_unused()
     build = job.build
     responses = build.response_files(*build.stages)
     write_browser(job.output("page"), build.results, build.tables, responses, build.policy)
