@@ -2,7 +2,6 @@
 # The versions are those of pins.txt. Snakemake copies this file elsewhere, so it cannot refer to that one.
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - python=3.11
   - pip
@@ -29,3 +28,5 @@ dependencies:
       - scipy==1.17.1
       - snakemake==9.27.2
       - yarl==1.25.1
+      # Matplotlib writes PNG files with it, and another version writes other bytes.
+      - pillow==13.0.0

@@ -35,5 +35,6 @@ def test_the_lock_holds_a_version_within_the_range(requirement):
 def test_the_conda_environment_holds_the_locked_version_of_each_dependency():
     """Snakemake copies the environment's file elsewhere before conda reads it, so it cannot refer to the lock."""
     conda = yaml.safe_load((CHECKOUT / "envs/judgetrial.yaml").read_bytes())
-    names, pins = [Requirement(text).name for text in PROJECT["dependencies"]], pinned_versions()
+    names = [*(Requirement(text).name for text in PROJECT["dependencies"]), "pillow"]
+    pins = pinned_versions()
     assert conda["dependencies"][-1]["pip"] == [f"{name}=={pins[canonicalize_name(name)]}" for name in names]
