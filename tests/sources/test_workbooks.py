@@ -1,4 +1,5 @@
 from datetime import date, datetime
+from pathlib import Path
 from zipfile import ZipFile
 
 import pytest
@@ -99,6 +100,20 @@ def test_other_bytes_are_not_a_workbook(tmp_path, data):
     (tmp_path / "a.xls").write_bytes(data)
     with pytest.raises(UserError, match="not a readable workbook"):
         read_table(tmp_path / "a.xls", "a.xls")
+
+
+@pytest.mark.parametrize("name", ["cases.xls", "cases.xlsm"])
+def test_the_other_excel_formats_are_read_as_libreoffice_saved_them(name):
+    path = Path(__file__).with_name("workbooks") / name
+    table = read_table(path, name)
+    assert table.columns == ["id", "text", "gold", "p", "when", "f", "flag"]
+    assert [list(row.values()) for row in table.rows] == [
+        ["010", "환불 please", "yes", "0.25", "2024-01-02", "010x", "true"],
+        ["7", "a\nb", "No", "1", "", "2", "false"],
+        ["z", "t", "#N/A", "0.5", "", "x", "true"],
+    ]
+    with pytest.raises(UserError, match="row 7, column C: holds the error #N/A"):
+        read_table(path, name, wanted=["gold"])
 
 
 def test_opendocument_is_read(tmp_path):
