@@ -138,12 +138,14 @@ def _identities(scored: ScoredStudy) -> pd.DataFrame:
 
 def examples(*studies: ScoredStudy) -> list[Example]:
     """One case's answer from a judge that gives probabilities and from one that writes text, if there are both."""
-    evaluations = pd.concat(first_pass(each.tables.evaluations) for each in studies)
+    columns = ["evaluation", "variant", "repeat"]
+    evaluations = pd.concat(first_pass(each.tables.evaluations[[*columns, "written"]]) for each in studies)
     written = evaluations.loc[evaluations["written"].notna(), ["evaluation", "written"]]
     if written.empty:
         return []
+    columns += ["judge", "task", "case", "condition", "question", "prediction", "probability"]
     scores = pd.concat(
-        first_pass(each.tables.scores)
+        first_pass(each.tables.scores[columns])
         .reset_index(names="score_row")
         .merge(_identities(each), on="case")
         .assign(study=number)
