@@ -124,6 +124,39 @@ def test_a_recorded_draw_outlasts_the_results_the_seed_and_the_scores(project):
     assert build(project, rows=[row | {"p": 1 - row["p"]} for row in pile()], seed=5) == first
 
 
+def strong_from(first):
+    return [row | {"strong": "yes" if i >= first else "no"} for i, row in enumerate(pile())]
+
+
+@pytest.mark.parametrize("before", [60, 100])
+def test_a_comparison_is_drawn_anew_when_other_cases_differ_and_comes_back_with_them(project, before):
+    for first in (before, 90, before):
+        draw = build(project, "comparison", 100, rows=strong_from(first))
+        assert sorted(draw.sheet) == [f"{i:03d}" for i in range(first, 100)]
+        project.step("sheet")
+        assert [row["id"] for row in (project.table(SHEET) if draw.sheet else [])] == draw.sheet
+    assert len(project.layout().draw_files()) == 2
+
+
+def test_a_comparisons_labels_are_refused_once_other_cases_differ(project):
+    fill(project, [(case, "yes") for case in build(project, "comparison").sheet])
+    same_answers = [row | {"p": round(row["p"], 3)} for row in pile()]
+    assert len(build(project, "comparison", rows=same_answers, file="labels.csv").added) == 30
+    with pytest.raises(UserError, match="the cases on which cheap and strong differ have changed"):
+        build(project, "comparison", rows=strong_from(20), file="labels.csv")
+
+
+def test_removing_labelling_removes_the_sheet_and_keeps_what_was_typed(project):
+    build(project)
+    layout = project.layout()
+    typed = (layout.results / SHEET).read_bytes() + b"000,,yes\n"
+    (layout.results / SHEET).write_bytes(typed)
+    project.write(settings(judges=JUDGES, questions=QUESTIONS))
+    project.build()
+    assert not layout.labelling.exists()
+    assert [path.read_bytes() for path in layout.folder.glob("labels-*.csv")] == [typed]
+
+
 def test_an_edited_draw_is_refused(project):
     build(project)
     [path] = project.layout().draw_files()

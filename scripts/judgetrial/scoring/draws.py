@@ -14,7 +14,7 @@ from judgetrial.evidence.responses import Response
 from judgetrial.inputs.cases.filled_sheet import FilledSheet, read_filled_sheet
 from judgetrial.inputs.sources import Sources
 from judgetrial.scoring.decisions import gold_of_topic
-from judgetrial.scoring.strata import continued, labelled_topic, new_draw
+from judgetrial.scoring.strata import continued, fits_the_answers, labelled_topic, new_draw
 from judgetrial.study.labelling import named_judges
 from judgetrial.study.schema import Study
 
@@ -32,7 +32,7 @@ def draw_and_read(
 ) -> Drawn | None:
     """Make or continue a study's draw, record it, and read its labels. None without `labelling` or answers.
 
-    A draw for a policy needs no `responses`, and neither does one that is recorded.
+    A draw for a policy needs no `responses`.
     """
     labelling, layout = study.labelling, sources.layout
     record = find_draw(study, manifest, sources, responses) if labelling else None
@@ -62,15 +62,16 @@ def find_draw(
     layout, recorded = sources.layout, read_draws(sources.layout)
     task, topic, _ = labelled_topic(study, manifest)
     cases = digest(sorted((case.id, case.hash, case.split) for case in manifest.cases if case.task == task))
-    record = next(
-        (each for each in recorded if each.cases == cases and _suits(study, each.draw, topic)), None
-    )
+    suited = [each for each in reversed(recorded) if each.cases == cases and _suits(study, each.draw, topic)]
+    record = next((each for each in suited if fits_the_answers(study, manifest, responses, each.draw)), None)
     if record is None:
         if recorded and study.labelling.is_filled:
+            changed = "the cases, the judges or the goal of `labelling`"
+            if suited:
+                changed = f"the cases on which {' and '.join(suited[0].draw.judges)} differ"
             raise UserError(
-                f"{layout.shown(layout.study_file)}: the cases, the judges or the goal of `labelling` have "
-                "changed since the sheet was drawn, so its labels do not fit. Undo the edit, or remove "
-                "`labelling.file` to get a new sheet."
+                f"{layout.shown(layout.study_file)}: {changed} have changed since the sheet was drawn, so its "
+                "labels do not fit. Undo the edit, or remove `labelling.file` to get a new sheet."
             )
         if (draw := new_draw(study, manifest, responses)) is None:
             return None

@@ -134,6 +134,20 @@ def _disagreements(blank: Draw, manifest: Manifest, cheap: pd.DataFrame, referen
     return replace(blank, population=len(compared), strata=[differing])
 
 
+def fits_the_answers(study: Study, manifest: Manifest, responses: Mapping[str, Response], draw: Draw) -> bool:
+    """Whether a draw is still a sample of what it speaks of. One whose answers are not all in passes.
+
+    A comparison's is a sample of the cases on which its judges differ, and edited answers can change those.
+    Any other holds whatever the answers are.
+    """
+    if draw.goal != "comparison":
+        return True
+    cheap, reference = (_first_pass(study, manifest, responses, draw, judge) for judge in draw.judges)
+    if cheap is None or reference is None:
+        return True
+    return set(_disagreements(draw, manifest, cheap, reference).strata[0]) == set(draw.strata[0])
+
+
 def continued(draw: Draw, n: int, seed: int) -> Draw:
     """Lengthen a draw's sheet to `n` cases, or to all that there are. The rows that it has stay as they are."""
     sizes = [len(ids) for ids in draw.strata]

@@ -1,5 +1,6 @@
 """The steps after the calls: the scored tables, the article data, the pages, and the checks on them."""
 
+import shutil
 from contextlib import suppress
 from pathlib import Path
 
@@ -35,11 +36,25 @@ def score(job: Job) -> None:
         build.tables = score_study(build.results, build.policy)
     build.free_plan_if_large()
     write_tables(build.tables, job.layout.results)
+    _remove_outdated(build)
     if _could_use_labels(build):
         say(
             f"{job.layout.name}: no case has a label. To have the cases worth labelling drawn, add "
             "`labelling: {for: rate, n: 200}` to the study, or `for: comparison`. It makes no call."
         )
+
+
+def _remove_outdated(build: Build) -> None:
+    """Delete what was built for a cascade or a draw that the study no longer has. No job would replace it."""
+    study, layout = build.study, build.layout
+    if not study.cascade:
+        layout.fitted_policy.unlink(missing_ok=True)
+    if not study.has_review_queue:
+        shutil.rmtree(layout.results / "queue", ignore_errors=True)
+    if not study.labelling and layout.labelling.exists():
+        from judgetrial.report.labelling.sheet import remove_sheet
+
+        remove_sheet(layout)
 
 
 def _could_use_labels(build: Build) -> bool:

@@ -1,5 +1,6 @@
 """Writes the drawn cases for a labeller, as a sheet and a page. Neither holds anything that a judge said."""
 
+from contextlib import suppress
 from typing import Any
 
 from judgetrial.common.errors import say
@@ -16,7 +17,7 @@ from judgetrial.report.labelling.page import CaseToLabel, as_text, write_labelli
 from judgetrial.scoring.draws import Drawn
 from judgetrial.study.load import LoadedStudy
 
-SHEET, PAGE = "sheet.csv", "index.html"
+SHEET, PAGE, STATUS = "sheet.csv", "index.html", "status.txt"
 # Holds the hash of the sheet as it was written. A sheet with any other hash holds someone's work.
 OWN_HASH = ".sheet.sha256"
 
@@ -25,11 +26,10 @@ def write_sheet(loaded: LoadedStudy, drawn: Drawn | None) -> None:
     """Write the sheet and the page, with the labels given so far. Without drawn cases, remove older ones."""
     layout, study = loaded.layout, loaded.study
     folder = layout.labelling
-    _keep_edited_sheet(layout)
     if not (drawn and drawn.draw.sheet):
-        for name in (SHEET, PAGE):
-            (folder / name).unlink(missing_ok=True)
+        remove_sheet(layout)
         return
+    _keep_edited_sheet(layout)
     cases = _cases_to_label(loaded, drawn)
     headings = list(dict.fromkeys(heading for case in cases for heading in case.state))
     questions = list(study.all_tasks[drawn.draw.task].questions)
@@ -51,6 +51,15 @@ def write_sheet(loaded: LoadedStudy, drawn: Drawn | None) -> None:
         language=study.language,
         progress_key=digest([layout.name, drawn.draw.strata])[:16],
     )
+
+
+def remove_sheet(layout: Layout) -> None:
+    """Delete the sheet, the page and their status. Typed labels, and any other file in the folder, are kept."""
+    _keep_edited_sheet(layout)
+    for name in (SHEET, PAGE, STATUS, OWN_HASH):
+        (layout.labelling / name).unlink(missing_ok=True)
+    with suppress(OSError):
+        layout.labelling.rmdir()
 
 
 def _keep_edited_sheet(layout: Layout) -> None:
