@@ -26,11 +26,15 @@ def test_the_report_is_the_same_bytes_in_another_folder_locale_and_time_zone(tmp
     here, there = copied(tmp_path / "here", *names), copied(tmp_path / "다른 곳", *names)
     chosen = ("--config", "studies=korean-figures,notes,review-traces")
     here.snakemake("--cores", "4", *chosen, env={"TZ": "UTC", "PYTHONHASHSEED": "1"})
-    there.snakemake("report", *chosen, env={"TZ": "Asia/Seoul", "LC_ALL": "C", "PYTHONHASHSEED": "2"})
+    elsewhere = {"TZ": "Asia/Seoul", "LC_ALL": "C", "PYTHONHASHSEED": "2"}
+    there.snakemake("report", *chosen, env=elsewhere)
     whole, rebuilt = files(here), files(there)
     assert {".svg", ".png", ".pdf", ".html", ".md", ".csv", ".parquet"} <= {path.suffix for path in rebuilt}
     assert [path for path, data in rebuilt.items() if whole[path] != data] == []
     assert [path for path, data in whole.items() if str(tmp_path).encode() in data] == []
+    # The pages that hold the cases' text are no part of `report`.
+    there.snakemake("--cores", "4", *chosen, env=elsewhere)
+    assert [path for path, data in files(there).items() if whole[path] != data] == []
 
 
 @pytest.mark.parametrize("name", ["notes", "review-pilot", "review-traces", "review-continuation"])

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from importlib.resources import files
+from types import SimpleNamespace
 from typing import Any
 
 import jinja2
@@ -13,10 +14,11 @@ def page_words(page: str, language: str) -> Any:
     return msgspec.json.decode(_read(f"{page}/words.{language}.json"))
 
 
-def page_markup(page: str, **values: object) -> str:
-    """Fill in the HTML of the page in this folder with its styles and these values."""
+def page_markup(page: str, words: dict[str, Any], **values: object) -> str:
+    """Fill in the HTML of the page in this folder with its styles, its wording and these values."""
     template: jinja2.Template = jinja2.Template(_read(f"{page}/page.html"), autoescape=True, trim_blocks=True)
-    return template.render(style=_read(f"{page}/page.css"), **values)
+    # On a dict, Jinja would take `words.clear` for the method.
+    return template.render(style=_read(f"{page}/page.css"), words=SimpleNamespace(**words), **values)
 
 
 def page_script(page: str, names: Iterable[str]) -> str:
