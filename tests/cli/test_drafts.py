@@ -205,6 +205,17 @@ def test_an_old_judge_is_recorded_and_labels_are_asked_for(project):
     assert (study.cases.state, study.reference, study.labelling.goal) == (["text"], "old_judge", "rate")
 
 
+@pytest.mark.parametrize("failure", ["", "ERROR"])
+def test_a_failed_row_does_not_hide_that_a_column_is_the_chance_of_yes(project, failure):
+    def row(i):
+        answer = (yes(i), 0.9 if yes(i) == "yes" else 0.2) if i != 3 else (failure, "")
+        return {"text": say(i), "gold": yes(i), "judge_verdict": answer[0], "judge_probability": answer[1]}
+
+    study, _, _ = draft_rows(project, row)
+    answer = study.judges["judge"].answers["gold"]
+    assert (answer.probability, answer.confidence) == ("judge_probability", None)
+
+
 def test_probabilities_become_recorded_judges(project):
     study, _, _ = draft_rows(
         project,

@@ -18,7 +18,7 @@ from judgetrial.cli.drafting.names import (
     words_in,
 )
 from judgetrial.cli.drafting.question import Question, label_question, yes_or_no
-from judgetrial.inputs.values import fold
+from judgetrial.inputs.values import as_number, fold
 
 # Words at either end of a column's name that say what the judge gave, and not which judge it is.
 _ROLE = (
@@ -205,11 +205,11 @@ def _add_details(judge: Judge, columns: list[Column], questions: list[Question])
 
 
 def _is_chance_of_yes(column: Column, prediction: Column | None) -> bool:
-    """Whether a column of numbers is above a half just where the judge said yes."""
-    if not prediction or not column.is_share or not column.is_complete:
+    """Whether a column of numbers is above a half just where the judge said yes. Rows without one are passed over."""
+    if not prediction or not column.is_share:
         return False
-    said = map(yes_or_no, prediction.texts)
+    rows = zip(map(as_number, column.texts), map(yes_or_no, prediction.texts), strict=True)
     return all(
-        number == 0.5 or label in (None, "yes" if number > 0.5 else "no")
-        for number, label in zip(column.numbers, said, strict=True)
+        number is None or number == 0.5 or label in (None, "yes" if number > 0.5 else "no")
+        for number, label in rows
     )
