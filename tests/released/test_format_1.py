@@ -79,7 +79,8 @@ def count_recorded_answers_once(name, usage, numbers):
         if (row["judge"], row["stage"]) == ("old", "cascade"):
             row.update(calls="0", input_tokens="", output_tokens="", cost_usd="0.0")
     if name == "mixed":
-        # The recorded judge's ledger is now that of its one baseline stage.
+        # The recorded judge's counts and ledger are now those of its one baseline stage.
+        numbers["judges", "old"]["counts"] = numbers["stages", "0"]["counts"]["old"]
         numbers["judges", "old"]["ledger"] = numbers["stages", "0"]["ledgers"]["old"]
         numbers["ledger", name, "old"]["ledger"] = numbers["stages", "0"]["ledgers"]["old"]
         replays = numbers["stages", "cascade"]["ledgers"]["old"]

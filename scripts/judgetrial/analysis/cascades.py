@@ -22,6 +22,7 @@ from judgetrial.analysis.measures import (
     latency,
     mean_of_all,
     rate,
+    side_costs,
     tidy,
     total_of_all,
 )
@@ -121,7 +122,8 @@ def _summary(
 
     cost = None
     if len(rows) and rows["settled"].all():
-        cost = total_of_all(np.concatenate([rows["first_cost_usd"][asked], rows["then_cost_usd"][escalated]]))
+        paid = [side_costs(rows, "first")[asked], side_costs(rows, "then")[escalated]]
+        cost = total_of_all(np.concatenate(paid))
     # A recorded strong judge has answered the cases that were not escalated too.
     only_cascade_has_all = rows["then_settled"].all() and not baseline["then_settled"].all()
     strong = rows if only_cascade_has_all else baseline
@@ -166,10 +168,11 @@ def _strong_cost(rows: pd.DataFrame, strong: pd.DataFrame) -> tuple[float | None
     A case costs what it did in `strong`, or else in the cascade, or else the mean of the escalations.
     """
     is_known = strong["then_settled"] | rows["then_settled"]
-    costs = strong["then_cost_usd"].where(strong["then_settled"], rows["then_cost_usd"])
+    in_cascade = side_costs(rows, "then")
+    costs = side_costs(strong, "then").where(strong["then_settled"], in_cascade)
     if is_known.all():
         return total_of_all(costs), False
-    each = mean_of_all(rows["then_cost_usd"][rows["asks_strong"]])
+    each = mean_of_all(in_cascade[rows["asks_strong"]])
     return None if each is None else total_of_all(costs.where(is_known, each)), True
 
 

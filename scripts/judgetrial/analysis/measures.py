@@ -47,6 +47,15 @@ def total_of_all(values: ArrayLike) -> float | None:
     return None if np.isnan(numbers).any() else tidy(math.fsum(numbers.tolist()))
 
 
+def side_costs(cases: pd.DataFrame, side: str) -> "pd.Series[float]":
+    """What the `first` or the `then` judge cost on each case. A failure whose cost is unknown adds nothing.
+
+    One call that timed out would otherwise leave a whole cascade without a cost.
+    """
+    costs = cases[f"{side}_cost_usd"]
+    return costs.mask(costs.isna() & cases[f"{side}_settled"] & ~cases[f"{side}_answered"], 0.0)
+
+
 def rate(hits: ArrayLike, families: ArrayLike, among: ArrayLike | None = None) -> Rate:
     """The share of trials that are hits, with its intervals.
 

@@ -24,9 +24,10 @@ def judge_infos(scored: ScoredStudy) -> Iterator[JudgeInfo]:
     for name, judge in scored.study.judges.items():
         if name not in by_judge:
             continue
-        evaluations = by_judge[name]
+        # A recorded answer counts once, however often a cascade replays it.
+        evaluations = by_judge[name][~by_judge[name]["replayed"]]
         concurrencies = tables.calls["concurrency"][tables.calls["judge"] == name]
-        answered = (evaluations["status"] == "ok") & ~evaluations["replayed"]
+        answered = evaluations["status"] == "ok"
         settings = judge.frozen() if judge.makes_calls else {}
         if "prompt" in settings:
             # Its text would swamp the report, and its examples may be cases.

@@ -8,7 +8,7 @@ import pandas as pd
 
 from judgetrial.analysis.article.cascade import TradeOff, TradeOffPoint
 from judgetrial.analysis.columns import places
-from judgetrial.analysis.measures import mean_of_all, rate, tidy
+from judgetrial.analysis.measures import mean_of_all, rate, side_costs, tidy
 from judgetrial.analysis.scored_study import ScoredStudy, Topic
 from judgetrial.common.frames import right_answers
 from judgetrial.common.records import Shape
@@ -69,13 +69,8 @@ class _Outcomes:
         self.confidence = cases["vendor_confidence"].fillna(cases["confidence"]).fillna(-1.0).to_numpy()
         self.first_right = right_answers(cases["first_decision"], truth, shape).to_numpy()
         self.then_right = right_answers(cases["then_decision"], truth, shape).to_numpy()
-        self.first_cost, self.then_cost = self._costs(cases, "first"), self._costs(cases, "then")
-
-    @staticmethod
-    def _costs(cases: pd.DataFrame, side: str) -> Floats:
-        # A failed call's unknown cost should not blank the whole curve.
-        costs = cases[f"{side}_cost_usd"]
-        return costs.mask(costs.isna() & ~cases[f"{side}_answered"], 0.0).to_numpy()
+        self.first_cost = side_costs(cases, "first").to_numpy()
+        self.then_cost = side_costs(cases, "then").to_numpy()
 
     def right(self, escalated: Mask) -> Mask:
         """Whether each final answer is right when these cases are escalated."""

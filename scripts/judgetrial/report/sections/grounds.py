@@ -212,7 +212,8 @@ class _Sentences:
     def _false_alarms(self, option: OptionResult, reference: OptionResult, label: str) -> str:
         own, theirs = option.recalls[label], reference.recalls[label]
         wrong = {"own": own.of - own.count, "theirs": theirs.of - theirs.count}
-        return self.say("on_label.false_alarms", label=self.view.say.term(label), cases=own.of, **wrong)
+        key = "on_label.false_alarms_or_failures" if option.failures else "on_label.false_alarms"
+        return self.say(key, label=self.view.say.term(label), cases=own.of, **wrong)
 
     def saving(self, option: OptionResult) -> str:
         """Say how much less, or more, the option costs than the reference: in money, or else in its calls."""

@@ -137,11 +137,14 @@ def answers_table(view: View) -> Table:
 
 
 def detection_rows(view: View) -> list[Detection]:
-    """Return the defect detection results. A cascade without fresh calls is its own replay, and is listed once."""
+    """Return the defect detection results that the report shows."""
+    return [result for result in view.article.detection if _is_shown(view, result)]
+
+
+def _is_shown(view: View, result: Detection) -> bool:
+    """Whether a result gets a row. A cascade without fresh calls is its own replay, and is listed once."""
     cascade = view.article.cascade
-    if cascade and cascade.live and not cascade.fresh_calls:
-        return [row for row in view.article.detection if row.source != "replay"]
-    return view.article.detection
+    return not (result.source == "replay" and cascade and cascade.live and not cascade.fresh_calls)
 
 
 def detection_table(view: View, results: Sequence[Detection], *, name_split: bool) -> Table:
@@ -153,7 +156,9 @@ def group_detection_table(view: View) -> Table:
     """Tabulate detected defects, false alarms and missed defects in each group."""
     by_group = sorted(view.article.group_detection, key=lambda each: each.group)
     rows: list[Row] = [
-        {"group": each.group, **_detection_row(view, each.result, name_split=False)} for each in by_group
+        {"group": each.group, **_detection_row(view, each.result, name_split=False)}
+        for each in by_group
+        if _is_shown(view, each.result)
     ]
     return view.table(rows, text_columns=3)
 

@@ -156,11 +156,12 @@ def _concerns_the_cascade(verdict: Verdict) -> bool:
 def _advice(view: View, verdict: Verdict) -> str:
     """Say what one verdict advises and, if the study has several, which question it is about."""
     option = option_of(verdict)
+    has_failures = option and option.failures
     if verdict.use != "undecided":
         key = f"use.{verdict.use}"
     elif verdict.reason == "one_judge" and option:
         key = f"alone.{verdict.basis}"
-    elif verdict.reason == "label_loses" and verdict.loss_among in NEGATIVE_LABELS:
+    elif verdict.reason == "label_loses" and verdict.loss_among in NEGATIVE_LABELS and not has_failures:
         key = "verdict.false_alarms"
     else:
         key = f"undecided.{verdict.reason}"

@@ -1,0 +1,63 @@
+"""A cascade of two recorded judges, on a table in which the cheap one failed on some rows."""
+
+import re
+
+import pytest
+
+import judgetrial
+from support.project import settings
+
+FAILED = (0, 1, 2)
+CASCADE = {"first": "mini", "then": "big", "policy": {"clear": 0.2, "flag": 0.8}}
+
+
+def row(i):
+    """Cases from 60 on are bad. `mini` wrongly flags case 3, and is unsure of every tenth from 9 on."""
+    bad = "yes" if i >= 60 else "no"
+    chance = 0.5 if i % 10 == 9 else 0.9 if i >= 60 or i == 3 else 0.1
+    mini = {"p": "", "mini_cost": ""} if i in FAILED else {"p": chance, "mini_cost": 0.001}
+    return {
+        "id": f"c{i}",
+        "text": f"case {i}",
+        "team": "ab"[i % 2],
+        "bad": bad,
+        "big": bad,
+        "big_cost": 0.01,
+    } | mini
+
+
+def build(project, **changes):
+    table = {"provider": "recorded", "file": "cases.csv", "id": "id"}
+    judges = {
+        "mini": table | {"answers": {"bad": {"probability": "p"}}, "cost_usd": "mini_cost"},
+        "big": table | {"answers": {"bad": "big"}, "cost_usd": "big_cost"},
+    }
+    study = settings(judges=judges, baselines=list(judges), **changes)
+    study["cases"]["groups"] = ["team"]
+    return judgetrial.run(project.write(study, [row(i) for i in range(100)]))
+
+
+def test_a_replayed_answer_counts_once(project):
+    counts = [judge["counts"] for judge in build(project, cascade=CASCADE).article["judges"]]
+    assert [(each["answered"], each["planned"]) for each in counts] == [(97, 100), (100, 100)]
+
+
+def test_failures_of_unknown_cost_leave_the_cascade_its_cost(project):
+    article = build(project, cascade=CASCADE).article
+    assert article["cascade"]["live"]["cost_usd"] == pytest.approx(97 * 0.001 + 13 * 0.01)
+    assert article["verdicts"][0]["costs_known"]
+
+
+def test_a_failure_is_not_called_a_false_flag(project):
+    """Of the clean cases, three failed, case 3 is flagged, and six at a half count as yes."""
+    assert "mini wrongly flagged or failed to answer 10, and big wrongly flagged 0." in build(project).verdict
+
+
+def test_pages_list_a_replay_once_and_go_with_the_cascade(project):
+    results = build(project, cascade=CASCADE).report().parent
+    groups = re.findall(r"^\| team.*(?:Replay|Cascade)", (results / "report.md").read_text(), re.MULTILINE)
+    assert len(groups) == len(set(groups)) == 2
+    assert "<kbd>Del</kbd> Clear</button>" in (results / "queue" / "review.html").read_text()
+    assert (results / "policy.json").exists()
+    build(project)
+    assert not ((results / "policy.json").exists() or (results / "queue").exists())
