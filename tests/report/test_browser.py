@@ -108,6 +108,14 @@ def listed(page, **filters):
 
 
 class TestRecordedJudges:
+    @pytest.mark.parametrize("case", ["c4", "c5"])
+    def test_a_case_opens_that_a_shadow_escalates_to_no_judge(self, project, show, case):
+        shadow = {"first": "cheap", "shadow": True, "policy": CASCADE["policy"]}
+        recorded(project, judges={"cheap": JUDGES["cheap"]}, cascade=shadow)
+        page = show(f"#case={case}")
+        expect(page.get_by_text("so it went to a stronger judge or a person")).to_be_visible()
+        expect(page.get_by_text("cascade pending")).to_have_count(0)
+
     """These make no call, so they share a browser."""
 
     def test_error_filter_follows_the_chosen_judge(self, project, show):

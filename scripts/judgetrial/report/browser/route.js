@@ -24,7 +24,7 @@ function routeRows({ route, reason, score, first, decision, correct }, evaluatio
     value === null ? say(words.never, words.routes[name]) : say(name === "clear" ? words.atMost : words.atLeast, words.routes[name], number(value));
   return [
     [words.route, [h("b", {}, words.routes[route]), cascade.shadow && span("quiet", ` (${words.shadow})`)]],
-    [words.why, say(words.reasons[reason], cascade.first, cascade.then, first ?? "")],
+    [words.why, say(words.reasons[reason], cascade.first, cascade.then ?? words.nextInLine, first ?? "")],
     [words.score, isScored && [number(score), span("quiet", ` (${say(words.scoreMeanings[cascade.scoreMeaning], cascade.first)})`)]],
     [words.thresholds, isScored && cascade.thresholds.map(threshold).join("; ")],
     [words.decidingQuestion, question],
