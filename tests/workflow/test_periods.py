@@ -136,11 +136,12 @@ def test_a_folder_of_repeats_alone_is_refused(first_week):
         first_week.live("week-02")
 
 
-def test_the_audit_cannot_change_after_the_first_call(first_week):
+@pytest.mark.parametrize("setting", ["audit", "margin"])
+def test_what_the_alarm_rests_on_cannot_change_after_the_first_call(first_week, setting):
     add_week(first_week, "week-02", write_runs(first_week.root / "new", 2, 5))
     first_week.live("week-02")
-    first_week.write({"follows": "week-01", "cases": {"runs": "new"}, "audit": 0.9}, name="week-02")
-    with pytest.raises(UserError, match="audit changed"):
+    first_week.write({"follows": "week-01", "cases": {"runs": "new"}, setting: 0.9}, name="week-02")
+    with pytest.raises(UserError, match=f"{setting} changed"):
         first_week.build("week-02")
 
 

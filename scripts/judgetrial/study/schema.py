@@ -309,6 +309,8 @@ class Study(Settings):
             **_plain(
                 self, {"conditions", "variants", "repeats", "cascade", "seed", "follows", "audit", "alarm"}
             ),
+            # In a period it is a bound of the alarm.
+            **(_plain(self, {"margin"}) if self.follows else {}),
         }
 
 
