@@ -216,6 +216,16 @@ def test_a_failed_row_does_not_hide_that_a_column_is_the_chance_of_yes(project, 
     assert (answer.probability, answer.confidence) == ("judge_probability", None)
 
 
+def test_ratings_as_pandas_writes_them_become_judges_and_the_dearest_comes_last(project):
+    def row(i):
+        given = "" if i == 3 else f"{1 + i % 5}.0"
+        judges = {"gpt4_score": given, "gpt4_cost": 0.01, "mini_score": given, "mini_cost": 0.001}
+        return {"text": say(i), "human_rating": 1 + i % 5} | judges
+
+    study, _, _ = draft_rows(project, row)
+    assert [name for name, judge in study.judges.items() if not judge.makes_calls] == ["mini", "gpt4"]
+
+
 def test_probabilities_become_recorded_judges(project):
     study, _, _ = draft_rows(
         project,

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from statistics import fmean
 from typing import Any
 
 from judgetrial.cli.drafting.columns import Column
@@ -107,6 +108,10 @@ def recorded_judges(columns: list[Column], questions: list[Question]) -> list[Ju
         # With one judge, a bare `confidence` or `cost` is its own.
         bare = [column for column in columns if _stem(column) in ("", "token_usage", "usage", "time_elapsed")]
         _add_details(judges[0], bare, questions)
+    if all("cost_usd" in judge.measures for judge in judges):
+        # The draft proposes the last as the one to replace.
+        numbers = {column.name: column.numbers for column in columns}
+        judges.sort(key=lambda judge: fmean(numbers[judge.measures["cost_usd"]]))
     return judges
 
 
