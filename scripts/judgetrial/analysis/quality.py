@@ -12,7 +12,7 @@ from judgetrial.analysis.columns import ascending, tally
 from judgetrial.analysis.measures import counts, mean, mean_of_all, rate, sureness, tidy
 from judgetrial.analysis.scored_study import CellKey, ScoredStudy
 from judgetrial.common import limits
-from judgetrial.common.records import Kind
+from judgetrial.common.records import Shape
 
 CALIBRATION_BINS, COVERAGE_STEPS = 10, 20
 
@@ -27,8 +27,8 @@ def cells(scored: ScoredStudy) -> Iterator[Cell]:
     The groups of a grouping column hold no development cases.
     """
     for key, rows in scored.first_scores.items():
-        kind, columns = scored.tables.facts.shapes[key.task][key.question].type, _columns(rows)
-        yield _cell(key, "", columns, kind)
+        shape, columns = scored.tables.facts.shapes[key.task][key.question], _columns(rows)
+        yield _cell(key, "", columns, shape)
         breakdowns = {"split": rows["split"]} if rows["split"].iloc[0] else {}
         for name, of_all_cases in scored.groups.items():
             own = of_all_cases.take(rows["case_row"].to_numpy())
@@ -38,7 +38,7 @@ def cells(scored: ScoredStudy) -> Iterator[Cell]:
             codes, distinct = values.factorize(sort=True)
             if len(distinct) <= limits.GROUPS:
                 for code, value in enumerate(distinct):
-                    yield _cell(key, f"{name}={value}", _select(columns, codes == code), kind)
+                    yield _cell(key, f"{name}={value}", _select(columns, codes == code), shape)
 
 
 def _columns(rows: pd.DataFrame) -> Columns:
@@ -56,7 +56,7 @@ def _select(columns: Columns, which: np.ndarray) -> Columns:
     return {name: values[which] for name, values in columns.items()}
 
 
-def _cell(key: CellKey, group: str, rows: Columns, kind: Kind) -> Cell:
+def _cell(key: CellKey, group: str, rows: Columns, shape: Shape) -> Cell:
     labelled, scorable = ~rows["gold"].isna(), ~np.isnan(rows["correct"])
     right, families = rows["correct"] == 1, rows["family"]
     gold_counts = tally(rows["gold"])
@@ -69,18 +69,28 @@ def _cell(key: CellKey, group: str, rows: Columns, kind: Kind) -> Cell:
         counts=counts(rows["status"]),
         accuracy=rate(right, families, scorable),
         accuracy_of_planned=rate(right, families, labelled),
-        commonest_label_share=tidy(max(gold_counts.values()) / labelled.sum()) if gold_counts else None,
+        commonest_label_share=_best_constant_accuracy(gold_counts, shape) if gold_counts else None,
         predictions=tally(rows["prediction"]),
         mean_level_error=mean(rows["level_error"]),
         probabilistic=_probabilistic(rows, scorable & ~np.isnan(rows["sureness"])),
     )
-    if kind == "noul" and scorable.any():
+    if shape.type == "noul" and scorable.any():
         positive = rows["gold"] == "yes"
         cell.unanswered_positives = int((positive & ~scorable).sum())
         cell.precision = rate(right, families, scorable & (rows["prediction"] == "yes"))
         cell.recall = rate(right, families, scorable & positive)
         cell.false_alarms = rate(~right, families, scorable & ~positive)
     return cell
+
+
+def _best_constant_accuracy(gold_counts: dict[str, int], shape: Shape) -> float:
+    """The most that always giving one answer gets right. A level is right for the mean ratings near it too."""
+    right = list(gold_counts.values())
+    if shape.type == "score":
+        right = [
+            sum(n for gold, n in gold_counts.items() if shape.is_right(level, gold)) for level in shape.labels
+        ]
+    return tidy(max(right) / sum(gold_counts.values()))
 
 
 def _probabilistic(all_rows: Columns, measurable: np.ndarray) -> Probabilistic | None:

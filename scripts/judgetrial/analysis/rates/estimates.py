@@ -3,7 +3,9 @@
 from collections import Counter
 from collections.abc import Iterator
 from itertools import combinations
+from operator import add, sub
 
+import numpy as np
 import pandas as pd
 
 from judgetrial.analysis.article.rates import QuestionRates, RateDifference, TrueRate
@@ -106,34 +108,43 @@ class _Group:
         strata = [stratum for _, stratum in cases.groupby("stratum")]
         self._sizes = tuple(map(len, strata))
         self._skipped = tuple(int(stratum["skipped"].sum()) for stratum in strata)
-        self._gold = [Counter(tally(stratum["gold"])) for stratum in strata]
-        self._labelled = tuple(gold.total() for gold in self._gold)
+        self._labelled = tuple(int(stratum["gold"].count()) for stratum in strata)
+        self._gold, self._halfway = [], []
+        for stratum in strata:
+            is_halfway = stratum["gold"].notna() & stratum["or_else"].notna()
+            self._gold.append(Counter(tally(stratum["gold"][~is_halfway])))
+            self._halfway.append(Counter([*stratum["gold"][is_halfway], *stratum["or_else"][is_halfway]]))
         self._answers = Counter(tally(cases["answer"]))
 
     def rate(self, label: str) -> TrueRate:
         """Estimate the share of these cases that have this label."""
-        positives = [gold[label] for gold in self._gold]
+        counts = self._counts(label)
         interval = rate_interval(
-            self._sizes, self._labelled, positives, unknown=self._skipped, confidence=self._confidence
+            counts.sizes,
+            counts.labelled,
+            counts.positives,
+            unknown=counts.unknown,
+            confidence=self._confidence,
         )
         return TrueRate(
             label=label,
             group=self._name,
-            estimate=tidy(interval.estimate) if any(self._labelled) else None,
+            estimate=tidy(interval.estimate) if np.any(counts.labelled) else None,
             low=tidy(interval.low),
             high=tidy(interval.high),
             judge_share=self._judge_share(label),
             cases=sum(self._sizes),
             labelled=sum(self._labelled),
-            positives=sum(positives),
+            positives=int(np.sum(counts.positives)),
             skipped=sum(self._skipped),
         )
 
     def minus(self, other: "_Group", label: str) -> RateDifference | None:
         """Estimate how much commoner a label is here than in another group. None if either has no labels."""
-        if not any(self._labelled) or not any(other._labelled):
+        here, there = self._counts(label), other._counts(label)
+        if not (np.any(here.labelled) and np.any(there.labelled)):
             return None
-        interval = difference_interval(self._counts(label), other._counts(label), confidence=self._confidence)
+        interval = difference_interval(here, there, confidence=self._confidence)
         own, theirs = self._judge_share(label), other._judge_share(label)
         return RateDifference(
             label=label,
@@ -162,4 +173,11 @@ class _Group:
         return tidy(interval.low), tidy(interval.high)
 
     def _counts(self, label: str) -> Sample:
-        return Sample(self._sizes, self._labelled, [gold[label] for gold in self._gold], self._skipped)
+        """Count each stratum for one label. A mean rating halfway between it and the next level could be either."""
+        halfway = [counts[label] for counts in self._halfway]
+        return Sample(
+            self._sizes,
+            tuple(map(sub, self._labelled, halfway)),
+            [gold[label] for gold in self._gold],
+            tuple(map(add, self._skipped, halfway)),
+        )

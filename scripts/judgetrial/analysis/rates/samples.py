@@ -9,7 +9,6 @@ from judgetrial.analysis.columns import ABSENT, places
 from judgetrial.analysis.scored_study import ScoredStudy
 from judgetrial.common.draws import Draw
 from judgetrial.common.frames import plain_rows
-from judgetrial.common.records import Shape
 from judgetrial.scoring.label_sample import LEVEL, labels_look_chosen
 from judgetrial.stats.hypergeometric import chance_of_at_most
 
@@ -23,7 +22,10 @@ class LabelSample:
 
     sampling: Sampling
     cases: pd.DataFrame
-    """By `case_row`: `family_code`, `stratum`, `gold`, and `skipped` for a case that was seen and given no label."""
+    """By `case_row`: `family_code`, `stratum`, `gold`, and `skipped` for a case that was seen and given no label.
+
+    `or_else` is the other level, where a mean rating lies halfway between two.
+    """
     draw: Draw | None = None
 
 
@@ -58,15 +60,14 @@ def _labelled_cases(scored: ScoredStudy, task: str, question: str) -> pd.DataFra
         labels["gold"].array.take(places(cases["case"], labels["case"]), allow_fill=True), cases.index
     )
     shape = scored.tables.facts.shapes[task][question]
+    or_else = None
     if shape.type == "score":
-        gold = gold.map({rating: _nearest_level(shape, rating) for rating in gold.dropna().unique()})
+        ratings = gold.dropna().unique()
+        nearest = {rating: [x for x in shape.labels if shape.is_right(x, rating)] for rating in ratings}
+        or_else = gold.map({rating: levels[1] for rating, levels in nearest.items() if len(levels) > 1})
+        gold = gold.map({rating: levels[0] for rating, levels in nearest.items()})
     voted_on = places(cases["case"], votes["case"][votes["question"] == question]) != ABSENT
-    return cases.assign(stratum=0, gold=gold, skipped=gold.isna() & voted_on)
-
-
-def _nearest_level(shape: Shape, rating: str) -> str:
-    """The level that a rating counts toward. A mean halfway between two goes to the later one."""
-    return shape.labels[int(shape.position(rating) + 0.5)]
+    return cases.assign(stratum=0, gold=gold, or_else=or_else, skipped=gold.isna() & voted_on)
 
 
 def _drawn_sample(cases: pd.DataFrame, draw: Draw, question: str) -> LabelSample | NoRate:
