@@ -55,6 +55,25 @@ def judge(server):
     return choosing
 
 
+def test_a_verdict_for_a_judge_that_order_sways_says_so(project):
+    rows = [
+        {"id": i, "best": best, "same": best, "other": "BA"[i % 2], "first": "A"}
+        for i, best in enumerate("AB" * 200)
+    ]
+    table = {"provider": "recorded", "file": "cases.csv"}
+    judges = {
+        name: table | {"answers": {"better": {"prediction": "same", "swapped": swapped}}}
+        for name, swapped in (("swayed", "first"), ("steady", "other"))
+    }
+    folder = project.write(study(question(pair=PAIR), cases={"file": "cases.csv"}, judges=judges), rows)
+    verdict = judgetrial.run(folder).verdict
+    assert verdict.startswith("Use swayed alone.")
+    assert (
+        "first order of each pair alone. When a pair swaps places, swayed changes its choice on 50%"
+        in verdict
+    )
+
+
 def test_a_judge_that_prefers_the_same_text_never_flips(project, server, judge):
     judge(prefers_good)
     project.write(study(question(pair=PAIR)), ROWS)

@@ -144,7 +144,9 @@ def test_a_corrected_label_withdraws_the_bound(project, rows):
     start(project, rows, 60)
     project.live()
     label(project, wrong=[3])
-    assert project.build()["cascade"]["withdrawn"] == "corrected_label"
+    article = project.build()
+    assert article["cascade"]["withdrawn"] == "corrected_label"
+    assert article["verdicts"][0]["reason"] == "withdrawn"
 
 
 def test_a_round_after_freezing_is_evidence_for_the_verdict(project, server, rows):

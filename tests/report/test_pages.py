@@ -156,7 +156,7 @@ def test_a_failure_stands_beside_the_accuracy(article_of):
         "Kolmogorov",
         "Second labels, for 40 cases: a second model",
         "| next year | luna | input $0.10, output $0.50 |",
-        "Not met: 1 of the study's 3 requirements",
+        "Not met: 1 of the study's 4 requirements",
         "different concurrency",
         "Sampling audit",
         "Cheapest match in hindsight",

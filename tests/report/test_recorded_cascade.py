@@ -3,6 +3,7 @@
 import re
 
 import pytest
+import yaml
 
 import judgetrial
 from support.project import settings
@@ -46,6 +47,56 @@ def test_failures_of_unknown_cost_leave_the_cascade_its_cost(project):
     article = build(project, cascade=CASCADE).article
     assert article["cascade"]["live"]["cost_usd"] == pytest.approx(97 * 0.001 + 13 * 0.01)
     assert article["verdicts"][0]["costs_known"]
+
+
+def test_a_failed_row_without_a_cost_leaves_the_total_known(project):
+    article = build(project, require=[{"judge": "mini", "max_cost_usd": 1}]).article
+    assert [(each["value"], each["met"]) for each in article["requirements"]] == [(0.097, True)]
+
+
+@pytest.mark.parametrize("more", [{}, {"question": "bad"}])
+def test_a_requirement_that_names_no_judge_holds_the_cascade_too(project, more):
+    article = build(project, cascade=CASCADE, require=[{"min_accuracy": 1.0, **more}]).article
+    met = {each["judge"]: each["met"] for each in article["requirements"]}
+    assert met == {"mini": False, "big": True, "cascade": False}
+
+
+def test_what_a_shadow_escalates_is_not_cleared(project):
+    shadow = {"first": "mini", "shadow": True, "policy": CASCADE["policy"]}
+    [replay] = [
+        row for row in build(project, cascade=shadow).article["detection"] if row["source"] == "replay"
+    ]
+    assert (replay["false_clears"]["count"], replay["false_clears"]["of"]) == (0, 40)
+
+
+def test_scoring_removes_the_case_browser_only_if_the_scores_have_changed(project):
+    page = build(project).report().with_name("cases.html")
+    project.build()
+    assert page.exists()
+    project.write_rows("cases.csv", [row(i) | {"bad": "yes"} if i == 5 else row(i) for i in range(100)])
+    project.build()
+    assert not page.exists()
+
+
+def test_without_labels_a_failed_check_is_no_disagreement(project):
+    build(project, cascade=CASCADE)
+    study = yaml.safe_load(project.layout().study_file.read_text())
+    del study["questions"]["bad"]["gold"]
+    study["cases"]["check"] = "tests"
+    rows = [row(i) | {"tests": "fail" if 10 <= i < 15 else "pass"} for i in range(100)]
+    [verdict] = judgetrial.run(project.write(study, rows)).article["verdicts"]
+    assert (verdict["basis"], verdict["cases"], verdict["left_to_checks"]) == ("agreement", 95, 5)
+    [cascade] = [option for option in verdict["options"] if option["name"] == "cascade"]
+    assert cascade["quality"] == pytest.approx(94 / 95)
+
+
+def test_an_extended_study_is_compared_on_its_evaluation_cases(project):
+    build(project)
+    study = yaml.safe_load(project.layout().study_file.read_text())
+    study["cases"]["split"] = "split"
+    project.write(study, [row(i) | {"split": "dev" if i < 30 else "test"} for i in range(100)])
+    later = judgetrial.run(project.write({"extends": "s", "title": "Later"}, name="later"))
+    assert [each["flips"]["of"] for each in later.article["comparisons"]] == [70, 70]
 
 
 def test_a_failure_is_not_called_a_false_flag(project):

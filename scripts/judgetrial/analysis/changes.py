@@ -146,7 +146,7 @@ def comparisons(scored: ScoredStudy, earlier: ScoredStudy) -> Iterator[Compariso
     old_judges = [judge for judge in earlier.study.judges if judge in old_judges]
     replaced = [judge for judge in old_judges if judge not in scored.study.judges] or old_judges
     keys = ["judge", "task", "condition", "question"]
-    shared = _shared_cases(scored, earlier)
+    shared, dev_cases = _shared_cases(scored, earlier), scored.cases["case"][scored.cases["split"] == "dev"]
     old, new = (_by_pass(first_pass(_answers(each)).merge(shared), keys) for each in (earlier, scored))
     old_distributions = Distributions(earlier.tables.probabilities)
     new_distributions = Distributions(scored.tables.probabilities)
@@ -162,6 +162,9 @@ def comparisons(scored: ScoredStudy, earlier: ScoredStudy) -> Iterator[Compariso
                 or (pairs := _pairs(old[old_key], new[new_key])).empty
             ):
                 continue
+            # As in the report's other tables, development cases count only while there are no others.
+            if not (is_dev := pairs["case"].isin(dev_cases)).all():
+                pairs = pairs[~is_dev].reset_index(drop=True)
             changed, labelled = pairs["before"] != pairs["answer"], pairs[pairs["gold"].notna()]
             shape = scored.tables.facts.shapes[task].get(question)
             yield Comparison(

@@ -28,6 +28,8 @@ class _Detector:
     asked: Mask
     decided: Mask
     flagged: Mask
+    handed_on: Mask
+    """Escalated by a cascade that has no strong judge. Such a case is undecided, and yet was not cleared."""
     defective: Mask
     clean: Mask
     families: Codes
@@ -35,6 +37,7 @@ class _Detector:
     def measure(self, among: Mask, split: str = "", *, without_ambiguous: bool = False) -> Detection:
         """Measure the decisions about some of the cases that it was asked about."""
         decided, undecided = among & self.decided, among & ~self.decided
+        routed = decided | (among & self.handed_on)
         return Detection(
             source=self.source,
             name=self.name,
@@ -43,7 +46,7 @@ class _Detector:
             without_ambiguous=without_ambiguous,
             detection=rate(self.flagged, self.families, decided & self.defective),
             false_alarms=rate(self.flagged, self.families, decided & self.clean),
-            false_clears=rate(~self.flagged, self.families, decided & self.defective),
+            false_clears=rate(decided & ~self.flagged, self.families, routed & self.defective),
             undecided=int(undecided.sum()),
             undecided_defects=int((undecided & self.defective).sum()),
             flagged=rate(self.flagged, self.families, decided),
@@ -109,6 +112,7 @@ def _detectors(
 
     for source, name, own in _sources(scored, topic, routed):
         rows, decisions = own["case_row"].to_numpy(), own["decision"].array
+        hands_on = source in routed and scored.study.cascade and not scored.study.cascade.then
         yield _Detector(
             source=source,
             name=name,
@@ -116,6 +120,7 @@ def _detectors(
             asked=marked(rows),
             decided=marked(rows[~decisions.isna()]),
             flagged=marked(rows[decisions == "defect"]),
+            handed_on=marked(rows[own["route"].array == "escalate"] if hands_on else rows[:0]),
             defective=gold == "defect",
             clean=gold == "clean",
             families=cases["family_code"].to_numpy(),

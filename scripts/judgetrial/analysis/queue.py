@@ -74,6 +74,9 @@ def review_queue(scored: ScoredStudy, policy: Policy | None) -> list[QueuedCase]
     for case, task, route, decision, score, by_strong in plain_rows(routed[columns]):
         judge = cascade.then if by_strong and cascade.then else cascade.first
         raised = _raising_answer(answers[case, judge], answers[case, cascade.first])
+        if route == "check" and raised.prediction != "yes":
+            # The check raised it, and not a question.
+            raised = _Answer()
         queue.append(
             QueuedCase(
                 case=case,

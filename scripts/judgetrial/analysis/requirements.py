@@ -46,18 +46,25 @@ def requirements(
     strict = [replace(answers, unanswered_are_wrong=True) for answers in answer_sets]
     # Labels that are no random sample measure nothing about the other cases.
     chosen = {task.name for task in article.tasks if task.labels_chosen}
+    routed = {answers.key.question for answers in answer_sets if answers.key.judge == CASCADE}
     for need in declared:
         for key, limit in need.limits.items():
-            results = [row for row in _measure(need, key, article, strict) if _is_about(need, row.judge)]
+            results = [row for row in _measure(need, key, article, strict) if _is_about(need, row, routed)]
             for row in results or [Measured(need.judge or "", "", need.question or "", UNMEASURED)]:
                 if row.task in chosen:
                     row = row._replace(estimate=UNMEASURED)
                 yield _check(row, key, limit, of_interval=need.interval and key != "max_cost_usd")
 
 
-def _is_about(need: Requirement, judge: str) -> bool:
-    """Whether a requirement applies to a judge. One that names none applies to all, but not to the cascade."""
-    return judge == need.judge if need.judge else judge != CASCADE
+def _is_about(need: Requirement, row: Measured, routed: set[str]) -> bool:
+    """Whether a requirement applies to a result.
+
+    One that names no judge applies to all, and to the cascade where that has the measure. `routed` holds
+    the questions that the cascade answers.
+    """
+    if need.judge:
+        return row.judge == need.judge
+    return row.judge != CASCADE or (row.estimate.value is not None and need.question in (None, *routed))
 
 
 def _check(row: Measured, key: str, limit: float, *, of_interval: bool) -> RequirementResult:
@@ -89,7 +96,9 @@ def _metric(need: Requirement, name: str, answer_sets: Sequence[Answers]) -> Ite
     by_judge: dict[str, list[Measured]] = {}
     for answers in answer_sets:
         key = answers.key
-        if _is_about(need, key.judge) and (key.question == DECISION or need.question in (None, key.question)):
+        if need.judge in (None, key.judge) and (
+            key.question == DECISION or need.question in (None, key.question)
+        ):
             by_judge.setdefault(key.judge, []).extend(
                 Measured(key.judge, key.task, key.question, estimate)
                 for estimate in METRICS[name].measure(answers)

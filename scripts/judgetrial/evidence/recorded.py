@@ -101,13 +101,17 @@ def _response(encoded: bytes | None, price: Price | None, frozen: bool) -> Respo
     answer = _decode_answer(encoded)
     # The call that once gave this answer, so that its tokens and cost reach the ledger.
     call = Call(answer.status, answer.usage, answer.cost_usd, billable=answer.billable)
+    status = answered_status(answer.answers) if answer.status == "ok" else answer.status
+    if status != "ok" and answer.billable and answer.usage is None and answer.cost_usd is None:
+        # Like a live call that failed without showing its bill, it leaves the judge's total known.
+        call.status = "uncertain"
     cost = call_cost(call, price)
     # Only evidence says what was charged, and a study has none until it is frozen.
     call.charged_usd = cost if frozen else None
     return Response(
         id="",
         request="",
-        status=answered_status(answer.answers) if answer.status == "ok" else answer.status,
+        status=status,
         detail=answer.detail,
         answers=answer.answers,
         ms=answer.ms,

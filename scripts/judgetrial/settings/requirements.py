@@ -18,7 +18,7 @@ class Requirement(Settings):
     __pydantic_extra__: dict[str, FiniteFloat] = Field(init=False)
 
     judge: Name | None = None
-    """A judge, or `cascade`. Default: every judge."""
+    """A judge, or `cascade`. Default: every judge, and the cascade."""
     question: Name | None = None
     min_accuracy: Share | None = None
     """Of planned evaluations, so that failures count against it."""

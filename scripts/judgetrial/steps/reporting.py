@@ -5,6 +5,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from judgetrial.common.errors import UserError, say
+from judgetrial.common.files import write_whole
+from judgetrial.common.hashing import digest, file_sha256
 from judgetrial.common.memory import give_back_unused
 from judgetrial.steps.build import Build
 from judgetrial.steps.calling import CLOSE_RUN, POLICY, needs_answers
@@ -45,8 +47,20 @@ def score(job: Job) -> None:
 
 
 def _remove_outdated(build: Build) -> None:
-    """Delete what was built for a cascade or a draw that the study no longer has. No job would replace it."""
+    """Delete what was built for a cascade or a draw that the study no longer has, and pages of other scores.
+
+    No job would replace the former, and `snakemake report` does not rebuild the pages with the cases' text.
+    """
     study, layout = build.study, build.layout
+    shown = digest(
+        [file_sha256(layout.results / f"{name}.parquet") for name in ("scores", "routing")]
+    ).encode()
+    # Snakemake has deleted the earlier tables by now, so their hash is kept beside them.
+    noted = layout.results / ".scores.sha256"
+    if not (noted.exists() and noted.read_bytes() == shown):
+        for page in ("cases.html", "queue/review.html"):
+            (layout.results / page).unlink(missing_ok=True)
+        write_whole(noted, shown)
     if not study.cascade:
         layout.fitted_policy.unlink(missing_ok=True)
     if not study.has_review_queue:

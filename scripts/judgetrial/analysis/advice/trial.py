@@ -93,6 +93,7 @@ class Gathered:
     """The cases of each label, before any was left out."""
     reference_failures: dict[str, int]
     reference_assumed_right: int
+    left_to_checks: int
 
 
 def evaluation_cases(scored: ScoredStudy, topic: Topic, judge: str, other: str | None) -> pd.DataFrame:
@@ -173,6 +174,11 @@ def gather(
     else:
         return None
 
+    by_check = np.zeros(len(cases), dtype=bool)
+    if cascade and basis in ("audit", "agreement"):
+        # A failed check is a defect whatever the reference says, so the reference is no yardstick there.
+        by_check = cases["check_failed"].to_numpy()
+    counted = counted & ~by_check
     failed = counted & was_asked & (strong.decisions == "")
     kept = counted & ~failed
     for option in (strong, *options):
@@ -191,7 +197,7 @@ def gather(
     if unlabelled := int((gold[failed] == "").sum()):
         failures[""] = unlabelled
     assumed = 0 if audit else int((kept & ~was_asked).sum())
-    return Gathered(trial, cases["case"][kept], tally(gold), failures, assumed)
+    return Gathered(trial, cases["case"][kept], tally(gold), failures, assumed, int(by_check.sum()))
 
 
 def add_drawn_labels(scored: ScoredStudy, topic: Topic, trial: Trial, ids: "pd.Series[str]") -> None:

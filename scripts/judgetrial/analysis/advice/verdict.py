@@ -164,6 +164,7 @@ def _decide(scored: ScoredStudy, blank: Verdict, gathered: Gathered) -> Verdict:
         drawn=_drawn_labels(blank, trial),
         strong_failures=gathered.reference_failures,
         strong_assumed_right=gathered.reference_assumed_right,
+        left_to_checks=gathered.left_to_checks,
         costs_known=all(option.cost_per_1000_usd is not None for option in trial.options),
     )
     if _reference_fails(gathered, blank.margin):
@@ -233,6 +234,8 @@ def _plain_interval(scored: ScoredStudy, blank: Verdict, gathered: Gathered, nam
 def _if_uncertified(outcome: Verdict, info: CascadeInfo) -> Verdict:
     """Where nothing is recommended and the development cases could certify nothing, that is what to mend first."""
     policy = info.policy
+    if info.withdrawn and outcome.reason == "no_labels":
+        return replace(outcome, reason="withdrawn")
     if (
         outcome.use in ("cheap", "cascade")
         or outcome.reason == "strong_fails"

@@ -116,8 +116,8 @@ def next_step(loaded: LoadedStudy, drawn: Drawn | None) -> str:
     labelled, skipped = len(draw.labelled[draw.question]), len(draw.skipped[draw.question])
     if labelling.is_filled:
         lines = [
-            f"{layout.name}: of {size:,} drawn cases, {labelled:,} are labelled, {skipped:,} were skipped "
-            f"and {size - labelled - skipped:,} were not reached."
+            f"{layout.name}: of {size:,} drawn cases, {labelled:,} labelled, {skipped:,} skipped "
+            f"and {size - labelled - skipped:,} not reached."
         ]
     else:
         lines = [f"{layout.name}: {size:,} cases are drawn for labelling."]
@@ -125,7 +125,7 @@ def next_step(loaded: LoadedStudy, drawn: Drawn | None) -> str:
         lines.append(f"That is fewer than n: {labelling.n}, because there are no more to draw.")
     elif size > labelling.n:
         lines.append(f"That is more than n: {labelling.n}, because a round whose labels were scored stays.")
-    if labelled < size:
+    if labelled + skipped < size:
         saved = layout.shown(layout.local(labelling.file or "labels.csv"))
         setting = "" if labelling.file else ", add `file: labels.csv` to `labelling`"
         lines += [

@@ -53,6 +53,17 @@ def reference_of(verdict: Verdict) -> OptionResult | None:
     return next((option for option in verdict.options if option.name == verdict.strong), None)
 
 
+def order_consistency(view: View, verdict: Verdict) -> dict[str, float]:
+    """Return, for each of a verdict's two judges, the share of pairs on which it keeps its choice after a swap."""
+    return {
+        row.judge: row.value
+        for row in view.article.metrics
+        if row.metric == "order_consistency"
+        and row.judge in (verdict.cheap, verdict.strong)
+        and (row.task, row.question, row.condition) == (verdict.task, verdict.question, verdict.condition)
+    }
+
+
 def grounds_of(view: View, verdict: Verdict) -> list[str]:
     """Explain one verdict in plain sentences without headings, the most important first."""
     facts = [*_quality_facts(view, verdict), *_saving_facts(view, verdict)]
@@ -107,10 +118,15 @@ def _of_one_judge(view: View, verdict: Verdict, judge: OptionResult) -> Iterator
     for label, recall in list(judge.recalls.items())[:2]:
         yield say("alone.recall", r=recall, label=say.term(label))
     if judge.failures:
-        yield say("verdict.option_failed", n=judge.failures, who=option_name(view, verdict))
+        yield say(_failure_key(verdict), n=judge.failures, who=option_name(view, verdict))
     if verdict.drawn and verdict.drawn.skipped:
         yield say("drawn.skipped_alone", d=verdict.drawn)
     yield say("alone.add_a_judge")
+
+
+def _failure_key(verdict: Verdict) -> str:
+    """Name the sentence that says how a missing answer was counted."""
+    return "verdict.rating_failed" if verdict.basis == "ratings" else "verdict.option_failed"
 
 
 class _Sentences:
@@ -276,18 +292,32 @@ class _Sentences:
         if drawn.unranked:
             yield self.say("drawn.unranked", names=", ".join(drawn.unranked))
 
+    def _order(self) -> Iterator[str]:
+        """Warn if the cheap judge is swayed by the order of a pair more than the reference, by over the margin."""
+        verdict = self.verdict
+        steady = order_consistency(self.view, verdict)
+        if (
+            verdict.cheap in steady
+            and steady.get(verdict.strong or "", 1) - steady[verdict.cheap] > verdict.margin
+        ):
+            yield self.say("verdict.first_order", share=1 - steady[verdict.cheap])
+
     def small_print(self, option: OptionResult | None) -> Iterator[str]:
         """Say what was left out, assumed or not checked."""
         verdict, say, cascade = self.verdict, self.view.say, self.view.article.cascade
-        if option and option.unchecked_labels and verdict.reason == "within_margin":
+        if option and option.unchecked_labels and verdict.reason in ("within_margin", "too_few_cases"):
             yield self.say("verdict.unchecked", labels=say.some(option.unchecked_labels))
         if failures := verdict.strong_failures:
             by_label = {say.term(label): cases for label, cases in failures.items() if label}
             yield self.say("verdict.strong_failed", n=sum(failures.values()))
-            if by_label:
+            if by_label and verdict.basis != "ratings":
                 yield self.say("verdict.failed_labels", labels=say.tally(by_label))
         if option and option.failures:
-            yield self.say("verdict.option_failed", n=option.failures)
+            yield self.say(_failure_key(verdict), n=option.failures)
+        if verdict.left_to_checks:
+            yield self.say("verdict.left_to_checks", n=verdict.left_to_checks)
+        if verdict.use == "cheap":
+            yield from self._order()
         if verdict.strong_assumed_right:
             yield self.say("verdict.assumed_right")
         if verdict.options_tried > 1 and verdict.reason in ("within_margin", "too_few_cases"):

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 
 from judgetrial.analysis.article.study import JudgeInfo, LabelReviewInfo, TaskInfo
 from judgetrial.common.records import Audit
+from judgetrial.plan.periods import REPEATED
 from judgetrial.report.tables import Entry, Named, Row, Stat, Table
 from judgetrial.report.view import View
 from judgetrial.report.words import NOTHING, Words
@@ -68,7 +69,8 @@ def describe_task(view: View, task: TaskInfo) -> str:
         parts.append(say("method.ambiguous", n=task.ambiguous))
     if task.audit and task.audit.masked:
         kinds = ", ".join(f"{kind} {count:,}" for kind, count in task.audit.masked.items())
-        parts.append(say("method.masked", n=sum(task.audit.masked.values()), kinds=kinds))
+        key = "method.masked_with_repeats" if REPEATED in task.audit.excluded else "method.masked"
+        parts.append(say(key, n=sum(task.audit.masked.values()), kinds=kinds))
     if task.authored:
         parts.append(say("method.authored"))
     if any(task.conditions):
@@ -101,7 +103,11 @@ def _sampling_row(view: View, task: str, audit: Audit) -> Row:
     say = view.say
     method = sampling_method(say, audit.method)
     strata = say.some(f"{name} {drawn:,}/{eligible:,}" for name, (eligible, drawn) in audit.strata.items())
-    excluded = (f"{say.term(why)}: {len(ids):,} ({say.some(ids, 3)})" for why, ids in audit.excluded.items())
+    # A published copy gives every id the same placeholder.
+    excluded = (
+        f"{say.term(why)}: {len(ids):,} ({say.some(dict.fromkeys(ids), 3)})"
+        for why, ids in audit.excluded.items()
+    )
     return {
         "task": view.topic(task),
         "draw": Stat(method, [say("method.strata", strata=strata)]) if strata else method,

@@ -3,7 +3,13 @@
 from judgetrial.analysis.article.verdict import OptionResult, Verdict
 from judgetrial.common.records import DECISION, DEFECT
 from judgetrial.report.browser.address import AS_YES_NO, Mistake, cases_address
-from judgetrial.report.sections.grounds import NEGATIVE_LABELS, POSITIVE_LABELS, option_of, reference_of
+from judgetrial.report.sections.grounds import (
+    NEGATIVE_LABELS,
+    POSITIVE_LABELS,
+    option_of,
+    order_consistency,
+    reference_of,
+)
 from judgetrial.report.sections.verdict import option_title
 from judgetrial.report.tables import Column, Entry, Link, Named, Row, Table
 from judgetrial.report.view import View
@@ -18,7 +24,7 @@ def mistakes_table(view: View, *, linked: bool) -> Table:
     verdicts = [each for each in view.article.verdicts if each.basis == "accuracy" and option_of(each)]
     if len(view.article.verdicts) == 1:
         rows = [
-            {"labelled_as": _label_title(view, label), **_counts(view, verdict, label, linked)}
+            {"labelled_as": _label_title(view, verdict, label), **_counts(view, verdict, label, linked)}
             for verdict in verdicts
             for label in [*_worst_labels(verdict), None]
         ]
@@ -40,13 +46,13 @@ def _worst_labels(verdict: Verdict) -> list[str]:
     return list(option.recalls) if option else []
 
 
-def _label_title(view: View, label: str | None) -> str:
+def _label_title(view: View, verdict: Verdict, label: str | None) -> str:
     if label is None:
         return view.say("mistakes.all")
-    key = "label"
+    key, option = "label", option_of(verdict)
     if label in POSITIVE_LABELS:
         key = "missed"
-    elif label in NEGATIVE_LABELS:
+    elif label in NEGATIVE_LABELS and option and not option.failures:
         key = "false_alarm"
     return view.say(f"mistakes.{key}", label=view.say.term(label))
 
@@ -105,12 +111,13 @@ def position_bias(view: View) -> list[str]:
     """Say how often the judges that a study's one verdict is about change their choice when a pair is swapped."""
     if len(view.article.verdicts) != 1:
         return []
-    verdict = view.article.verdicts[0]
+    steady = order_consistency(view, view.article.verdicts[0])
     return [
-        view.say("mistakes.order", judge=row.judge, share=1 - row.value)
-        for row in view.article.metrics
-        if row.metric == "order_consistency"
-        and row.value < 1
-        and row.judge in (verdict.cheap, verdict.strong)
-        and (row.task, row.question) == (verdict.task, verdict.question)
+        view.say("mistakes.order", judge=judge, share=1 - kept) for judge, kept in steady.items() if kept < 1
     ]
+
+
+def left_out(view: View) -> list[str]:
+    """Say that the linked lists can be longer than the counts, where the verdict left cases out."""
+    is_longer = any(each.strong_failures and each.basis == "accuracy" for each in view.article.verdicts)
+    return [view.say("mistakes.left_out")] if is_longer else []
