@@ -52,6 +52,15 @@ def test_the_articles_call_counts(project, server, escalations, fewer, calls):
     assert (found["count"], found["of"], round(found["interval"][0], 2)) == (6, 6, 0.61)
 
 
+def test_a_sealed_cascade_has_no_escalation_left_to_plan(project, server, caplog):
+    project.write(study(GIVEN), scripted(server, [0.1, 0.5, 0.95]))
+    project.live()
+    caplog.clear()
+    project.step("show_plan")
+    assert "no call is left to make" in caplog.text
+    assert "escalations" not in caplog.text
+
+
 def test_the_articles_cost_formula(project, server):
     def usage(call, reply):
         if call.model.startswith("jev"):

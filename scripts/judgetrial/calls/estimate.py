@@ -108,6 +108,9 @@ def estimate_cost(layout: Layout, study: Study, manifest: Manifest) -> CostEstim
     """Read the journal, and estimate the calls and the cost that would finish the study."""
     backlog = _Backlog()
     status = count_status(study, backlog.noting(replayed(layout, study, manifest)))
+    if layout.seal.exists():
+        # The escalations that nothing called for look pending in the journal.
+        return CostEstimate(status, {}, [])
     reusable = matches(layout, study, manifest, backlog.untouched)
     return CostEstimate(status, backlog.estimate(study, manifest, reusable), reusable)
 
