@@ -1,15 +1,13 @@
 """The steps after the calls: the scored tables, the article data, the pages, and the checks on them."""
 
-import shutil
 from contextlib import suppress
 from pathlib import Path
 
 from judgetrial.common.errors import UserError, say
-from judgetrial.common.files import write_whole
-from judgetrial.common.hashing import digest, file_sha256
 from judgetrial.common.memory import give_back_unused
 from judgetrial.steps.build import Build
 from judgetrial.steps.calling import CLOSE_RUN, POLICY, needs_answers
+from judgetrial.steps.outdated import remove_outdated
 from judgetrial.steps.planning import MANIFEST
 from judgetrial.steps.step import Job, Step
 
@@ -38,37 +36,12 @@ def score(job: Job) -> None:
         build.tables = score_study(build.results, build.policy)
     build.free_plan_if_large()
     write_tables(build.tables, job.layout.results)
-    _remove_outdated(build)
+    remove_outdated(build)
     if _could_use_labels(build):
         say(
             f"{job.layout.name}: no case has a label. To have the cases worth labelling drawn, add "
             "`labelling: {for: rate, n: 200}` to the study, or `for: comparison`. It makes no call."
         )
-
-
-def _remove_outdated(build: Build) -> None:
-    """Delete what was built for a cascade or a draw that the study no longer has, and pages of other scores.
-
-    No job would replace the former, and `snakemake report` does not rebuild the pages with the cases' text.
-    """
-    study, layout = build.study, build.layout
-    shown = digest(
-        [file_sha256(layout.results / f"{name}.parquet") for name in ("scores", "routing")]
-    ).encode()
-    # Snakemake has deleted the earlier tables by now, so their hash is kept beside them.
-    noted = layout.results / ".scores.sha256"
-    if not (noted.exists() and noted.read_bytes() == shown):
-        for page in ("cases.html", "queue/review.html"):
-            (layout.results / page).unlink(missing_ok=True)
-        write_whole(noted, shown)
-    if not study.cascade:
-        layout.fitted_policy.unlink(missing_ok=True)
-    if not study.has_review_queue:
-        shutil.rmtree(layout.results / "queue", ignore_errors=True)
-    if not study.labelling and layout.labelling.exists():
-        from judgetrial.report.labelling.sheet import remove_sheet
-
-        remove_sheet(layout)
 
 
 def _could_use_labels(build: Build) -> bool:
