@@ -33,5 +33,22 @@ def test_a_rating_halfway_could_be_either_level(result):
     assert rates.loc["5"].tolist() == [0, 0, 0]
 
 
+def test_drawn_ratings_halfway_count_half_and_as_right_for_either_level(project):
+    rows = [{"id": i, "text": f"case {i}", "given": 3 + i % 2} for i in range(100)]
+    study = settings(
+        questions={"q": {"type": "score", "instructions": "How good?", "levels": [1, 2, 3, 4, 5]}},
+        judges={"j": {"provider": "recorded", "file": "cases.csv", "id": "id", "answers": {"q": "given"}}},
+        labelling={"for": "rate", "n": 40},
+    )
+    judgetrial.run(project.write(study, rows))
+    project.write_rows(
+        "labels.csv", [{"id": row["id"], "q": 3.5} for row in project.table("labelling/sheet.csv")]
+    )
+    study["labelling"]["file"] = "labels.csv"
+    result = judgetrial.run(project.write(study))
+    assert result.rates["estimate"].tolist() == [0, 0, 0.5, 0.5, 0]
+    assert "j agrees with the labels on about 100%" in result.verdict
+
+
 def test_the_verdict_says_how_a_missing_rating_counts(result):
     assert "like_a gave no answer (1 case), it counts as the level farthest from gold" in result.verdict

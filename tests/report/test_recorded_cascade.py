@@ -61,6 +61,19 @@ def test_a_requirement_that_names_no_judge_holds_the_cascade_too(project, more):
     assert met == {"mini": False, "big": True, "cascade": False}
 
 
+def test_false_clears_on_a_named_question_are_required_of_the_cascade_too(project):
+    article = build(project, cascade=CASCADE, require=[{"max_false_clears": 0, "question": "bad"}]).article
+    assert sorted(each["judge"] for each in article["requirements"]) == ["big", "cascade", "mini"]
+
+
+def test_cases_with_an_empty_group_cell_are_a_group_in_every_table(project):
+    build(project, cascade=CASCADE)
+    project.write_rows("cases.csv", [row(i) | {"team": "a" * (i % 2)} for i in range(100)])
+    article = project.build()
+    groups = {each["group"] for each in article["group_detection"]}
+    assert groups == {cell["group"] for cell in article["cells"] if cell["group"]} == {"team=", "team=a"}
+
+
 def test_what_a_shadow_escalates_is_not_cleared(project):
     shadow = {"first": "mini", "shadow": True, "policy": CASCADE["policy"]}
     [replay] = [
@@ -69,25 +82,43 @@ def test_what_a_shadow_escalates_is_not_cleared(project):
     assert (replay["false_clears"]["count"], replay["false_clears"]["of"]) == (0, 40)
 
 
-def test_scoring_removes_the_case_browser_only_if_the_scores_have_changed(project):
+@pytest.mark.parametrize("edit", [{"bad": "yes"}, {"text": "something else"}])
+def test_scoring_removes_the_case_browser_only_if_it_shows_something_else(project, edit):
     page = build(project).report().with_name("cases.html")
     project.build()
     assert page.exists()
-    project.write_rows("cases.csv", [row(i) | {"bad": "yes"} if i == 5 else row(i) for i in range(100)])
+    project.write_rows("cases.csv", [row(i) | edit if i == 5 else row(i) for i in range(100)])
     project.build()
     assert not page.exists()
 
 
-def test_without_labels_a_failed_check_is_no_disagreement(project):
+@pytest.mark.parametrize(
+    ("policy", "baselines", "sentence"),
+    [
+        (CASCADE["policy"], ["mini", "big"], "The cascade calls 200 cases defective for a failed check."),
+        ({"recall": 0.9}, ["mini"], "A failed check decided 200 cases."),
+    ],
+)
+def test_without_labels_a_judge_is_not_excused_for_what_only_a_check_caught(
+    project, policy, baselines, sentence
+):
     build(project, cascade=CASCADE)
     study = yaml.safe_load(project.layout().study_file.read_text())
     del study["questions"]["bad"]["gold"]
     study["cases"]["check"] = "tests"
-    rows = [row(i) | {"tests": "fail" if 10 <= i < 15 else "pass"} for i in range(100)]
-    [verdict] = judgetrial.run(project.write(study, rows)).article["verdicts"]
-    assert (verdict["basis"], verdict["cases"], verdict["left_to_checks"]) == ("agreement", 95, 5)
-    [cascade] = [option for option in verdict["options"] if option["name"] == "cascade"]
-    assert cascade["quality"] == pytest.approx(94 / 95)
+    study.update(cascade=CASCADE | {"policy": policy}, baselines=baselines)
+    rows = [
+        row(i)
+        | {"tests": "fail" if i < 200 else "pass", "big": "yes" if i < 400 else "no"}
+        | {"p": 0.9 + i / 10_000 if 200 <= i < 400 else i / 10_000, "mini_cost": 0.001}
+        for i in range(1000)
+    ]
+    result = judgetrial.run(project.write(study, rows))
+    [verdict] = result.article["verdicts"]
+    [mini] = [option for option in verdict["options"] if option["name"] == "mini"]
+    assert verdict["use"] != "cheap"
+    assert mini["label_losses"][0]["value"] == pytest.approx(0.5)
+    assert sentence in result.verdict
 
 
 def test_an_extended_study_is_compared_on_its_evaluation_cases(project):
@@ -110,5 +141,7 @@ def test_pages_list_a_replay_once_and_go_with_the_cascade(project):
     assert len(groups) == len(set(groups)) == 2
     assert "<kbd>Del</kbd> Clear</button>" in (results / "queue" / "review.html").read_text()
     assert (results / "policy.json").exists()
+    (results / "queue" / "reviewed.csv").write_text("id\n")
     build(project)
-    assert not ((results / "policy.json").exists() or (results / "queue").exists())
+    assert not (results / "policy.json").exists()
+    assert [path.name for path in (results / "queue").iterdir()] == ["reviewed.csv"]

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from judgetrial.analysis.article.changes import Change, Comparison, FlipContrast, Flips
+from judgetrial.analysis.article.changes import REPEAT, Change, Comparison, FlipContrast, Flips
 from judgetrial.analysis.columns import ABSENT, places
 from judgetrial.analysis.measures import directions, paired, rate
 from judgetrial.analysis.scored_study import ScoredStudy, first_pass
@@ -17,7 +17,6 @@ from judgetrial.common.frames import plain_rows, right_answers
 from judgetrial.common.records import DECISION
 from judgetrial.study.schema import CASCADE
 
-REPEAT = "repeat"
 PASS = ["judge", "task", "condition", "variant", "repeat"]
 
 

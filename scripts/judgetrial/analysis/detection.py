@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 
 from judgetrial.analysis.article.quality import Detection, GroupDetection
-from judgetrial.analysis.columns import tally
 from judgetrial.analysis.measures import rate
 from judgetrial.analysis.scored_study import CellKey, ScoredStudy, Topic
 from judgetrial.common import limits
@@ -81,7 +80,7 @@ def _by_group(scored: ScoredStudy, detectors: list[_Detector]) -> Iterator[Group
     """Measure each group, without its development cases. It needs no label for any one question."""
     is_evaluated = scored.cases["split"].array != "dev"
     for column, values in scored.groups.items():
-        if len(distinct := tally(values)) > limits.GROUPS:
+        if len(distinct := sorted(values.dropna().unique())) > limits.GROUPS:
             continue
         members = {value: is_evaluated & (values == value).to_numpy() for value in distinct}
         for detector in detectors:

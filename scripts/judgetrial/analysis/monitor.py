@@ -9,7 +9,7 @@ from judgetrial.analysis.article.monitor import BoundSource, Estimate, Monitor, 
 from judgetrial.analysis.columns import tally
 from judgetrial.analysis.measures import rate, tidy, tidy_interval, total_of_all
 from judgetrial.analysis.scored_study import ScoredStudy
-from judgetrial.plan.periods import REPEATED
+from judgetrial.common.records import REPEATED
 from judgetrial.policies.frozen import CHEAP_ROUTES, Policy
 from judgetrial.policies.scales import asks_for_defects
 from judgetrial.scoring.cascade import route_cases

@@ -120,11 +120,12 @@ def _accuracies(need: Requirement, article: Article) -> Iterator[Measured]:
 
 def _false_clears(need: Requirement, article: Article) -> Iterator[Measured]:
     """The share of defects that each judge and the cascade missed. One that got no answer was missed too."""
-    overall = [] if need.question and need.judge != CASCADE else article.detection
-    for row in overall:
-        if row.source in ("judge", "cascade") and row.split != "dev" and not row.without_ambiguous:
+    # A judge is measured on a named question alone, and a cascade only ever on its whole decision.
+    sources = ("cascade",) if need.question else ("judge", "cascade")
+    for row in article.detection:
+        if row.source in sources and row.split != "dev" and not row.without_ambiguous:
             yield Measured(row.name, row.task, DECISION, _missed(row.detection, row.undecided_defects))
-    for cell in [] if overall else article.main_cells():
+    for cell in article.main_cells() if need.question or not article.detection else []:
         if need.question in (None, cell.question) and cell.recall:
             yield Measured(
                 cell.judge, cell.task, cell.question, _missed(cell.recall, cell.unanswered_positives)

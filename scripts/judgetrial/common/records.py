@@ -17,6 +17,8 @@ DEFECT = "(defect)"
 DECISION = "(decision)"
 # Stands in the place of a judge's name, for the people who gave the gold labels.
 PEOPLE = "(people)"
+# The reason under which a period's manifest lists the cases that its series has judged already.
+REPEATED = "repeats an earlier case of the series"
 
 # A noul is a yes-or-no question.
 Kind = Literal["noul", "choice", "score"]

@@ -1,14 +1,11 @@
 """Keeps out of a period the cases that its series has judged already."""
 
 from judgetrial.common.errors import UserError
-from judgetrial.common.records import CaseRecord, Manifest
+from judgetrial.common.records import REPEATED, CaseRecord, Manifest
 from judgetrial.evidence.manifests import read_manifest
 from judgetrial.inputs.cases.reader import TaskCases
 from judgetrial.study.load import LoadedStudy
 from judgetrial.study.schema import MAIN
-
-# The reason under which the manifest lists them.
-REPEATED = "repeats an earlier case of the series"
 
 
 def leave_out_repeats(loaded: LoadedStudy, tasks: dict[str, TaskCases], lock: Manifest | None) -> None:

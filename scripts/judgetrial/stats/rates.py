@@ -42,6 +42,11 @@ class Sample:
     unknown: ArrayLike | None = None
 
 
+def rate_estimate(sample: Sample) -> float:
+    """The share of positives among all cases, as `rate_interval` estimates it."""
+    return _Pile(sample).estimate()
+
+
 def rate_interval(
     sizes: ArrayLike,
     labelled: ArrayLike,

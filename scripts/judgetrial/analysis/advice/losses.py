@@ -195,7 +195,7 @@ class AuditedLoss:
         self.most_hidden = min(audit.allowed, int((could_hide & unasked).sum()))
         self.seen_lost = int((seen & (decisions != truth)).sum())
         # Where an option departs from a decision that nobody checked, it is taken to be wrong.
-        departs = unasked & (decisions != audit.presumed)
+        departs = (truth == "") & (decisions != audit.presumed)
         self.presumed_lost = int((departs if label is None else departs & (audit.presumed == label)).sum())
         self.hidden = min(float(((1 - self.catch_rates) / self.catch_rates).sum()), self.most_hidden)
         self.is_overall = label is None
@@ -203,8 +203,10 @@ class AuditedLoss:
             self.cases = self.fewest_cases = len(truth)
         else:
             believed = int((unasked & (audit.presumed == label)).sum())
-            self.cases = int(seen.sum()) + believed
-            self.fewest_cases = int(seen.sum()) + max(0, believed - audit.allowed)
+            # A case that a failed check decided counts only if it is lost, so that checks cannot dilute a loss.
+            known = int((seen | (departs & ~unasked & (audit.presumed == label))).sum())
+            self.cases = known + believed
+            self.fewest_cases = known + max(0, believed - audit.allowed)
         self.value = self._share(self.hidden, self.cases)
 
     def _share(self, hidden: float, cases: int) -> float:

@@ -93,7 +93,7 @@ class Gathered:
     """The cases of each label, before any was left out."""
     reference_failures: dict[str, int]
     reference_assumed_right: int
-    left_to_checks: int
+    decided_by_checks: int
 
 
 def evaluation_cases(scored: ScoredStudy, topic: Topic, judge: str, other: str | None) -> pd.DataFrame:
@@ -174,11 +174,6 @@ def gather(
     else:
         return None
 
-    by_check = np.zeros(len(cases), dtype=bool)
-    if cascade and basis in ("audit", "agreement"):
-        # A failed check is a defect whatever the reference says, so the reference is no yardstick there.
-        by_check = cases["check_failed"].to_numpy()
-    counted = counted & ~by_check
     failed = counted & was_asked & (strong.decisions == "")
     kept = counted & ~failed
     for option in (strong, *options):
@@ -197,7 +192,8 @@ def gather(
     if unlabelled := int((gold[failed] == "").sum()):
         failures[""] = unlabelled
     assumed = 0 if audit else int((kept & ~was_asked).sum())
-    return Gathered(trial, cases["case"][kept], tally(gold), failures, assumed, int(by_check.sum()))
+    by_checks = int(cases["check_failed"][kept].sum()) if cascade else 0
+    return Gathered(trial, cases["case"][kept], tally(gold), failures, assumed, by_checks)
 
 
 def add_drawn_labels(scored: ScoredStudy, topic: Topic, trial: Trial, ids: "pd.Series[str]") -> None:
@@ -208,6 +204,13 @@ def add_drawn_labels(scored: ScoredStudy, topic: Topic, trial: Trial, ids: "pd.S
     trial.sample = sample_of(draw, topic.name, ids)
     if trial.sample:
         gold = as_labels(topic, ids.map(scored.withheld_gold[topic.name]))
+        if trial.shape.type == "score":
+            # Only a lone judge's ratings get here. Its answer is right for a mean rating near it.
+            pairs = zip(trial.reference.decisions, gold, strict=True)
+            is_near = [
+                bool(answer and rating) and trial.shape.is_right(answer, rating) for answer, rating in pairs
+            ]
+            gold = np.where(is_near, trial.reference.decisions, gold)
         trial.truth = np.where(trial.sample.labelled, gold, trial.truth)
         trial.basis = "disagreements" if draw.goal == "comparison" else "strata"
 
@@ -267,7 +270,7 @@ def _audit(scored: ScoredStudy, topic: Topic, info: CascadeInfo, routed: pd.Data
         return None
     rates = np.ones(len(routed))
     rates[unchecked] = audited.rates
-    presumed = routed["first_decision"].copy()
+    presumed = routed["decision"].copy()
     presumed[unchecked] = audited.presumed
     return Audit(rates, as_labels(topic, presumed), audited.allowed)
 

@@ -164,7 +164,7 @@ def _decide(scored: ScoredStudy, blank: Verdict, gathered: Gathered) -> Verdict:
         drawn=_drawn_labels(blank, trial),
         strong_failures=gathered.reference_failures,
         strong_assumed_right=gathered.reference_assumed_right,
-        left_to_checks=gathered.left_to_checks,
+        decided_by_checks=gathered.decided_by_checks,
         costs_known=all(option.cost_per_1000_usd is not None for option in trial.options),
     )
     if _reference_fails(gathered, blank.margin):

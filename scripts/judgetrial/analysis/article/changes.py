@@ -4,6 +4,9 @@ from msgspec import Struct
 
 from judgetrial.analysis.article.measures import Paired, Rate
 
+# What a pass that sends the same request again is called.
+REPEAT = "repeat"
+
 
 class Flips(Struct):
     """Answers that differ from the first pass. `against` is a variant's name, or `repeat`."""

@@ -29,6 +29,8 @@ class TrueRate(Struct):
     """How many of the labelled cases have this label."""
     skipped: int
     """Cases that a labeller saw and left without a label. The interval allows for either answer to each."""
+    halfway: int = 0
+    """Mean ratings halfway between this level and the next. Each counts half, and the interval allows for either."""
     future_low: float | None = None
     future_high: float | None = None
     """The interval for future cases, if these are a random sample of them. Null for groups and related cases."""

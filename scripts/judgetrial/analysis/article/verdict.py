@@ -133,8 +133,8 @@ class Verdict(Struct):
     """The cases left out because the reference gave no answer, by label. Unlabelled ones are under an empty name."""
     strong_assumed_right: int = 0
     """The cases that the reference was never asked about. It counts as right on them."""
-    left_to_checks: int = 0
-    """Without labels: the cases left out because a failed check decided them."""
+    decided_by_checks: int = 0
+    """The cases that the cascade called defects because they failed a check."""
     beats_guessing: bool | None = None
     """For a judge that is alone in its study: whether it is shown to do better than a constant answer."""
     failed_checks: dict[str, int] = {}

@@ -19,6 +19,7 @@ from judgetrial.stats.rates import (
     Sample,
     difference_interval,
     future_rate_interval,
+    rate_estimate,
     rate_interval,
     round_confidence,
 )
@@ -129,7 +130,7 @@ class _Group:
         return TrueRate(
             label=label,
             group=self._name,
-            estimate=tidy(interval.estimate) if np.any(counts.labelled) else None,
+            estimate=tidy(self._estimate(label)) if any(self._labelled) else None,
             low=tidy(interval.low),
             high=tidy(interval.high),
             judge_share=self._judge_share(label),
@@ -137,20 +138,27 @@ class _Group:
             labelled=sum(self._labelled),
             positives=int(np.sum(counts.positives)),
             skipped=sum(self._skipped),
+            halfway=sum(counts[label] for counts in self._halfway),
         )
+
+    def _estimate(self, label: str) -> float:
+        """A label's share. A rating halfway between two levels counts half for each, so this counts in halves."""
+        halves = [
+            2 * gold[label] + halfway[label] for gold, halfway in zip(self._gold, self._halfway, strict=True)
+        ]
+        return rate_estimate(Sample(np.multiply(self._sizes, 2), np.multiply(self._labelled, 2), halves))
 
     def minus(self, other: "_Group", label: str) -> RateDifference | None:
         """Estimate how much commoner a label is here than in another group. None if either has no labels."""
-        here, there = self._counts(label), other._counts(label)
-        if not (np.any(here.labelled) and np.any(there.labelled)):
+        if not any(self._labelled) or not any(other._labelled):
             return None
-        interval = difference_interval(here, there, confidence=self._confidence)
+        interval = difference_interval(self._counts(label), other._counts(label), confidence=self._confidence)
         own, theirs = self._judge_share(label), other._judge_share(label)
         return RateDifference(
             label=label,
             group=self._name,
             minus=other._name,
-            estimate=tidy(interval.estimate),
+            estimate=tidy(self._estimate(label) - other._estimate(label)),
             low=tidy(interval.low),
             high=tidy(interval.high),
             judge_difference=None if own is None or theirs is None else tidy(own - theirs),

@@ -32,6 +32,7 @@ class RateRow(Record, kw_only=True):
     future_low: float | None = None
     future_high: float | None = None
     task: str
+    halfway: int | None = None
 
 
 def rates_frame(article: Article) -> pd.DataFrame:

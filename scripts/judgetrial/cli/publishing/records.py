@@ -12,10 +12,17 @@ from judgetrial.cli.publishing.settings import WITHHELD
 from judgetrial.common.answers import Answer
 from judgetrial.common.draws import Draw
 from judgetrial.common.frames import plain_rows
-from judgetrial.common.records import Audit, CaseRecord, Evaluation, Shape, SourceRecord, evaluation_id
+from judgetrial.common.records import (
+    REPEATED,
+    Audit,
+    CaseRecord,
+    Evaluation,
+    Shape,
+    SourceRecord,
+    evaluation_id,
+)
 from judgetrial.evidence.responses import Response
 from judgetrial.inputs.cases.sampling import shuffled
-from judgetrial.plan.periods import REPEATED
 from judgetrial.policies.frozen import Policy
 from judgetrial.scoring.amendments import Change
 from judgetrial.scoring.audit import audit_draw

@@ -205,6 +205,7 @@ class _Sentences:
         """Say what a certificate of recall does not show."""
         cascade = self.view.article.cascade
         yield self.say("verdict.this_pile")
+        yield from self._checks()
         if cascade and not cascade.fresh_calls:
             yield self.say("verdict.hypothetical")
 
@@ -292,6 +293,12 @@ class _Sentences:
         if drawn.unranked:
             yield self.say("drawn.unranked", names=", ".join(drawn.unranked))
 
+    def _checks(self) -> Iterator[str]:
+        """Say how the cases that a failed check decided were counted, where no label judges them."""
+        verdict = self.verdict
+        if verdict.decided_by_checks and verdict.basis in ("agreement", "audit"):
+            yield self.say(f"verdict.checks_in_{verdict.basis}", n=verdict.decided_by_checks)
+
     def _order(self) -> Iterator[str]:
         """Warn if the cheap judge is swayed by the order of a pair more than the reference, by over the margin."""
         verdict = self.verdict
@@ -314,8 +321,9 @@ class _Sentences:
                 yield self.say("verdict.failed_labels", labels=say.tally(by_label))
         if option and option.failures:
             yield self.say(_failure_key(verdict), n=option.failures)
-        if verdict.left_to_checks:
-            yield self.say("verdict.left_to_checks", n=verdict.left_to_checks)
+        elif any(each.failures for each in verdict.options) and verdict.basis != "ratings":
+            yield self.say("verdict.others_failed")
+        yield from self._checks()
         if verdict.use == "cheap":
             yield from self._order()
         if verdict.strong_assumed_right:

@@ -4,8 +4,7 @@ import json
 from collections.abc import Mapping
 
 from judgetrial.analysis.article.study import JudgeInfo, LabelReviewInfo, TaskInfo
-from judgetrial.common.records import Audit
-from judgetrial.plan.periods import REPEATED
+from judgetrial.common.records import REPEATED, Audit
 from judgetrial.report.tables import Entry, Named, Row, Stat, Table
 from judgetrial.report.view import View
 from judgetrial.report.words import NOTHING, Words

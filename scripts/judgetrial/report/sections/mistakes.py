@@ -1,5 +1,6 @@
 """Where the verdict's option and the reference go wrong, with links to those cases."""
 
+from judgetrial.analysis.article.changes import REPEAT
 from judgetrial.analysis.article.verdict import OptionResult, Verdict
 from judgetrial.common.records import DECISION, DEFECT
 from judgetrial.report.browser.address import AS_YES_NO, Mistake, cases_address
@@ -118,6 +119,8 @@ def position_bias(view: View) -> list[str]:
 
 
 def left_out(view: View) -> list[str]:
-    """Say that the linked lists can be longer than the counts, where the verdict left cases out."""
+    """Say that the linked lists can be longer than the counts, where the verdict left cases or repeats out."""
     is_longer = any(each.strong_failures and each.basis == "accuracy" for each in view.article.verdicts)
-    return [view.say("mistakes.left_out")] if is_longer else []
+    has_repeats = any(each.against == REPEAT for each in view.article.flips)
+    applies = {"mistakes.left_out": is_longer, "mistakes.repeats": has_repeats}
+    return [view.say(key) for key, holds in applies.items() if holds]

@@ -32,8 +32,12 @@ def _headline(view: View, question: QuestionRates, rate: TrueRate) -> str:
     raw = ""
     if rate.judge_share is not None:
         raw = view.say("rates.raw", judge=question.judge, share=rate.judge_share)
-    key = "rates.headline_exact" if rate.labelled == rate.cases else "rates.headline"
+    key = "rates.headline_exact" if _is_exact(rate) else "rates.headline"
     return view.say(key, topic=_name(view, question), q=question, r=rate, raw=raw)
+
+
+def _is_exact(rate: TrueRate) -> bool:
+    return rate.labelled == rate.cases and not rate.halfway
 
 
 def _name(view: View, question: QuestionRates) -> str:
@@ -82,7 +86,7 @@ def rates_table(view: View, *, by_group: bool) -> Table:
 def _rate_entry(view: View, rate: TrueRate) -> Entry:
     if rate.estimate is None:
         return NOTHING
-    if rate.labelled == rate.cases:
+    if _is_exact(rate):
         return percent(rate.estimate)
     return Stat(
         percent(rate.estimate), [view.say("common.range", low=percent(rate.low), high=percent(rate.high))]
@@ -155,6 +159,8 @@ def _sampling_note(view: View, question: QuestionRates) -> str:
             sentences.append(say("rates.unfinished", n=unreached))
         if whole.skipped:
             sentences.append(say("rates.skipped", n=whole.skipped))
+        if any(rate.halfway for rate in question.rates):
+            sentences.append(say("rates.halfway"))
         if question.rounds > 1:
             sentences.append(say("rates.later_round", q=question))
     return " ".join(sentences)
