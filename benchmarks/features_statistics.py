@@ -18,6 +18,8 @@ from judgetrial.analysis.monitor import monitor
 from judgetrial.analysis.queue import review_queue
 from judgetrial.analysis.scored_study import ScoredStudy
 from judgetrial.common.layout import Layout
+from judgetrial.scoring.strata import continued, new_draw
+from judgetrial.settings.labelling import Labelling
 from judgetrial.stats.alarm import watch
 from judgetrial.stats.pile import next_step
 from judgetrial.stats.rates import Sample, difference_interval, future_rate_interval, rate_interval
@@ -121,7 +123,18 @@ def queue(cases):
     return partial(review_queue, ScoredStudy(study, tables), policy)
 
 
+def draw(cases):
+    with tempfile.TemporaryDirectory() as folder:
+        study, _, _ = cascade_study(folder, "draw", cases)
+        results = Build(Layout("draw", Path(folder)), Options()).results
+    study = study.model_copy(
+        update={"labelling": Labelling.model_validate({"for": "rate", "n": cases // 25})}
+    )
+    return lambda: continued(new_draw(study, results.manifest, results.responses), study.labelling.n, seed=0)
+
+
 FEATURES = [
+    ("Drawing one case in 25 for labelling", draw, 5000, "cases"),
     ("A true rate, in these cases and in future ones", rate, 200, "labels"),
     ("The difference between two groups' rates", difference, 200, "labels in each"),
     ("Certifying a threshold", threshold, 1000, "cases"),
