@@ -114,7 +114,7 @@ class TestRecordedJudges:
         recorded(project, judges={"cheap": JUDGES["cheap"]}, cascade=shadow)
         page = show(f"#case={case}")
         expect(page.get_by_text("so it went to a stronger judge or a person")).to_be_visible()
-        expect(page.get_by_text("cascade pending")).to_have_count(0)
+        expect(page.get_by_text("cascade pending").or_(page.get_by_text("cascade failed"))).to_have_count(0)
 
     """These make no call, so they share a browser."""
 

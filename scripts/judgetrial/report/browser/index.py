@@ -126,6 +126,9 @@ def _cascade_answers(study: Study, manifest: Manifest, task_name: str, routes: p
     task, shapes = study.all_tasks[task_name], manifest.shapes[task_name]
     questions = {name: shapes[name] for name in study.cascade_questions(task)}
     labels = AS_YES_NO if next(iter(questions.values())).type == "noul" else {}
+    if study.cascade and not study.cascade.then:
+        # It has no answer to what it escalates, and none is due.
+        routes = routes[routes["route"] != "escalate"]
     return routes.reset_index().assign(
         judge=CASCADE,
         condition=study.cascade_condition(task),

@@ -60,10 +60,9 @@ def case_routes(study: Study, tables: ScoredTables) -> pd.DataFrame:
     routes = routes.join(routed[["confidence", "then_settled", "first_partial"]])
     route, first = routes["route"].fillna("pending"), routes["first"]
     then = routes["then"].fillna(baseline["then_decision"])
-    awaits_strong = route.isin(STRONG_ROUTES) & bool(study.cascade and study.cascade.then)
     return routes.assign(
         route=route,
-        settled=routes["then_settled"].where(awaits_strong, route != "pending"),
+        settled=routes["then_settled"].where(route.isin(STRONG_ROUTES), route != "pending"),
         differ=first.notna() & then.notna() & (first != then),
         probability=routes["confidence"].where(route.isin(CHEAP_ROUTES) & (routes["decision"] == first)),
     )
