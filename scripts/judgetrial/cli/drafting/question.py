@@ -1,14 +1,13 @@
 """A drafted question, and the one that a column of labels implies."""
 
 import math
-import re
 from dataclasses import dataclass, field
 from typing import Any
 
 from judgetrial.cli.drafting.columns import Column
 from judgetrial.cli.drafting.names import RATING, as_setting_name
 from judgetrial.common.limits import LEVELS
-from judgetrial.inputs.values import as_yes_no, fold
+from judgetrial.inputs.values import as_label, as_yes_no, fold
 
 
 @dataclass
@@ -39,20 +38,20 @@ class Question:
         """Whether nearly all of a column's values answer this question. A judge's may hold a few failures."""
         if not column.values or column.has_fractions:
             return False
-        answers = set(map(_unpadded, self.labels))
         failures_left = len(column.values) / 4
         for value, count in column.counts.items():
-            is_answer = yes_or_no(value) if self.type == "yes_no" else _unpadded(value) in answers
-            if not is_answer:
+            if not self._is_answer(value):
                 failures_left -= count
             if failures_left < 0:
                 return False
         return True
 
-
-def _unpadded(text: str) -> str:
-    """Fold a label, and read 3.0 as 3. pandas writes whole numbers so once a cell of their column is empty."""
-    return re.sub(r"^(\d+)\.0+$", r"\1", fold(text))
+    def _is_answer(self, value: str) -> bool:
+        """Whether a run would read this value as an answer to the question."""
+        try:
+            return bool(as_yes_no(value) if self.type == "yes_no" else as_label(value, self.labels))
+        except ValueError:
+            return False
 
 
 def yes_or_no(text: str) -> str | None:
