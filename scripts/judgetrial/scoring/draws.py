@@ -32,7 +32,7 @@ def draw_and_read(
 ) -> Drawn | None:
     """Make or continue a study's draw, record it, and read its labels. None without `labelling` or answers.
 
-    A draw for a policy needs no `responses`.
+    A draw for a policy needs no `responses`, and neither does a recorded one for a rate.
     """
     labelling, layout = study.labelling, sources.layout
     record = find_draw(study, manifest, sources, responses) if labelling else None

@@ -1,6 +1,5 @@
 """The step that writes the sheet and the page on which the drawn cases are labelled."""
 
-from collections.abc import Mapping
 from pathlib import Path
 
 from judgetrial.common.errors import say
@@ -24,7 +23,6 @@ def _needs_no_answers(build: Build) -> bool:
 
 def write_sheet(job: Job) -> None:
     """Write the drawn cases for a labeller, and say what to do next."""
-    from judgetrial.evidence.responses import Response
     from judgetrial.inputs.sources import Sources
     from judgetrial.report.labelling import sheet
     from judgetrial.scoring.draws import draw_and_read
@@ -33,8 +31,10 @@ def write_sheet(job: Job) -> None:
     build = job.build
     sources = Sources(build.layout, build.options.mirror)
     manifest, _ = with_later_labels(build.study, build.manifest, sources)
-    responses: Mapping[str, Response] = {} if _needs_no_answers(build) else build.results.responses
-    drawn = draw_and_read(build.study, manifest, sources, responses)
+    assert build.study.labelling
+    # Only the answers tell which of a comparison's recorded draws fits. Any other draw is found without them.
+    is_comparison = build.study.labelling.goal == "comparison"
+    drawn = draw_and_read(build.study, manifest, sources, build.results.responses if is_comparison else {})
     sheet.write_sheet(build.loaded, drawn)
     status = sheet.next_step(build.loaded, drawn)
     write_whole(job.output("status"), f"{status}\n".encode())
